@@ -1,0 +1,47 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import process from "node:process";
+import { hasCode } from "./errors.ts";
+
+/** Names one process for good: a pid alone is reused. */
+export interface ProcessIdentity {
+  pid: number;
+  /** When the process began, and in which boot. Only compared, never parsed. */
+  startedAt: string;
+}
+
+function linuxStart(pid: number): string | undefined {
+  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+  // The command name may hold spaces and brackets, so fields count from its end.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (fields[0] === "Z") return undefined;
+  return `${readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim()}:${fields[19]}`;
+}
+
+function psStart(pid: number): string | undefined {
+  const env = { LC_ALL: "C", TZ: "UTC" };
+  const row = execFileSync("/bin/ps", ["-o", "state=,lstart=", "-p", String(pid)], { encoding: "utf8", env }).trim();
+  return row.startsWith("Z") ? undefined : row.replace(/^\S+\s+/, "");
+}
+
+/** The identity of the live process with this pid, if there is one. Windows gives no start time, only the pid. */
+export function identify(pid: number): ProcessIdentity | undefined {
+  try {
+    if (process.platform === "win32") return process.kill(pid, 0) && { pid, startedAt: "" };
+    const startedAt = process.platform === "linux" ? linuxStart(pid) : psStart(pid);
+    return startedAt === undefined ? undefined : { pid, startedAt };
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ESRCH") || (error as { status?: number }).status === 1) return undefined;
+    throw error;
+  }
+}
+
+/** The identity of this process. */
+export function ownIdentity(): ProcessIdentity {
+  return identify(process.pid)!;
+}
+
+/** Whether that very process still runs. */
+export function isAlive(identity: ProcessIdentity): boolean {
+  return identify(identity.pid)?.startedAt === identity.startedAt;
+}

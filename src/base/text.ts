@@ -1,0 +1,24 @@
+/** `text` on one line, cut to `maxLength` characters with an ellipsis. */
+export function preview(text: string, maxLength = 160): string {
+  const line = text.slice(0, maxLength * 4).replace(/\s+/g, " ").trim();
+  if (line.length <= maxLength && text.length <= maxLength * 4) return line;
+  return `${line.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** `text` with control and direction-changing characters made visible, so that a terminal obeys none of them. */
+export function inert(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** A count with its noun: "1 agent", "2 agents". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A command line that a POSIX shell reads back as exactly `argv`. */
+export function shellCommand(argv: readonly string[]): string {
+  return argv.map((word) => /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`).join(" ");
+}

@@ -1,0 +1,106 @@
+import type { FailureReason, WorkflowError } from "../base/errors.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+
+/** The most `agent()` calls in one run, nested workflows included. */
+export const MAX_AGENT_CALLS = 1000;
+
+/** The largest answer or result, in bytes of JSON. */
+export const MAX_VALUE_BYTES = 64 * 1024 * 1024;
+
+/** The reasoning efforts, weakest first. */
+export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"] as const;
+
+/** The checked options of an `agent()` call. */
+export interface AgentOptions {
+  label?: string;
+  phase?: string;
+  key?: string;
+  schema?: Json;
+  model?: string;
+  effort?: string;
+  isolation?: "worktree";
+  agentType?: string;
+}
+
+/** What `workflow()` is asked to run. */
+export type WorkflowTarget = { name: string } | { scriptPath: string } | { script: string };
+
+/** A checked request that the host answers later, through `Sandbox.settle`. An interval is a chain of timers. */
+export type HostCall =
+  | { kind: "agent"; prompt: string; options: AgentOptions }
+  | { kind: "workflow"; target: WorkflowTarget; args: Json | undefined }
+  | { kind: "workspaceContext" | "changeEvidence"; options: JsonObject }
+  | { kind: "timer"; delayMs: number };
+
+/** An agent that a plan announces. */
+export interface PlannedAgent {
+  id?: string;
+  title: string;
+  focus?: string;
+  label?: string;
+}
+
+/** A phase that a plan announces. */
+export interface PhasePlan {
+  id?: string;
+  title: string;
+  goal?: string;
+  agents: PlannedAgent[];
+}
+
+/** Something that a script reports, which needs no answer. */
+export type ScriptNote =
+  | { kind: "log"; message: string }
+  | { kind: "phase"; title: string }
+  | { kind: "plan"; mode?: string; rationale?: string; phases: PhasePlan[] }
+  | { kind: "phasePlan"; plan: PhasePlan }
+  | { kind: "dropped"; combinator: "parallel" | "pipeline"; index: number; code?: FailureReason; message: string };
+
+/** An error as a script receives it. */
+export interface CallError {
+  code: FailureReason;
+  message: string;
+  /** A cap was passed: `parallel` and `pipeline` throw this on instead of dropping one item. */
+  overLimit?: boolean;
+}
+
+/** How a call ends. A value travels as JSON text. */
+export type CallOutcome = { json: string } | { error: CallError };
+
+/** The world as a script sees it. The sandbox calls these synchronously, and the host never re-enters it from one. */
+export interface ScriptHost {
+  /** Accepts a call, or returns the error that rejects it at once. */
+  call(id: number, call: HostCall): CallError | undefined;
+  clearTimer(id: number): void;
+  note(note: ScriptNote): void;
+  /** The value of `budget.spent()`. */
+  spent(): number;
+}
+
+/** What a script is given when it starts. */
+export interface ScriptInput {
+  args: Json | undefined;
+  budgetTotal: number | null;
+  /** Null when unbounded. */
+  agentConcurrency: number | null;
+}
+
+/** Where a script stands once it has nothing left to compute. */
+export type ScriptState =
+  | { status: "waiting" }
+  | { status: "returned"; json: string }
+  /** `error.message` starts with file, line and column. `errorName` is that of the thrown value, such as `TypeError`. */
+  | { status: "failed"; error: WorkflowError; errorName?: string };
+
+/** One running script. Each method runs it, and every promise job that follows, until it is idle. */
+export interface Sandbox {
+  start(): ScriptState;
+  /** Also allowed after the script has returned, for calls that it never awaited. */
+  settle(id: number, outcome: CallOutcome): ScriptState;
+  /**
+   * Called when no call is pending. A script that still waits fails here, as does one that left a rejection of one of
+   * our promises unhandled.
+   */
+  finish(): Exclude<ScriptState, { status: "waiting" }>;
+  dispose(): void;
+}
