@@ -1,0 +1,131 @@
+// The types of what a workflow script can use. This file imports nothing, so that an editor can read it alone.
+
+/** A reasoning effort. A model that lacks the one asked for runs at its nearest. */
+export type Effort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | "ultra";
+
+/** The options of `agent()`. One that is `undefined` or `null` counts as left out. */
+export interface AgentCallOptions {
+  /** The name shown in progress, such as `review:auth`. */
+  label?: string;
+  /** The progress group. Inside `parallel` and `pipeline`, use this instead of `phase()`. */
+  phase?: string;
+  /** A name, unique in this workflow, by which a resume knows the call: up to 160 of `A-Z a-z 0-9 _ . : / @ + -`. */
+  key?: string;
+  /** A JSON Schema. The call then resolves a value that fits it, instead of text. */
+  schema?: object | boolean;
+  /** A Codex model id, or a tier such as `haiku` or `opus`. Default: the run's model. */
+  model?: string;
+  /** Default: the run's effort. */
+  effort?: Effort;
+  /** Runs the agent in a git worktree of its own. */
+  isolation?: "worktree";
+  /** The name of an agent type. */
+  agentType?: string;
+}
+
+/** The options of `workspaceContext()`. A number out of range is clamped. */
+export interface WorkspaceContextOptions {
+  /** Words that choose which files to include. */
+  query?: string;
+  /** Paths to include, relative to the project. */
+  files?: readonly string[];
+  /** Adds the evidence of the current change. */
+  includeDiff?: boolean;
+  /** Also covers the commits since the merge base with this ref. */
+  diffBaseRef?: string;
+  /** 1 to 100. Default: 24. */
+  maxFiles?: number;
+  /** 1,000 to 50,000. Default: 12,000. */
+  maxFileBytes?: number;
+  /** 10,000 to 200,000. Default: 80,000. */
+  maxBytes?: number;
+  /** 1,000 to 200,000. Default: 60,000. */
+  maxDiffBytes?: number;
+}
+
+/** A phase as it is announced before it runs. */
+export interface AnnouncedPhase {
+  id?: string;
+  title: string;
+  goal?: string;
+  agents: readonly { id?: string; title: string; focus?: string; label?: string }[];
+}
+
+/** The run's output tokens and caps. Nested workflows share them. */
+export interface Budget {
+  /** The value of `--budget`, or null without one. */
+  readonly total: number | null;
+  /** The output tokens used so far. */
+  spent(): number;
+  /** What is left of `total`: never below 0, and `Infinity` without a budget. */
+  remaining(): number;
+  /** The most `agent()` calls in one run. */
+  readonly maxAgentCalls: number;
+  /** How many items of one `parallel` or `pipeline` call can have an agent running at once. */
+  readonly maxParallelism: number;
+  /** How many agents run at once, or null when that is unbounded. */
+  readonly agentConcurrency: number | null;
+}
+
+/** A step of `pipeline()`. The first stage gets the item itself as `previous`. */
+export type Stage<Previous, Item, Result> = (previous: Previous, item: Item, index: number) => Result | Promise<Result>;
+
+/** What an item of `parallel()` comes to. */
+export type ItemResult<Item> = Awaited<Item extends () => infer Result ? Result : Item> | null;
+
+/** Every global that a script has beyond standard JavaScript. */
+export interface ScriptGlobals {
+  /**
+   * Runs one agent, and resolves its final message or, with a `schema`, a value that fits it. When the agent fails, an
+   * `ultracode` script gets an error with a `code`, and a `portable` script gets `null`.
+   */
+  agent: {
+    <T = unknown>(prompt: string, options: AgentCallOptions & { schema: object | boolean }): Promise<T>;
+    (prompt: string, options?: AgentCallOptions & { schema?: undefined }): Promise<string>;
+    (prompt: string, options?: AgentCallOptions): Promise<unknown>;
+  };
+  /** Starts every function at once and waits for all, promises too. An item that throws becomes `null`. */
+  parallel: <const Items extends readonly unknown[]>(
+    items: Items,
+  ) => Promise<{ -readonly [Index in keyof Items]: ItemResult<Items[Index]> }>;
+  /** Takes each item through the stages without waiting for the others. An item whose stage throws becomes `null`. */
+  pipeline: {
+    <I, A>(items: readonly I[], a: Stage<I, I, A>): Promise<(A | null)[]>;
+    <I, A, B>(items: readonly I[], a: Stage<I, I, A>, b: Stage<A, I, B>): Promise<(B | null)[]>;
+    <I, A, B, C>(items: readonly I[], a: Stage<I, I, A>, b: Stage<A, I, B>, c: Stage<B, I, C>): Promise<(C | null)[]>;
+    <I>(items: readonly I[], ...stages: Stage<never, I, unknown>[]): Promise<unknown[]>;
+  };
+  /** Runs another workflow, one level deep, and resolves its result. Needs `--nested-workflows enabled`. */
+  workflow: <T = unknown>(
+    target: string | { name: string } | { scriptPath: string } | { script: string },
+    args?: unknown,
+  ) => Promise<T>;
+  /** Resolves a bounded text about the repository, to put in a prompt. */
+  workspaceContext: (options?: WorkspaceContextOptions) => Promise<string>;
+  /** Resolves the evidence of the current change as data. */
+  changeEvidence: <T = unknown>(options?: object) => Promise<T>;
+  /** Starts a progress group. The title should be one of `meta.phases`. */
+  phase: (title: string) => void;
+  /** Shows what the whole run intends to do. */
+  announcePlan: (plan: { mode?: string; rationale?: string; phases: readonly AnnouncedPhase[] }) => void;
+  /** Shows what one phase intends to do. */
+  announcePhasePlan: (plan: AnnouncedPhase) => void;
+  /** Adds a line to the run's progress. Takes any values and never throws. */
+  log: (...values: unknown[]) => void;
+  /** Each method is `log`. */
+  console: Record<"log" | "info" | "warn" | "error" | "debug", (...values: unknown[]) => void>;
+  /** `sha256:` and the hex digest of a value's JSON, with its keys sorted. */
+  hash: (value: unknown) => string;
+  /** The run's input: any JSON value, deeply frozen. */
+  args: unknown;
+  /** The run's output tokens and caps. */
+  budget: Budget;
+  /** Calls back once, after a delay. A callback that throws fails the run. */
+  setTimeout: <A extends unknown[]>(callback: (...values: A) => unknown, delayMs?: number, ...values: A) => number;
+  /** Calls back after every delay, until cleared. */
+  setInterval: ScriptGlobals["setTimeout"];
+  /** Cancels a timer of either kind. */
+  clearTimeout: (timer?: number) => void;
+  /** The same as `clearTimeout`. */
+  clearInterval: ScriptGlobals["clearTimeout"];
+}
