@@ -1,0 +1,50 @@
+import { invalidInput } from "./errors.ts";
+
+/** A kind of value that a flag or a setting takes. */
+export interface ValueType<T> {
+  /** How help shows it, such as `N` or `allow|deny`. */
+  placeholder: string;
+  /** Ends the sentence "It must be …". */
+  expected: string;
+  /** What a shell may complete. */
+  completes?: readonly string[] | "file" | "directory";
+  /** Undefined when `text` is not such a value. */
+  parse(text: string): T | undefined;
+}
+
+/** Parses `text`, or throws an error in which `name` says where it came from. */
+export function readValue<T>(type: ValueType<T>, text: string, name: string): T {
+  const value = type.parse(text);
+  if (value === undefined) throw invalidInput(`${name} must be ${type.expected}; got ${JSON.stringify(text)}.`);
+  return value;
+}
+
+/** One of a few words, in any letter case. */
+export function choice<const T extends string>(...words: T[]): ValueType<T> {
+  return {
+    placeholder: words.join("|"),
+    expected: words.length === 1 ? words[0]! : `one of ${words.join(", ")}`,
+    completes: words,
+    parse: (text) => words.find((word) => word.toLowerCase() === text.toLowerCase()),
+  };
+}
+
+/** A whole number. The default maximum is the longest delay that a timer takes. */
+export function integer(min: number, max = 2 ** 31 - 1): ValueType<number> {
+  return {
+    placeholder: "N",
+    expected: `a whole number from ${min} to ${max}`,
+    parse: (text) => /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max ? Number(text) : undefined,
+  };
+}
+
+/** Any text that is not blank. */
+export function text(placeholder: string, completes?: "file" | "directory"): ValueType<string> {
+  return { placeholder, expected: "not empty", completes, parse: (value) => value.trim() ? value : undefined };
+}
+
+/** The path of a file. */
+export const FILE: ValueType<string> = text("FILE", "file");
+
+/** The path of a directory. */
+export const DIRECTORY: ValueType<string> = text("DIR", "directory");

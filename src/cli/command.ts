@@ -1,0 +1,39 @@
+import type { ValueType } from "../base/values.ts";
+
+/** One flag of a command. Without a `type` it takes no value. */
+export interface Flag<T = unknown> {
+  summary: string;
+  type?: ValueType<T>;
+}
+
+/** A command's flags by name, without the dashes. */
+export type Flags = Record<string, Flag>;
+
+/** What the user gave to a command. */
+export interface Input<F extends Flags> {
+  flags: { [Name in keyof F]?: F[Name] extends { type: ValueType<infer T> } ? T : true };
+  operands: string[];
+  /** What follows `--`, for a command that `takesArgv`. */
+  argv: string[];
+}
+
+/** A row of the table that drives parsing, help and completions. */
+export interface Command<F extends Flags = Flags> {
+  /** One word, or two for a command in a group, such as `process start`. */
+  name: string;
+  aliases?: string[];
+  summary: string;
+  /** Each is `<required>` or `[optional]`. */
+  operands?: string[];
+  takesArgv?: boolean;
+  /** Started by this program itself, and left out of help and completions. */
+  internal?: boolean;
+  flags: F;
+  /** Imports the handler, so that a command pays only for its own code. It returns the exit code. */
+  load(): Promise<{ main(input: Input<F>): number | Promise<number> }>;
+}
+
+/** Checks a row against its handler. */
+export function command<F extends Flags>(row: Command<F>): Command {
+  return row as unknown as Command;
+}

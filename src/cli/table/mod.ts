@@ -1,0 +1,18 @@
+import type { Command } from "../command.ts";
+import { HOST_COMMANDS } from "./host.ts";
+import { JOB_COMMANDS } from "./jobs.ts";
+import { PROCESS_COMMANDS } from "./process.ts";
+import { RUN_COMMANDS } from "./run.ts";
+import { VIEW_COMMANDS } from "./views.ts";
+
+/** Every command, in the order of the help. */
+export const COMMANDS: Command[] = [
+  ...RUN_COMMANDS,
+  ...JOB_COMMANDS,
+  ...VIEW_COMMANDS,
+  ...PROCESS_COMMANDS,
+  ...HOST_COMMANDS,
+];
+
+/** The commands that people may type. */
+export const PUBLIC_COMMANDS: Command[] = COMMANDS.filter(({ internal }) => !internal);

@@ -1,0 +1,66 @@
+import { choice, FILE, text, type ValueType } from "../../base/values.ts";
+import { DIALECTS } from "../../script/script.ts";
+import { CODEX_SETTINGS, WORKFLOW_SETTINGS as SETTING } from "../../settings/types.ts";
+import type { Command } from "../command.ts";
+import { CODEX_FLAGS, CWD_FLAG, PLAIN_FLAGS } from "./shared.ts";
+
+const TOKENS: ValueType<number> = {
+  placeholder: "TOKENS",
+  expected: "a number of output tokens, such as 500000, 500k or 1.5m",
+  parse(value: string): number | undefined {
+    const [, amount, unit] = /^\+?(\d+|\d*\.\d+(?=[km]))([km]?)$/.exec(value.toLowerCase()) ?? [];
+    const tokens = Math.round(Number(amount) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1));
+    return Number.isSafeInteger(tokens) && tokens > 0 ? tokens : undefined;
+  },
+};
+
+/** The flags of `run`. */
+export const RUN_FLAGS = {
+  "accept-llm-guide": { type: text("v1"), summary: "Required: confirms that you have read --llm-guide" },
+  "name": { type: text("NAME"), summary: "Run a built-in or saved workflow" },
+  "script": { type: text("SOURCE"), summary: "Run this JavaScript source" },
+  "script-file": { type: FILE, summary: "Run a script file; the same as the operand" },
+  "script-path": { type: FILE, summary: "Run the copy of a script that an earlier run stored" },
+  "resume-from-run-id": { type: text("RUN"), summary: "Reuse a run's finished agents, alone or with an edited script" },
+  "args": { type: text("JSON"), summary: "The script's args" },
+  "args-file": { type: FILE, summary: "Read the script's args from a JSON file" },
+  ...CWD_FLAG,
+  "dialect": { type: choice(...DIALECTS), summary: "Override the script's dialect" },
+  "validate": { summary: "Check the script and the request, and spend nothing" },
+  "strict": { summary: "With --validate, fail on warnings" },
+  "dry-run": { summary: "Run the script on placeholder answers, and spend nothing" },
+  "execution": { type: SETTING.executionMode, summary: "Detach the run, or stay until it ends" },
+  ...PLAIN_FLAGS,
+  "progress": { type: SETTING.progress, summary: "The form of the progress on stderr" },
+  "permission": { type: SETTING.permission, summary: "Answer the review of a saved workflow" },
+  "timeout-ms": { type: SETTING.timeoutMs, summary: "Fail the run, resumably, after this long; 0 is never" },
+  "heartbeat-ms": { type: SETTING.heartbeatMs, summary: "Report that the run lives this often; 0 is never" },
+  "stall-timeout-ms": { type: SETTING.stallTimeoutMs, summary: "Retry an agent that is silent this long; 0 is never" },
+  "retry-limit": { type: SETTING.retryLimit, summary: "Resume a run that fails retryably up to N times" },
+  "on-usage-limit": { type: SETTING.onUsageLimit, summary: "Wait for a usage limit to reset, or stop resumably" },
+  "budget": { type: TOKENS, summary: "Start no agent once this many output tokens are spent" },
+  "agent-concurrency": { type: SETTING.agentConcurrency, summary: "The most agents at once; auto is 16" },
+  ...CODEX_FLAGS,
+  "verbosity": { type: CODEX_SETTINGS.verbosity, summary: "How much agents write" },
+  "agent-file-write": {
+    type: SETTING.agentFileWrite,
+    summary: "Let agents write: in their own worktrees (enabled), or also in the project (workspace)",
+  },
+  "agent-network": { type: SETTING.agentNetwork, summary: "Let agents' commands use the network" },
+  "agent-web-search": { type: SETTING.agentWebSearch, summary: "Let agents search the web" },
+  "agent-mcp": { type: SETTING.agentMcp, summary: "Give agents these MCP servers from your Codex configuration" },
+  "agent-types": { type: SETTING.agentTypes, summary: "Let scripts use agent types" },
+  "nested-workflows": { type: SETTING.nestedWorkflows, summary: "Let scripts call workflow()" },
+  "worktree-retention": { type: SETTING.worktreeRetention, summary: "Whether to keep worktrees with no changes" },
+  "evidence-scope": { type: SETTING.evidenceScope, summary: "With all, also read generated, vendored and lock files" },
+  "ref-policy": {
+    type: SETTING.refPolicy,
+    summary: "With lenient, code-review drops a finding that cites nothing real",
+  },
+};
+
+/** The flags of `setup`. */
+export const SETUP_FLAGS = { ...CODEX_FLAGS, ...CWD_FLAG, ...PLAIN_FLAGS };
+
+/** Commands that start workflows or work on stored runs. */
+export const RUN_COMMANDS: Command[] = [];

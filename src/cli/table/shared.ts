@@ -1,0 +1,19 @@
+import { choice, DIRECTORY, FILE, text } from "../../base/values.ts";
+import { CODEX_SETTINGS } from "../../settings/types.ts";
+
+/** The three spellings that ask for lines instead of a record. */
+export const PLAIN_FLAGS = {
+  plain: { summary: "Print readable lines instead of JSON" },
+  format: { type: choice("json", "plain"), summary: "With plain, the same as --plain" },
+  progress: { type: choice("jsonl", "plain"), summary: "With plain, the same as --plain" },
+};
+
+/** The project that a command is about. */
+export const CWD_FLAG = { cwd: { type: DIRECTORY, summary: "The project directory (default: the current one)" } };
+
+/** Which Codex and which model. */
+export const CODEX_FLAGS = {
+  "model": { type: text("MODEL"), summary: "The model of agents that name none (default: Codex's)" },
+  "reasoning-effort": { type: CODEX_SETTINGS.reasoningEffort, summary: "The effort of agents that name none" },
+  "command": { type: FILE, summary: "The Codex executable (default: codex on PATH)" },
+};

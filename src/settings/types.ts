@@ -1,0 +1,89 @@
+import { choice, integer, text, type ValueType } from "../base/values.ts";
+import { EFFORTS } from "../script/host.ts";
+
+const GATE = choice("disabled", "enabled");
+
+/** A reasoning effort. */
+export const EFFORT: ValueType<string> = choice(...EFFORTS);
+
+const CONCURRENCY: ValueType<"auto" | "unbounded" | number> = {
+  placeholder: "auto|unbounded|N",
+  expected: "auto, unbounded or a whole number from 1",
+  completes: ["auto", "unbounded"],
+  parse: (value) => choice("auto", "unbounded").parse(value) ?? integer(1).parse(value),
+};
+
+const SERVER_NAMES: ValueType<string[]> = {
+  placeholder: "NAME,…",
+  expected: "MCP server names (letters, digits, _ and -) separated by commas",
+  parse(value: string): string[] | undefined {
+    const names = value.split(",").map((name) => name.trim()).filter(Boolean);
+    return names.every((name) => /^[\w-]+$/.test(name)) ? [...new Set(names)].sort() : undefined;
+  },
+};
+
+/** The `workflow` block of the settings. The flags of `run` take the same values. */
+export const WORKFLOW_SETTINGS = {
+  executionMode: choice("background", "attached"),
+  progress: choice("jsonl", "plain"),
+  permission: choice("ask", "allow", "deny"),
+  retryLimit: integer(0),
+  timeoutMs: integer(0),
+  heartbeatMs: integer(0),
+  stallTimeoutMs: integer(0),
+  retryDelayMs: integer(1, 60_000),
+  onUsageLimit: choice("wait", "fail"),
+  worktreeRetention: choice("preserve-all", "remove-clean"),
+  agentConcurrency: CONCURRENCY,
+  nestedWorkflows: GATE,
+  evidenceScope: choice("default", "all"),
+  refPolicy: choice("strict", "lenient"),
+  agentWebSearch: GATE,
+  agentFileWrite: choice("disabled", "enabled", "workspace"),
+  agentNetwork: GATE,
+  agentTypes: GATE,
+  agentMcp: SERVER_NAMES,
+};
+
+/** The `codex` block, without its tiers. */
+export const CODEX_SETTINGS = { reasoningEffort: EFFORT, verbosity: choice("low", "medium", "high") };
+
+const FILE_NAME: ValueType<string> = {
+  placeholder: "NAME",
+  expected: "a file name without a directory",
+  parse: (value) => /^\w[\w.-]*$/.test(value) ? value : undefined,
+};
+
+const RUN_DIRECTORY: ValueType<string> = {
+  placeholder: "DIR",
+  expected: "a path that starts with {stateRoot} or the root and ends with /{jobId}",
+  parse: (value) => /^(\{stateRoot\}|[A-Za-z]:)?[\\/](.*[\\/])?\{jobId\}$/.test(value) ? value : undefined,
+};
+
+/** The `workflow.background` block. */
+export const BACKGROUND_SETTINGS = {
+  runDir: RUN_DIRECTORY,
+  resultFile: FILE_NAME,
+  progressFile: FILE_NAME,
+  metadataFile: FILE_NAME,
+  pidFile: FILE_NAME,
+};
+
+/** One block under `codex.tiers`. */
+export const TIER_SETTINGS = { model: text("MODEL"), effort: EFFORT };
+
+/** The values of a block. */
+export type ValuesOf<Block> = { [Key in keyof Block]: Block[Key] extends ValueType<infer T> ? T : never };
+
+/** What both a setting and a flag can choose for a run. */
+export type RunOptions = ValuesOf<typeof WORKFLOW_SETTINGS & typeof CODEX_SETTINGS>;
+
+/** What an advisory model name, such as `haiku`, stands for. What it leaves out comes from the run. */
+export type Tier = Partial<ValuesOf<typeof TIER_SETTINGS>>;
+
+/** The packaged settings with the user's laid over them. */
+export interface Settings {
+  run: RunOptions;
+  background: ValuesOf<typeof BACKGROUND_SETTINGS>;
+  tiers: Record<string, Tier>;
+}

@@ -1,0 +1,128 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import process from "node:process";
+import { fileURLToPath } from "node:url";
+import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
+import { startScriptedModel } from "../../tools/scripted-model.ts";
+import { scratch, until, writeFiles } from "./scratch.ts";
+
+export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
+export const CLI = join(REPOSITORY, "npm/dist/cli.js");
+export const ACCEPT = "--accept-llm-guide=v1";
+
+/** A script with no description, so of the ultracode dialect. */
+export const ultracode = (body: string) => `export const meta = { name: "test" }\n${body}`;
+export const portable = (body: string) => `export const meta = { name: "test", description: "A test" }\n${body}`;
+
+export function jsonLines(text: string) {
+  return text.split("\n").slice(0, -1).filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
+}
+
+/** The live processes whose environment mentions `marker`. Linux only: elsewhere there are none. */
+function processesWith(marker: string) {
+  if (process.platform !== "linux") return [];
+  return readdirSync("/proc").filter((name) => /^\d+$/.test(name)).filter((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/environ`, "latin1").includes(marker);
+    } catch {
+      return false;
+    }
+  }).map(Number);
+}
+
+/** A user's machine in small: a home, a project, the real Codex on PATH and a scripted model behind it. */
+export async function createWorld(modelOptions?: Parameters<typeof startScriptedModel>[1]) {
+  const root = scratch();
+  const [home, project, bin, tmp] = ["home", "project", "bin", "tmp"].map((name) => join(root.path, name));
+  for (const directory of [home, project, bin, tmp]) mkdirSync(directory);
+  symlinkSync(PINNED_CODEX, join(bin, "codex"));
+  const codexHome = join(home, ".codex");
+  const stateRoot = join(home, ".ultracode-for-codex");
+  const model = await startScriptedModel(codexHome, modelOptions);
+  const env: Record<string, string> = {
+    HOME: home,
+    CODEX_HOME: codexHome,
+    TMPDIR: tmp,
+    PATH: `${bin}${delimiter}${process.env.PATH}`,
+    // Codex reads the whole trust store for each thread, which is half of an agent's cost here.
+    SSL_CERT_DIR: tmp,
+  };
+
+  /** Starts the built program. */
+  function start(args: string[], options: { env?: Record<string, string>; cwd?: string; input?: string } = {}) {
+    // Through `env`, because Deno runs itself in place of a child named `node`.
+    const child = spawn("env", ["node", CLI, ...args], {
+      cwd: options.cwd ?? project,
+      env: { ...env, ...options.env },
+    });
+    child.stdin.on("error", () => {}).end(options.input);
+    const output = {
+      stdout: "",
+      stderr: "",
+      code: null as number | null,
+      get json() {
+        assert.notEqual(this.stdout, "", `nothing on stdout; stderr:\n${this.stderr}`);
+        return JSON.parse(this.stdout);
+      },
+      get events() {
+        return jsonLines(this.stderr);
+      },
+      named(event: string) {
+        return this.events.filter((line) => line.event === event);
+      },
+      get runId() {
+        return this.named("workflow.started").at(-1)?.runId;
+      },
+    };
+    child.stdout.setEncoding("utf8").on("data", (text) => output.stdout += text);
+    child.stderr.setEncoding("utf8").on("data", (text) => output.stderr += text);
+    const done = once(child, "close").then(([code]) => Object.assign(output, { code }));
+    return { pid: child.pid!, output, done };
+  }
+
+  /** Every process that this world has started, detached ones too. */
+  const processes = () => processesWith(`${root.path}/`);
+
+  /** kill -9 of the whole tree. */
+  function killAll() {
+    return until("every process is gone", () => {
+      const pids = processes();
+      for (const pid of pids) {
+        try {
+          process.kill(pid, "SIGKILL");
+        } catch { /* It ended by itself. */ }
+      }
+      return pids.length === 0;
+    });
+  }
+
+  const attached = ["run", ACCEPT, "--execution", "attached"];
+  return {
+    root: root.path,
+    home,
+    project,
+    codexHome,
+    stateRoot,
+    model,
+    env,
+    start,
+    processes,
+    killAll,
+    cli: (...args: string[]) => start(args).done,
+    /** Starts an attached run. */
+    startRun: (...args: string[]) => start([...attached, ...args]),
+    /** Runs attached, to the end. */
+    run: (...args: string[]) => start([...attached, ...args]).done,
+    writeSettings: (settings: unknown) => writeFiles(stateRoot, { "settings.json": JSON.stringify(settings) }),
+    async [Symbol.asyncDispose]() {
+      await killAll();
+      await model.close();
+      root[Symbol.dispose]();
+    },
+  };
+}
+
+export type World = Awaited<ReturnType<typeof createWorld>>;
