@@ -1,0 +1,120 @@
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { hasCode, invalidInput, UserError } from "../base/errors.ts";
+import { makePrivateDirectory, unlessMissing } from "../base/files.ts";
+import { PRODUCT } from "../base/product.ts";
+import { agentTree, distrustedPlace, touchedSubmodules, type Worktree } from "./agent-tree.ts";
+import { git, GitError, type GitPlace } from "./git.ts";
+import { findRepository, type Repository } from "./repository.ts";
+import { snapshotCommit } from "./snapshot.ts";
+
+export type { Worktree };
+
+const REGISTER_TRIES = 5;
+
+async function requireCommit(cwd: string): Promise<Repository & { head: string }> {
+  const repository = await findRepository(cwd);
+  const refuse = (problem: string, remedy: string): Error =>
+    invalidInput(`isolation: "worktree" needs a git repository with a commit, but ${problem}. ${remedy}`);
+  if ("problem" in repository) {
+    throw refuse(repository.problem, "Run where `git log` works (see --cwd), or remove the isolation option.");
+  }
+  if (repository.head === undefined) {
+    throw refuse(`${repository.directory} has none yet`, "Make one first: git commit --allow-empty -m start");
+  }
+  return { ...repository, head: repository.head };
+}
+
+/** Rejects, saying what to do, unless worktrees can be made from `cwd`. */
+export async function checkWorktreeSupport(cwd: string): Promise<void> {
+  await requireCommit(cwd);
+}
+
+/** Makes an empty, detached worktree. The lock keeps `git gc` from pruning it, and its HEAD keeps `base` alive. */
+async function register(checkout: GitPlace, path: string, base: string): Promise<string> {
+  // Forced twice, git replaces the record of an earlier worktree at this path whose directory is gone.
+  const options = ["--quiet", "--force", "--force", "--detach", "--no-checkout", "--lock", `--reason=${PRODUCT}`];
+  for (let tries = 1;; tries++) {
+    try {
+      await git(checkout, ["worktree", "add", ...options, path, base]);
+      return resolve(path, readFileSync(join(path, ".git"), "utf8").slice("gitdir: ".length, -1));
+    } catch (error) {
+      // Git reads every other worktree's record, and fails on one that is half written or half removed.
+      if (tries === REGISTER_TRIES) throw error;
+      await sleep(Math.random() * 40 * tries);
+    }
+  }
+}
+
+/** Makes a worktree at `path`, which must not exist yet, with the files of the checkout around `cwd` as they are. */
+export async function createWorktree(options: { cwd: string; path: string }): Promise<Worktree> {
+  const repository = await requireCommit(options.cwd);
+  makePrivateDirectory(dirname(options.path));
+  const path = join(realpathSync(dirname(options.path)), basename(options.path));
+  if (existsSync(path)) throw new UserError(`Cannot make a worktree at ${path}: it already exists.`);
+  const base = await snapshotCommit(repository, repository.head);
+  const gitDirectory = await register(repository, path, base);
+  const agentCwd = resolve(path, repository.prefix);
+  const worktree = { path, agentCwd, repository: repository.directory, gitDirectory, base };
+  try {
+    await git({ directory: path, gitDirectory, config: ["checkout.workers=0"] }, ["read-tree", "--reset", "-u", base]);
+    // The run's directory may be empty or ignored.
+    mkdirSync(agentCwd, { recursive: true });
+    return worktree;
+  } catch (error) {
+    await removeWorktree(worktree);
+    throw error;
+  }
+}
+
+/** Git gives the name of a removed worktree's record to a later one, so the record must point back. */
+function isRegistered({ path, gitDirectory }: Worktree): boolean {
+  const target = unlessMissing(() => readFileSync(join(gitDirectory, "gitdir"), "utf8"));
+  return target !== undefined && resolve(gitDirectory, target.trimEnd()) === join(path, ".git");
+}
+
+/** Whether the worktree is still on disk and known to its repository. */
+export function worktreeExists(worktree: Worktree): boolean {
+  return unlessMissing(() => lstatSync(worktree.path))?.isDirectory() === true && isRegistered(worktree);
+}
+
+/** Whether removing the worktree would lose anything, ignored files included. True when git cannot tell. */
+export async function hasChanges(worktree: Worktree): Promise<boolean> {
+  if (!worktreeExists(worktree)) return existsSync(worktree.path);
+  try {
+    const place = await distrustedPlace(worktree);
+    if (await git(place, ["ls-files", "--others", "--directory", "--no-empty-directory"])) return true;
+    const [tree, baseTree, submodules] = await Promise.all([
+      agentTree(worktree),
+      git(place, ["rev-parse", `${worktree.base}^{tree}`]),
+      touchedSubmodules(worktree),
+    ]);
+    return tree !== baseTree || submodules.length > 0;
+  } catch (error) {
+    if (error instanceof GitError) return true;
+    throw error;
+  }
+}
+
+function makeRemovable(directory: string): void {
+  chmodSync(directory, 0o700);
+  for (const entry of readdirSync(directory, { withFileTypes: true })) {
+    if (entry.isDirectory()) makeRemovable(join(directory, entry.name));
+  }
+}
+
+/** Deletes the worktree, whatever it holds, and git's record of it. Does nothing when both are gone. */
+export async function removeWorktree(worktree: Worktree): Promise<void> {
+  const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    await remove(worktree.path);
+  } catch (error) {
+    // Some tools, such as Go's module cache, leave read-only directories.
+    if (!hasCode(error, "EACCES", "EPERM") || !lstatSync(worktree.path).isDirectory()) throw error;
+    makeRemovable(worktree.path);
+    await remove(worktree.path);
+  }
+  if (isRegistered(worktree)) await remove(worktree.gitDirectory);
+}
