@@ -1,0 +1,32 @@
+import { integer } from "../base/values.ts";
+
+/** Environment variables by name. */
+export type Environment = Record<string, string | undefined>;
+
+/** What the names of the relay's variables begin with. */
+export const VARIABLE_PREFIX = "CODEX_PROCESS_JOBS_";
+
+/** The value of `CODEX_PROCESS_JOBS_<name>`, unless it is blank. */
+export function variable(env: Environment, name: string): string | undefined {
+  return env[VARIABLE_PREFIX + name]?.trim() || undefined;
+}
+
+/** Whether `CODEX_PROCESS_JOBS_<name>` is switched on. */
+export function isOn(env: Environment, name: string): boolean {
+  return /^(1|true|yes|on)$/i.test(variable(env, name) ?? "");
+}
+
+const LIMITS = {
+  TURN_TIMEOUT_MS: { standard: 120_000, min: 1, max: 600_000 },
+  MAX_ATTEMPTS: { standard: 12, min: 1, max: 100 },
+  RETRY_DELAY_MS: { standard: 5000, min: 0, max: 60_000 },
+  IDLE_SETTLE_MS: { standard: 1500, min: 0, max: 30_000 },
+  IDLE_WATCH_MS: { standard: 3_600_000, min: 0, max: 86_400_000 },
+  IDLE_WATCH_POLL_MS: { standard: 5000, min: 1, max: 60_000 },
+};
+
+/** The number in `CODEX_PROCESS_JOBS_NOTIFY_<name>`. An invalid one takes the default; an excessive one is clamped. */
+export function limit(env: Environment, name: keyof typeof LIMITS): number {
+  const { standard, min, max } = LIMITS[name];
+  return Math.min(max, integer(min, Infinity).parse(variable(env, `NOTIFY_${name}`) ?? "") ?? standard);
+}
