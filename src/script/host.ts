@@ -4,6 +4,9 @@ import type { Json, JsonObject } from "../base/json.ts";
 /** The most `agent()` calls in one run, nested workflows included. */
 export const MAX_AGENT_CALLS = 1000;
 
+/** The most items in one `parallel()` or `pipeline()` call. */
+export const MAX_ITEMS = 4096;
+
 /** The largest answer or result, in bytes of JSON. */
 export const MAX_VALUE_BYTES = 64 * 1024 * 1024;
 
@@ -90,7 +93,7 @@ export type ScriptState =
   | { status: "waiting" }
   | { status: "returned"; json: string }
   /** `error.message` starts with file, line and column. `errorName` is that of the thrown value, such as `TypeError`. */
-  | { status: "failed"; error: WorkflowError; errorName?: string };
+  | { status: "failed"; error: WorkflowError; errorName?: string; overLimit?: boolean };
 
 /** One running script. Each method runs it, and every promise job that follows, until it is idle. */
 export interface Sandbox {

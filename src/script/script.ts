@@ -35,10 +35,21 @@ export interface AgentSite extends Position {
   agentType?: string;
 }
 
+/** A script as the sandbox evaluates it. */
+export interface Compiled {
+  /** A function expression, with the lines of the source. */
+  code: string;
+  /** What `code` has beyond the source, in order. `at` is an offset in the source. */
+  insertions: { at: number; length: number }[];
+  /** Clocks and randomness that the script tests with `typeof`, which it must find missing. */
+  absent: string[];
+}
+
 /** A script that has passed every check made at load. */
 export interface Script {
   /** What errors call it: a path, or a name such as `<inline>`. */
   file: string;
+  /** Without a BOM, and with line feeds alone. */
   source: string;
   /** The same for two sources that differ only in a BOM or line endings. */
   hash: string;
@@ -51,4 +62,5 @@ export interface Script {
   agentSites: AgentSite[];
   /** Each `workflow(...)` in the text, with its target when that is a literal. */
   workflowSites: (Position & { target?: Json })[];
+  compiled: Compiled;
 }

@@ -1,0 +1,58 @@
+import { AGENT_OPTIONS } from "../names.ts";
+import { ask, errorFor, invalid } from "./bridge.ts";
+import { create, isArray, NativeError, NativePromise } from "./intrinsics.ts";
+import type { Commands, Reply, Request } from "./protocol.ts";
+import { watch } from "./rejections.ts";
+
+/** What to do when each call that the host has accepted ends, by its id. */
+export const pending: Record<number, (reply: Reply) => void> = create(null);
+
+/** Ends a call. One that is not pending, such as a cleared timer, is ignored. */
+export function settle(reply: Commands["settle"]): void {
+  const receive = pending[reply.id];
+  delete pending[reply.id];
+  receive?.(reply);
+}
+
+/** Makes a call that the host answers later. Whatever `readArguments` throws rejects it. */
+function call(request: Request, readArguments: () => [unknown, unknown?]): Promise<unknown> {
+  const origin = new NativeError();
+  return watch(
+    new NativePromise((resolve, reject) => {
+      const values = readArguments();
+      const id = values.length === 1 ? ask<number>(request, values[0]) : ask<number>(request, values[0], values[1]);
+      pending[id] = ({ value, error }) => error ? reject(errorFor(error, origin)) : resolve(value);
+    }),
+  );
+}
+
+/** Refuses what JSON would silently drop or empty. */
+function data(what: string, value: unknown): unknown {
+  if (value instanceof NativePromise) throw invalid(`${what} is a promise. Put await before it.`);
+  if (typeof value === "function" || typeof value === "symbol") throw invalid(`${what} cannot be a ${typeof value}.`);
+  return value;
+}
+
+/** Leaves out unknown options, which may hold anything. */
+function knownOptions(options: unknown): unknown {
+  if (typeof data("The second argument of agent()", options) !== "object" || !options || isArray(options)) {
+    return options;
+  }
+  const known = create(null);
+  for (let index = 0; index < AGENT_OPTIONS.length; index++) {
+    const name = AGENT_OPTIONS[index]!;
+    const value = (options as Record<string, unknown>)[name];
+    if (value !== undefined) known[name] = data(`The ${name} option of agent()`, value);
+  }
+  return known;
+}
+
+/** The globals that wait for the host. */
+export const callGlobals = {
+  agent: (prompt: unknown, options?: unknown): Promise<unknown> =>
+    call("agent", () => [data("The prompt of agent()", prompt), knownOptions(options)]),
+  workflow: (target: unknown, args?: unknown): Promise<unknown> =>
+    call("workflow", () => args === undefined ? [target] : [target, data("The args of workflow()", args)]),
+  workspaceContext: (options?: unknown): Promise<unknown> => call("workspaceContext", () => [options]),
+  changeEvidence: (options?: unknown): Promise<unknown> => call("changeEvidence", () => [options]),
+};

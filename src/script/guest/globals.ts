@@ -1,0 +1,54 @@
+import type { Budget, ScriptGlobals } from "../globals.ts";
+import { MAX_AGENT_CALLS, MAX_ITEMS, type ScriptInput } from "../host.ts";
+import { ask } from "./bridge.ts";
+import { callGlobals } from "./calls.ts";
+import { parallel, pipeline } from "./combinators.ts";
+import { format } from "./format.ts";
+import { freeze, keys } from "./intrinsics.ts";
+import { timerGlobals } from "./timers.ts";
+
+function deepFreeze(root: unknown): unknown {
+  const queue = [root];
+  while (queue.length > 0) {
+    const value = queue.pop() as Record<string, unknown>;
+    if (typeof value === "object" && value !== null) { for (const key of keys(freeze(value))) queue.push(value[key]); }
+  }
+  return root;
+}
+
+function log(...values: unknown[]): void {
+  let message = "";
+  for (let index = 0; index < values.length; index++) message += (index ? " " : "") + format(values[index]);
+  ask("log", message);
+}
+
+function budgetOf({ budgetTotal: total, agentConcurrency }: ScriptInput): Budget {
+  const { max } = Math;
+  const spent = (): number => ask("spent");
+  return freeze({
+    total,
+    spent,
+    remaining: () => total === null ? Infinity : max(0, total - spent()),
+    maxAgentCalls: MAX_AGENT_CALLS,
+    maxParallelism: agentConcurrency ?? MAX_ITEMS,
+    agentConcurrency,
+  });
+}
+
+/** The values of `ScriptGlobals`. The host checks the arguments that they send it. */
+export function workflowGlobals(input: ScriptInput): Record<keyof ScriptGlobals, unknown> {
+  return {
+    ...callGlobals,
+    ...timerGlobals,
+    parallel,
+    pipeline,
+    log,
+    console: { log, info: log, warn: log, error: log, debug: log },
+    phase: (title: unknown) => ask("phase", title),
+    announcePlan: (plan: unknown) => ask("announcePlan", plan),
+    announcePhasePlan: (plan: unknown) => ask("announcePhasePlan", plan),
+    hash: (value: unknown) => ask("hash", value),
+    args: deepFreeze(input.args),
+    budget: budgetOf(input),
+  };
+}

@@ -1,0 +1,71 @@
+import { Buffer } from "node:buffer";
+import { sha256 } from "../base/hash.ts";
+import { ULTRACODE_GLOBALS, WORKFLOW_GLOBALS } from "./names.ts";
+import { type Dialect, MAX_SCRIPT_BYTES, type Script } from "./script.ts";
+import { Source } from "./source.ts";
+import { compile } from "./syntax/compile.ts";
+import { Constants } from "./syntax/literals.ts";
+import { readMeta } from "./syntax/meta.ts";
+import { refuseBanned, refuseMisfits } from "./syntax/refusals.ts";
+import { agentCalls, workflowSites } from "./syntax/sites.ts";
+import { Tree } from "./syntax/tree.ts";
+
+/** Options for `loadScript`. */
+export interface LoadOptions {
+  /** What errors call the script. */
+  file: string;
+  /** Overrides `meta.dialect` and what the script's text suggests. */
+  dialect?: Dialect;
+}
+
+/** Whether every use of `args` reads a field with no guard, and so would throw if it were undefined. */
+function assumesArgs(tree: Tree): boolean {
+  const uses = tree.uses("args");
+  return uses.length > 0 && uses.every((use) => {
+    const parent = tree.parent(use);
+    const isDestructured = parent?.type === "VariableDeclarator" && parent.id.type === "ObjectPattern";
+    return isDestructured || tree.memberOf(use)?.optional === false;
+  });
+}
+
+function examine(source: Source, chosenDialect: Dialect | undefined): Script {
+  const tree = new Tree(source);
+  const absent = refuseBanned(tree);
+  const { meta, dialect: declaredDialect } = readMeta(tree);
+  refuseMisfits(tree);
+
+  const constants = new Constants(tree);
+  const agentSites = agentCalls(constants).map((call) => call.site);
+  const globals = new Set(WORKFLOW_GLOBALS.filter((name) => tree.freeNames.has(name)));
+  const isPortable = meta.description !== undefined && !agentSites.some((site) => site.hasKey) &&
+    !ULTRACODE_GLOBALS.some((name) => globals.has(name));
+  const dialect = chosenDialect ?? declaredDialect ?? (isPortable ? "portable" : "ultracode");
+  return {
+    file: source.file,
+    source: tree.source.text,
+    hash: sha256(tree.source.text),
+    meta,
+    dialect,
+    defaultArgs: dialect === "ultracode" || assumesArgs(tree) ? {} : undefined,
+    globals,
+    agentSites,
+    workflowSites: workflowSites(constants),
+    compiled: compile(tree, absent),
+  };
+}
+
+/** Parses and checks a script without running it. Throws a `WorkflowError` that names file, line and column. */
+export function loadScript(text: string, { file, dialect }: LoadOptions): Script {
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MAX_SCRIPT_BYTES) {
+    const message = `The script has ${bytes} bytes; the limit is ${MAX_SCRIPT_BYTES}. Pass its data in through args.`;
+    throw new Source(file, "").error("workflow_input_invalid", 0, message);
+  }
+  const source = new Source(file, text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
+  try {
+    return examine(source, dialect);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw source.error("workflow_input_invalid", 0, "The script nests too deeply. Split its longest expression.");
+  }
+}

@@ -1,0 +1,23 @@
+/** Our globals that Agent Script lacks. A script that uses one is in the `ultracode` dialect. */
+export const ULTRACODE_GLOBALS = ["workspaceContext", "changeEvidence", "hash", "announcePlan", "announcePhasePlan"];
+
+/** Every name in `ScriptGlobals`. */
+export const WORKFLOW_GLOBALS: readonly string[] = [
+  ..."agent parallel pipeline workflow phase log console args budget".split(" "),
+  ..."setTimeout setInterval clearTimeout clearInterval".split(" "),
+  ...ULTRACODE_GLOBALS,
+];
+
+/** The globals that are loaded into a sandbox when a script first uses one. */
+export const EXTRA_GLOBALS = "URL URLSearchParams TextEncoder TextDecoder Intl structuredClone atob btoa".split(" ");
+
+/** The engine's own globals that a script keeps. The sandbox removes every other. */
+export const ENGINE_GLOBALS = `Object Array Boolean Number BigInt String Symbol RegExp Date Math JSON Reflect Proxy
+  Promise Iterator Map Set WeakMap WeakSet Error EvalError RangeError ReferenceError SyntaxError TypeError URIError
+  AggregateError DOMException ArrayBuffer DataView Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array
+  Int32Array Uint32Array BigInt64Array BigUint64Array Float16Array Float32Array Float64Array Infinity NaN undefined
+  parseInt parseFloat isNaN isFinite decodeURI decodeURIComponent encodeURI encodeURIComponent escape unescape
+  queueMicrotask`.split(/\s+/);
+
+/** The options that `agent()` reads. */
+export const AGENT_OPTIONS = ["label", "phase", "key", "schema", "model", "effort", "isolation", "agentType"] as const;

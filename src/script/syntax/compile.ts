@@ -1,0 +1,76 @@
+import type { AnyNode } from "acorn";
+import type { Compiled } from "../script.ts";
+import { isFunction, nameOf, type Tree } from "./tree.ts";
+
+/** Text to put around a node. */
+interface Wrapper {
+  node: AnyNode;
+  before: string;
+  after: string;
+}
+
+function isAsync(tree: Tree, node: AnyNode | undefined): boolean {
+  const target = node?.type === "Identifier" ? tree.definition(node) : node;
+  return isFunction(target) && target.async && !target.generator;
+}
+
+/**
+ * QuickJS does not say where a script waits, which loop it spins in, where it threw what is not an Error, or which
+ * async function failed with nobody waiting for it. Calls of the guest's probes, which change no value, tell it.
+ */
+function probeFor(tree: Tree, probes: string, node: AnyNode): Wrapper | undefined {
+  const through = (value: AnyNode, call: string): Wrapper => ({
+    node: value,
+    before: ` ${probes}.${call}(`,
+    after: "))",
+  });
+  switch (node.type) {
+    case "ThrowStatement":
+      return node.argument.type === "NewExpression" ? undefined : through(node.argument, `thrown(${node.start},`);
+    case "ReturnStatement":
+    case "AwaitExpression":
+      if (!node.argument || tree.enclosingFunction(node)) return undefined;
+      return through(node.argument, `reached(${node.start},`);
+    case "WhileStatement":
+    case "DoWhileStatement":
+    case "ForStatement": {
+      // A frame knows only the place of its last call, so make one. A label must stay on its loop.
+      let loop: AnyNode = node;
+      while (tree.parent(loop)?.type === "LabeledStatement") loop = tree.parent(loop)!;
+      return { node: loop, before: `{${probes}.watch();`, after: "}" };
+    }
+    case "CallExpression": {
+      if (node.optional) return undefined;
+      if (isAsync(tree, node.callee)) return through(node, "watch(");
+      const method = node.callee.type === "MemberExpression" ? nameOf(node.callee) : undefined;
+      const isLoop = (method === "forEach" || method === "map") && isAsync(tree, node.arguments[0]);
+      return isLoop ? through(node.arguments[0]!, "watchCalls(") : undefined;
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** Turns a script into a function that takes the guest's probes and returns the script's body as an async function. */
+export function compile(tree: Tree, absent: string[]): Compiled {
+  const exportAt = tree.program.body[0]!.start;
+  const original = tree.source.text.replace(/^#!/, "//");
+  const text = `${original.slice(0, exportAt)}      ${original.slice(exportAt + "export".length)}`;
+  const names = new Set(tree.nodes.map((node) => node.type === "Identifier" ? node.name : ""));
+  let probes = "$probes";
+  while (names.has(probes)) probes += "$";
+
+  // At one offset, inner nodes close, then outer ones; then outer nodes open, then inner ones.
+  const wrappers = tree.nodes.flatMap((node) => probeFor(tree, probes, node) ?? []);
+  const edits = [
+    { at: 0, text: `"use strict";(${probes}=>async function(){` },
+    ...wrappers.map(({ node, after }) => ({ at: node.end, text: after })),
+    ...wrappers.map(({ node, before }) => ({ at: node.start, text: before })).reverse(),
+    { at: text.length, text: "\n})" },
+  ].sort((a, b) => a.at - b.at);
+  return {
+    code: edits.map((edit, index) => text.slice(edits[index - 1]?.at ?? 0, edit.at) + edit.text).join(""),
+    insertions: edits.map((edit) => ({ at: edit.at, length: edit.text.length })),
+    absent,
+  };
+}
