@@ -30,6 +30,7 @@ export class GitError extends UserError {
 const CONFIG = [
   `core.hooksPath=${devNull}`,
   "core.fsmonitor=",
+  "core.bigFileThreshold=512m",
   "core.ignoreStat=false",
   "core.quotePath=false",
   "core.safecrlf=false",
