@@ -1,0 +1,53 @@
+import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
+import { messageOf } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
+import { compilePattern, schemaError } from "./keywords.ts";
+import type { NormalSchema, Schema } from "./normalize.ts";
+import { describeExpectation } from "./problems.ts";
+
+/** What is wrong with a value. Empty when it is valid. */
+export type Validate = (value: Json) => ErrorObject[];
+
+const OPTIONS: Options = {
+  strict: false,
+  strictNumbers: true,
+  logger: false,
+  allErrors: true,
+  verbose: true,
+  // Otherwise every object would seem to have `constructor` and `toString`.
+  ownProperties: true,
+  // 0.07 is a multiple of 0.01, though not in binary.
+  multipleOfPrecision: 9,
+  // The meta-schema is compiled once, not by each instance.
+  meta: false,
+  validateSchema: false,
+  // A validator runs a few times, so optimizing its code costs more than it saves.
+  code: { optimize: false, regExp: Object.assign((source: string) => compilePattern(source), { code: "" }) },
+};
+
+const NEWER_THAN_DRAFT_7 = /^(unevaluated|dependent|m..Contains)/;
+
+let checkKeywords: ValidateFunction | undefined;
+
+/** Checks a schema's keywords, and returns a function that compiles its root or any of its subschemas. */
+export async function loadValidator(normal: NormalSchema): Promise<(schema: Schema) => Validate> {
+  const [{ default: draft7 }, { default: formats }] = await Promise.all([import("ajv"), import("ajv-formats")]);
+  checkKeywords ??= new draft7.Ajv({ ...OPTIONS, meta: true }).getSchema("http://json-schema.org/draft-07/schema")!;
+  for (const { node, pointer } of normal.plainParts) {
+    const error = checkKeywords(node) ? undefined : checkKeywords.errors?.[0];
+    if (error) throw schemaError(pointer + error.instancePath, describeExpectation(error));
+  }
+
+  const isNewer = [...normal.keywords].some((keyword) => NEWER_THAN_DRAFT_7.test(keyword));
+  const ajv: Ajv = isNewer ? new (await import("ajv/dist/2019.js")).default.Ajv2019(OPTIONS) : new draft7.Ajv(OPTIONS);
+  formats.default(ajv, { keywords: false });
+  const $defs = Object.fromEntries([...normal.targets.values()].map(({ schema }, index) => [index, schema]));
+  return (schema) => {
+    try {
+      const validate = ajv.compile({ $defs, allOf: [schema] });
+      return (value) => validate(value) ? [] : validate.errors ?? [];
+    } catch (error) {
+      throw schemaError("#", messageOf(error));
+    }
+  };
+}
