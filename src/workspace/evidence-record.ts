@@ -4,10 +4,13 @@ import { type ChangedFile, isDeleted } from "./changed-files.ts";
 import type { ChangeEvidence, DiffKind, DroppedFile, EvidenceFile, EvidenceHunk, FileDiff } from "./evidence-types.ts";
 import { fromCwd, type NoRepository, type Repository } from "./repository.ts";
 
-/** The kinds of diff, oldest step first. */
-export const DIFF_KINDS: readonly DiffKind[] = ["committed", "staged", "unstaged"];
-
+const DIFF_KINDS: readonly DiffKind[] = ["committed", "staged", "unstaged"];
 const NO_HEAD = "0".repeat(40);
+
+/** The ref of one file's diff of one kind. */
+export function diffRef(kind: DiffKind, path: string): string {
+  return `diff:${kind}:${path}`;
+}
 
 function toHunk(ref: string, text: string): EvidenceHunk {
   const [, oldStart, oldLines = 1, newStart, newLines = 1] = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/.exec(text)!;
@@ -21,7 +24,7 @@ function toDiffs({ steps }: ChangedFile, path: string): FileDiff[] {
     if (own.length === 0) return [];
     const hunks = own.flatMap(({ hunks }) => hunks).map((text, n) => toHunk(`hunk:${kind}:${path}:${n + 1}`, text));
     const [oldMode, newMode] = [own[0]!.before?.mode ?? null, own.at(-1)!.after?.mode ?? null];
-    return [{ kind, ref: `diff:${kind}:${path}`, oldMode, newMode, hunks }];
+    return [{ kind, ref: diffRef(kind, path), oldMode, newMode, hunks }];
   });
 }
 

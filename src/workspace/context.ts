@@ -1,0 +1,68 @@
+import { realpathSync } from "node:fs";
+import type { JsonObject } from "../base/json.ts";
+import type { ChangedFile } from "./changed-files.ts";
+import { renderEvidence } from "./context-evidence.ts";
+import { renderFiles } from "./context-files.ts";
+import { readContextOptions } from "./context-options.ts";
+import { list, section } from "./context-text.ts";
+import { diffRef, toEvidence } from "./evidence-record.ts";
+import type { EvidenceScope } from "./evidence-types.ts";
+import { readAnyChange } from "./evidence.ts";
+import { quotePath } from "./patch-stream.ts";
+import { findRepository, fromCwd, type NoRepository, type Repository } from "./repository.ts";
+import { readStatus } from "./status.ts";
+
+// More diff is kept than can be shown, so that the choice among files is made knowing their sizes.
+const MAX_HELD_DIFF_BYTES = 16 * 1024 * 1024;
+
+async function renderStatus(source: Repository | NoRepository): Promise<string> {
+  if ("problem" in source) return `(unavailable: ${source.problem})`;
+  const entries = await readStatus(source);
+  return entries.length
+    ? list(entries.map(({ code, path }) => `${code} ${quotePath(fromCwd(source, path))}`))
+    : "(clean)";
+}
+
+function cutRefs(changed: [path: string, file: ChangedFile][]): Set<string> {
+  return new Set(
+    changed.flatMap(([path, { steps }]) => steps.filter((s) => s.isCut).map((s) => diffRef(s.kind, path))),
+  );
+}
+
+/** The text of a script's `workspaceContext(options)`. Rejects with `workflow_input_invalid` for bad options. */
+export async function workspaceContext(run: { cwd: string; scope: EvidenceScope }, given: JsonObject): Promise<string> {
+  const options = readContextOptions(given);
+  const { includeDiff, diffBaseRef, maxDiffBytes } = options;
+  const [cwd, scope] = [realpathSync.native(run.cwd), run.scope];
+  const source = await findRepository(cwd);
+  const repository = "problem" in source ? undefined : source;
+  // Read even with no diff to show: only the change reveals a secret that was renamed.
+  const limits = { maxStepBytes: maxDiffBytes, maxTotalBytes: includeDiff ? MAX_HELD_DIFF_BYTES : 0 };
+  const [files, status] = await Promise.all([
+    readAnyChange(source, { scope, diffBaseRef, ...limits }),
+    renderStatus(source),
+  ]);
+  const changed = repository ? files.map((file): [string, ChangedFile] => [fromCwd(repository, file.path), file]) : [];
+
+  const [header, ...evidenceSections] = includeDiff
+    ? renderEvidence({
+      evidence: toEvidence(source, files, diffBaseRef),
+      cutRefs: cutRefs(changed),
+      scope,
+      maxDiffBytes,
+    })
+    : [];
+  const project = {
+    cwd,
+    scope,
+    boundary: repository?.directory ?? cwd,
+    isRepository: repository !== undefined,
+    changed: new Map(changed.map(([path, { rule }]) => [path, rule])),
+  };
+  return [
+    section("## Workspace Context", `Root: ${cwd}${header === undefined ? "" : `\n${header}`}`),
+    ...evidenceSections,
+    section("### Git Status", status),
+    section("### Included Files", await renderFiles(project, options)),
+  ].join("\n\n") + "\n";
+}
