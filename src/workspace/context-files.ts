@@ -9,7 +9,7 @@ import { listCandidates, type Project, readProjectFile } from "./project-files.t
 // Less room than this is not worth starting another file for.
 const MIN_FILE_BYTES = 200;
 
-/** The body of "Included Files": the files that the script named, then the most relevant others, then what is missing. */
+/** The body of "Included Files": the named files, then the most relevant others, then what is missing. */
 export async function renderFiles(project: Project, options: ContextOptions): Promise<string> {
   const { maxFiles, maxFileBytes, maxBytes } = options;
   const blocks = new Map<string, string>();

@@ -1,4 +1,14 @@
-import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+} from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,7 +39,16 @@ async function requireCommit(cwd: string): Promise<Repository & { head: string }
 
 /** Rejects, saying what to do, unless worktrees can be made from `cwd`. */
 export async function checkWorktreeSupport(cwd: string): Promise<void> {
-  await requireCommit(cwd);
+  const repository = await requireCommit(cwd);
+  const gitDirectory = resolve(repository.directory, await git(repository, ["rev-parse", "--git-common-dir"]));
+  try {
+    accessSync(gitDirectory, constants.W_OK);
+  } catch {
+    throw invalidInput(
+      `isolation: "worktree" must write to ${gitDirectory}, which is read-only here. ` +
+        "Run outside the sandbox or as its owner, or remove the isolation option.",
+    );
+  }
 }
 
 /** Makes an empty, detached worktree. The lock keeps `git gc` from pruning it, and its HEAD keeps `base` alive. */
