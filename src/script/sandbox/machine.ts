@@ -14,8 +14,9 @@ export interface Limits {
 /** How long after the deadline the watchdog fires, so that it never lands in the middle of the host's own work. */
 const WATCHDOG_GRACE_MS = 1000;
 
-/** A watchdog costs a thread, so a burst of steps, as in a replay, gets this many and then one every 2 ms. */
-const WATCHDOG_BURST = 100;
+/** A watchdog costs a thread, so a burst of steps, as in a replay, gets this many and then one for each interval. */
+const WATCHDOG_BURST = 32;
+const WATCHDOG_INTERVAL_MS = 5;
 
 class OutOfTime extends Error {}
 
@@ -54,7 +55,7 @@ export class Machine {
     const now = performance.now();
     this.#deadline = now + this.limits.maxComputeMs;
     try {
-      if (this.#watchdogs < WATCHDOG_BURST + (now - this.#createdAt) / 2) {
+      if (this.#watchdogs < WATCHDOG_BURST + (now - this.#createdAt) / WATCHDOG_INTERVAL_MS) {
         this.#watchdogs++;
         withWatchdog(Math.ceil(this.limits.maxComputeMs) + WATCHDOG_GRACE_MS, step);
       } else step();

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import process from "node:process";
 import loadEmscriptenModule from "@jitl/quickjs-ng-wasmfile-release-sync/emscripten-module";
 import { QuickJSFFI } from "@jitl/quickjs-ng-wasmfile-release-sync/ffi";
 import wasmBytes from "@jitl/quickjs-ng-wasmfile-release-sync/wasm" with { type: "bytes" };
@@ -47,11 +48,20 @@ function pinToUtc(imports: WebAssembly.Imports, heap: Heap): void {
   }
 }
 
+async function compile(): Promise<WebAssembly.Module> {
+  // The V8 of Node 20 starts to optimise the whole interpreter at once, which on a small machine takes more from a
+  // short run than it gives back. This leaves it to scripts that really compute.
+  if (process.versions.v8.startsWith("11.")) {
+    (await import("node:v8")).setFlagsFromString("--wasm-tiering-budget=1000000000");
+  }
+  return WebAssembly.compile(wasmBytes);
+}
+
 /** Instantiates QuickJS, in UTC and with a bounded memory. */
 export async function loadWasm(maxMemoryBytes: number): Promise<Wasm> {
   const maximum = Math.max(INITIAL_PAGES, Math.ceil(maxMemoryBytes / PAGE_BYTES));
   const heap = new Heap({ initial: INITIAL_PAGES, maximum });
-  const code = await (compiled ??= WebAssembly.compile(wasmBytes));
+  const code = await (compiled ??= compile());
   const options = {
     wasmMemory: heap,
     // An abort is also thrown, and reported as the script's failure.

@@ -51,6 +51,26 @@ function probeFor(tree: Tree, probes: string, node: AnyNode): Wrapper | undefine
   }
 }
 
+const STATEMENT_LISTS = ["Program", "BlockStatement", "SwitchCase"];
+const MARKED_STATEMENTS = /^(?:VariableDeclaration|(?:Return|If|Switch|ForOf|ForIn)Statement)$/;
+
+/**
+ * QuickJS keeps positions only for calls, operators and expression statements, and blames any other error on the last
+ * of those. A marker is one that does nothing, before each other statement and each read of a property.
+ */
+function markerFor(tree: Tree, node: AnyNode): Wrapper | undefined {
+  if (MARKED_STATEMENTS.test(node.type)) {
+    return STATEMENT_LISTS.includes(tree.parent(node)!.type) ? { node, before: "0;", after: "" } : undefined;
+  }
+  if (node.type !== "Identifier" || !tree.memberOf(node)) return undefined;
+  // A statement that began with a bracket could join the line before it.
+  for (const outer of tree.lineage(node)) {
+    if (outer.start !== node.start) break;
+    if (outer.type === "ExpressionStatement") return undefined;
+  }
+  return { node, before: "(0+0,", after: ")" };
+}
+
 /** Turns a script into a function that takes the guest's probes and returns the script's body as an async function. */
 export function compile(tree: Tree, absent: string[]): Compiled {
   const exportAt = tree.program.body[0]!.start;
@@ -61,7 +81,7 @@ export function compile(tree: Tree, absent: string[]): Compiled {
   while (names.has(probes)) probes += "$";
 
   // At one offset, inner nodes close, then outer ones; then outer nodes open, then inner ones.
-  const wrappers = tree.nodes.flatMap((node) => probeFor(tree, probes, node) ?? []);
+  const wrappers = tree.nodes.flatMap((node) => probeFor(tree, probes, node) ?? markerFor(tree, node) ?? []);
   const edits = [
     { at: 0, text: `"use strict";(${probes}=>async function(){` },
     ...wrappers.map(({ node, after }) => ({ at: node.end, text: after })),
