@@ -64,14 +64,18 @@ export function decode({ root, names }: Layout, answer: Json): { value: Json; pr
     return !required && (allowsNull(shape) ? hasKeys(object[name]!, [names.omit]) : object[name] === null);
   }
 
-  function readRecord({ fields, rest }: ObjectBranch, object: JsonObject, pointer: string): Json {
+  function readRecord(branch: ObjectBranch, object: JsonObject, pointer: string): Json {
+    const { fields, rest } = branch;
     const result = new Map(Object.entries(object));
     for (const field of fields) {
       if (isLeftOut(field, object)) result.delete(field.name);
       else result.set(field.name, read(field.shape, object[field.name]!, pointerTo(pointer, field.name)));
     }
     const entries = object[names.entries];
-    if (rest && Array.isArray(entries) && entries.every(isEntry)) {
+    // Beside a freely named property, a list of entries is the author's data, not the wire form.
+    const known = new Set(wireKeys(branch, names));
+    const isWireForm = Object.keys(object).every((key) => known.has(key));
+    if (rest && isWireForm && Array.isArray(entries) && entries.every(isEntry)) {
       result.delete(names.entries);
       for (const { key, value } of entries) {
         if (result.has(key)) problems.push(problemAt(pointerTo(pointer, key), "must be given only once"));

@@ -53,7 +53,7 @@ class Planner {
     }
     if (type !== "object" && type !== "array") return [this.#scalar(type, parts, values)];
 
-    const members = type === "object" ? propertiesOf(parts, this.variants) : itemsOf(parts);
+    const members = type === "object" ? propertiesOf(parts, this.variants) : itemsOf(parts, this.variants);
     const isList = type === "array" && members.named.length === 0;
     const names = members.named.map(({ name }) => name);
     const fits = !values && (isList || depth < this.room.depth) && names.every(isStrictLiteral) &&

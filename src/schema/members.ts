@@ -1,5 +1,5 @@
 import { compilePattern } from "./keywords.ts";
-import { PROTO_PATTERN, type Rules, type Schema } from "./normalize.ts";
+import { dependenciesOf, dependentSchemasOf, PROTO_PATTERN, type Rules, type Schema } from "./normalize.ts";
 import { boundOf, type Variants } from "./variants.ts";
 
 /** A named property, or one position of a tuple. */
@@ -21,13 +21,13 @@ export function propertiesOf(parts: Rules[], variants: Variants): Members {
   const conditional = conditionalParts(parts, variants);
   const required = new Set(parts.flatMap((part) => part.required ?? []));
   const named = [...new Set([...parts, ...conditional].flatMap(namesIn))].map((name) => {
-    const schemas = parts.flatMap((part) => schemasOfProperty(part, name));
-    const suggested = schemas.length > 0 ? [] : conditional.flatMap((part) => declared(part, name));
-    return {
-      name,
-      schemas: suggested.length > 0 ? [variants.union(suggested)] : schemas,
-      required: required.has(name),
-    };
+    const always = parts.flatMap((part) => schemasOfProperty(part, name));
+    const sometimes = conditional.flatMap((part) => declared(part, name));
+    const isUnlimited = conditional.some((part) => part.required?.includes(name) && declared(part, name).length === 0);
+    const schemas = always.length === 0 && sometimes.length > 0 && !isUnlimited
+      ? [variants.union(sometimes)]
+      : [...always, ...variants.sometimes(sometimes)];
+    return { name, schemas, required: required.has(name) };
   });
   const rest = parts.flatMap((part) => {
     const other = part.additionalProperties ?? part.unevaluatedProperties;
@@ -39,7 +39,7 @@ export function propertiesOf(parts: Rules[], variants: Variants): Members {
 }
 
 /** The items of an array under `parts`: tuple positions, if any, and then the rest. */
-export function itemsOf(parts: Rules[]): Members {
+export function itemsOf(parts: Rules[], variants: Variants): Members {
   const prefixOf = (part: Rules): Schema[] => Array.isArray(part.items) ? part.items : [];
   const restOf = (part: Rules): Schema | undefined => Array.isArray(part.items) ? part.additionalItems : part.items;
   const length = Math.max(0, ...parts.map((part) => prefixOf(part).length));
@@ -53,7 +53,12 @@ export function itemsOf(parts: Rules[]): Members {
   const stated = parts.flatMap<Schema>((part) => restOf(part) ?? []);
   const rest = stated.length > 0 ? stated : parts.flatMap<Schema>((part) => part.unevaluatedItems ?? []);
   const isOpen = rest.length > 0 || length === 0 || length < minItems || parts.some((part) => "contains" in part);
-  return isOpen && length < maxItems ? { named, rest } : { named };
+  if (!isOpen || length >= maxItems) return { named };
+  const sometimes = [
+    ...conditionalParts(parts, variants).flatMap<Schema>((part) => restOf(part) ?? []),
+    ...parts.flatMap<Schema>((part) => part.contains ?? []),
+  ];
+  return { named, rest: [...rest, ...variants.sometimes(sometimes)] };
 }
 
 /** The subschemas of `part` that a property called `name` must satisfy. */
@@ -72,23 +77,23 @@ function declared({ properties = {} }: Rules, name: string): Schema[] {
   return Object.hasOwn(properties, name) ? [properties[name]!] : [];
 }
 
-function dependenciesOf(part: Rules): [string, Schema | string[]][] {
-  return [part.dependencies, part.dependentRequired, part.dependentSchemas].flatMap((map) => Object.entries(map ?? {}));
-}
-
 function namesIn(part: Rules): string[] {
   const dependent = dependenciesOf(part).flatMap(([name, needs]) => Array.isArray(needs) ? [name, ...needs] : [name]);
   return [...Object.keys(part.properties ?? {}), ...part.required ?? [], ...dependent];
 }
 
-/** The rules that apply to the same object only in some cases. */
+/** The rules that apply to the same value only in some cases. */
 function conditionalParts(parts: Rules[], variants: Variants): Rules[] {
   const found = new Set(parts);
   const tested: Rules[] = [];
   const partsOf = (schema: Schema): Rules[] => variants.of([schema]).flatMap((variant) => variant.parts);
   for (const part of found) {
-    const dependent = dependenciesOf(part).flatMap(([, needs]) => Array.isArray(needs) ? [] : [needs]);
-    const schemas = [part.then ?? true, part.else ?? true, ...dependent, ...variants.skipped.get(part) ?? []];
+    const schemas = [
+      part.then ?? true,
+      part.else ?? true,
+      ...dependentSchemasOf(part),
+      ...variants.skipped.get(part) ?? [],
+    ];
     for (const inner of schemas.filter((schema) => schema !== true).flatMap(partsOf)) found.add(inner);
     // A condition names properties, but does not limit their values.
     const names = part.if ? partsOf(part.if).flatMap(namesIn) : [];

@@ -16,6 +16,7 @@ export interface Rules {
   allOf?: Schema[];
   anyOf?: Schema[];
   oneOf?: Schema[];
+  not?: Schema;
   if?: Schema;
   then?: Schema;
   else?: Schema;
@@ -100,8 +101,21 @@ export function normalize(authored: Json): NormalSchema {
   return normal;
 }
 
+/** What the presence of a property asks for, under any of the three keywords: other properties, or a schema. */
+export function dependenciesOf(part: Rules): [string, Schema | string[]][] {
+  return [part.dependencies, part.dependentRequired, part.dependentSchemas].flatMap((map) => Object.entries(map ?? {}));
+}
+
+/** The schemas that apply when some property is present. */
+export function dependentSchemasOf(part: Rules): Schema[] {
+  return dependenciesOf(part).flatMap<Schema>(([, needs]) => Array.isArray(needs) ? [] : [needs]);
+}
+
 function plainKeywords(node: JsonObject): JsonObject {
   const plain = Object.fromEntries(Object.entries(node).filter(([keyword]) => PLAIN_KEYWORDS.has(keyword)));
+  if (isObject(node.dependencies)) {
+    plain.dependencies = Object.fromEntries(Object.entries(node.dependencies).filter(([, to]) => Array.isArray(to)));
+  }
   // Draft 4 marks a bound as exclusive with a flag beside it.
   for (const [flag, bound] of [["exclusiveMinimum", "minimum"], ["exclusiveMaximum", "maximum"]] as const) {
     if (plain[flag] === false) delete plain[flag];

@@ -19,10 +19,13 @@ interface Place {
 /** The keywords that a value built from the others can still break. */
 const NEEDS_TESTING = /^(oneOf|not|if|enum|pattern|format|depend.*|unevaluated.*|propertyNames|m..Contains)$/;
 const ANY_TYPES = ["string", "number", "boolean", "object", "array", "null"];
+const NUMBER_RANGES: Rules[] = [{}, {}, { maximum: 0 }, { exclusiveMinimum: 0, exclusiveMaximum: 1 }, {
+  minimum: 1000,
+}];
 const MAX_ATTEMPTS = 40;
 /** After this many values, the rest is lean; after the second count, the search ends. */
 const GENEROUS_STEPS = 2000;
-const MAX_STEPS = 100_000;
+const MAX_STEPS = 50_000;
 
 /** Builds a deterministic value for a schema: the fullest first, then variations until `accepts` takes one. */
 export class PlaceholderBuilder {
@@ -77,7 +80,9 @@ export class PlaceholderBuilder {
     if (type === "array") return this.#array(parts, place, isVaried ? this.#random(4) : 2);
     if (type === "string") return placeholderString(parts, place.label, place.serial);
     if (type === "boolean") return place.serial % 2 === 0;
-    return type === "null" ? null : placeholderNumber(parts, type === "integer", place.serial);
+    if (type === "null") return null;
+    const range = isVaried ? NUMBER_RANGES[this.#random(NUMBER_RANGES.length)]! : {};
+    return placeholderNumber([...parts, range], type === "integer", place.serial);
   }
 
   #object(parts: Rules[], place: Place, isVaried: boolean): Json | undefined {
@@ -115,7 +120,7 @@ export class PlaceholderBuilder {
   }
 
   #array(parts: Rules[], place: Place, usual: number): Json | undefined {
-    const { named, rest } = itemsOf(parts);
+    const { named, rest } = itemsOf(parts, this.variants);
     const contained = parts.flatMap((part) =>
       part.contains === undefined ? [] : Array<Schema>(boundOf([part], "minContains") ?? 1).fill(part.contains)
     );

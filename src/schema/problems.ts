@@ -27,9 +27,11 @@ export function describeExpectation({ keyword, params, message, data, schema }: 
     case "type":
       return `must be ${[params.type].flat().join(" or ")} ${found}`;
     case "enum":
-      return `must be one of ${show(params.allowedValues, 240)} ${found}`;
+      return `must be one of ${show(schema, 240)} ${found}`;
     case "const":
-      return `must be ${show(params.allowedValue, 240)} ${found}`;
+      return `must be ${show(schema, 240)} ${found}`;
+    case "uniqueItems":
+      return `must not repeat an item ${found}`;
     case "not":
       return `must not match ${show(schema, 240)} ${found}`;
     case "false schema":

@@ -1,6 +1,7 @@
 import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
 import { messageOf } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
+import { EQUALITY_KEYWORDS } from "./equality.ts";
 import { compilePattern, schemaError } from "./keywords.ts";
 import type { NormalSchema, Schema } from "./normalize.ts";
 import { describeExpectation } from "./problems.ts";
@@ -27,12 +28,24 @@ const OPTIONS: Options = {
 
 const NEWER_THAN_DRAFT_7 = /^(unevaluated|dependent|m..Contains)/;
 
+const DRAFT_7 = "http://json-schema.org/draft-07/schema";
+const NAME_LISTS = { type: "object", additionalProperties: { type: "array", items: { type: "string" } } };
+const COUNT = { type: "integer", minimum: 0 };
+
+/** The meta-schema of the normalized keywords that hold no subschema: draft 7's, and those added since. */
+const PLAIN_META_SCHEMA = {
+  allOf: [
+    { properties: { dependentRequired: NAME_LISTS, dependencies: NAME_LISTS, minContains: COUNT, maxContains: COUNT } },
+    { $ref: DRAFT_7 },
+  ],
+};
+
 let checkKeywords: ValidateFunction | undefined;
 
 /** Checks a schema's keywords, and returns a function that compiles its root or any of its subschemas. */
 export async function loadValidator(normal: NormalSchema): Promise<(schema: Schema) => Validate> {
   const [{ default: draft7 }, { default: formats }] = await Promise.all([import("ajv"), import("ajv-formats")]);
-  checkKeywords ??= new draft7.Ajv({ ...OPTIONS, meta: true }).getSchema("http://json-schema.org/draft-07/schema")!;
+  checkKeywords ??= new draft7.Ajv({ ...OPTIONS, meta: true }).compile(PLAIN_META_SCHEMA);
   for (const { node, pointer } of normal.plainParts) {
     const error = checkKeywords(node) ? undefined : checkKeywords.errors?.[0];
     if (error) throw schemaError(pointer + error.instancePath, describeExpectation(error));
@@ -41,6 +54,7 @@ export async function loadValidator(normal: NormalSchema): Promise<(schema: Sche
   const isNewer = [...normal.keywords].some((keyword) => NEWER_THAN_DRAFT_7.test(keyword));
   const ajv: Ajv = isNewer ? new (await import("ajv/dist/2019.js")).default.Ajv2019(OPTIONS) : new draft7.Ajv(OPTIONS);
   formats.default(ajv, { keywords: false });
+  for (const definition of EQUALITY_KEYWORDS) ajv.removeKeyword(definition.keyword).addKeyword(definition);
   const $defs = Object.fromEntries([...normal.targets.values()].map(({ schema }, index) => [index, schema]));
   return (schema) => {
     try {

@@ -1,6 +1,6 @@
 import { canonicalJson, type Json } from "../base/json.ts";
 import { NUMBER_KEYWORDS, schemaError, STRING_KEYWORDS } from "./keywords.ts";
-import type { NormalSchema, Rules, Schema } from "./normalize.ts";
+import { dependentSchemasOf, type NormalSchema, type Rules, type Schema } from "./normalize.ts";
 
 /** One way to satisfy a schema: a single type, and the rules that then apply together. */
 export interface Variant {
@@ -12,7 +12,7 @@ export interface Variant {
 }
 
 /** Past these counts a union is not multiplied out; validation still enforces it. */
-const MAX_PRODUCT = 64;
+const MAX_PRODUCT = 16;
 const MAX_ALTERNATIVES = 1000;
 
 /** The keywords that show which type an author had in mind when `type` is missing. */
@@ -26,7 +26,7 @@ const IMPLIED_TYPES = Object.entries({
 /** Flattens `$ref`, `allOf`, `anyOf` and `oneOf` into variants. A list of schemas always means all of them at once. */
 export class Variants {
   readonly #ids = new Map<Schema, number>();
-  readonly #unions = new Map<string, Schema>();
+  readonly #interned = new Map<string, Schema>();
   readonly #expanded = new WeakMap<Rules, Rules[][]>();
   readonly #entered = new Set<string>();
   /** The branches of unions that were too many to multiply out, by the rules that hold them. */
@@ -50,9 +50,17 @@ export class Variants {
   /** A schema that allows any of `schemas`, with a stable identity. */
   union(schemas: Schema[]): Schema {
     if (schemas.length < 2) return schemas[0] ?? false;
-    const key = this.keyOf(schemas);
-    if (!this.#unions.has(key)) this.#unions.set(key, { anyOf: schemas });
-    return this.#unions.get(key)!;
+    return this.#intern(`any ${this.keyOf(schemas)}`, { anyOf: schemas });
+  }
+
+  /** Rules that limit nothing, but make room for the properties of `schemas`, which apply only in some cases. */
+  sometimes(schemas: Schema[]): Schema[] {
+    return schemas.length === 0 ? [] : [this.#intern(`then ${this.keyOf(schemas)}`, { then: this.union(schemas) })];
+  }
+
+  #intern(key: string, schema: Schema): Schema {
+    if (!this.#interned.has(key)) this.#interned.set(key, schema);
+    return this.#interned.get(key)!;
   }
 
   #idOf(schema: Schema): number {
@@ -72,10 +80,14 @@ export class Variants {
     let alternatives = this.#expanded.get(schema);
     if (alternatives) return alternatives;
     alternatives = [[schema]];
+    // These add no variants, but apply to the same value, so a loop through them would never end either.
+    for (const inner of [schema.not, schema.if, schema.then, schema.else, ...dependentSchemasOf(schema)]) {
+      this.#expand(inner ?? true);
+    }
     for (const branches of [...(schema.allOf ?? []).map((member) => [member]), schema.anyOf, schema.oneOf]) {
       if (!branches) continue;
       const options = branches.flatMap((branch) => this.#expand(branch));
-      const limit: number = alternatives.length > 1 ? Math.max(MAX_PRODUCT, alternatives.length) : MAX_ALTERNATIVES;
+      const limit: number = alternatives.length > 1 && options.length > 1 ? MAX_PRODUCT : MAX_ALTERNATIVES;
       if (alternatives.length * options.length > limit) {
         this.skipped.set(schema, [...this.skipped.get(schema) ?? [], ...branches]);
       } else {

@@ -31,6 +31,7 @@ function writeSchema({ root, names }: Layout): JsonObject {
   const shared = sharedShapes(root);
 
   function use(shape: Shape): JsonObject {
+    if (shape === root && !isWrapped(root)) return { $ref: "#" };
     return shared.has(shape) ? { $ref: `#/$defs/${shared.get(shape)}` } : define(shape);
   }
 
@@ -72,8 +73,9 @@ function writeSchema({ root, names }: Layout): JsonObject {
   }
 
   const body = isWrapped(root) ? closedObject([[names.value, use(root)]]) : define(root);
-  if (shared.size === 0) return body;
-  return { ...body, $defs: Object.fromEntries([...shared].map(([shape, name]) => [name, define(shape)])) };
+  const defined = [...shared].filter(([shape]) => shape !== root || isWrapped(root));
+  if (defined.length === 0) return body;
+  return { ...body, $defs: Object.fromEntries(defined.map(([shape, name]) => [name, define(shape)])) };
 }
 
 /** Names the shapes that are used more than once and are worth a definition. Every cycle passes through one. */
