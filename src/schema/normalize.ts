@@ -96,7 +96,8 @@ export function normalize(authored: Json): NormalSchema {
   normal.root = convert({ node: authored, pointer: "#" }) as Schema;
   // Converting one target can add others, which the iterator then reaches.
   for (const target of referenced.values()) {
-    normal.targets.set(target.$ref, { schema: convert(target) as Schema, pointer: target.pointer });
+    const schema = target.pointer === "#" ? normal.root : convert(target) as Schema;
+    normal.targets.set(target.$ref, { schema, pointer: target.pointer });
   }
   return normal;
 }

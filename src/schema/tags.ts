@@ -14,6 +14,8 @@ export function tagAmbiguousBranches(root: Shape, names: WireNames): void {
 
 function looksLike(one: Branch, other: Branch, names: WireNames): boolean {
   if (one.kind === "text") return other.kind === "scalar" && other.type === "string";
+  // A tuple that arrives in the authored form is an array too.
+  if (one.kind === "list" && other.kind === "tuple") return true;
   if (!("fields" in one && "fields" in other)) return one.kind === other.kind;
   const [keys, otherKeys] = [wireKeys(one, names), new Set(wireKeys(other, names))];
   if (keys.length !== otherKeys.size || !keys.every((key) => otherKeys.has(key))) return false;

@@ -115,6 +115,7 @@ export const CASES: Record<string, [schema: Json, valid: Json[], invalid: Json[]
     [[{ id: 1 }, { best: true }]],
     [[{ id: 1 }]],
   ],
+  "a tuple or a list": [{ anyOf: [{ items: [string] }, { items: { const: {} } }] }, [["a"], [{}]], [[1]]],
   "not": [{ enum: ["a", "b"], not: { const: "a" } }, ["b"], ["a"]],
   "dependencies": [
     {

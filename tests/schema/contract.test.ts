@@ -67,6 +67,11 @@ Deno.test("the scripted model takes the wire form of common schemas, and its ans
   }
 });
 
+Deno.test("a recursive root is written once", async () => {
+  const { wireSchema } = await compileContract({ properties: { next: { $ref: "#" } } });
+  assert.deepEqual(wireSchema, record({ next: { anyOf: [{ type: "null" }, { $ref: "#" }] } }));
+});
+
 Deno.test("only the part past a limit travels as text", async () => {
   const { wireSchema } = await compileContract(CASES["too many properties"]![0]);
   assert.deepEqual(wireSchema, record({ big: { ...string, description: "JSON text" }, n: integer }));
