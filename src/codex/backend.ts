@@ -1,0 +1,156 @@
+import { setMaxListeners } from "node:events";
+import process from "node:process";
+import { invalidInput, messageOf, UserError } from "../base/errors.ts";
+import { stateRoot } from "../base/homes.ts";
+import {
+  type AgentBackend,
+  AgentError,
+  type AgentObserver,
+  type AgentSession,
+  type AgentSpec,
+  type ModelChoices,
+} from "../engine/backend.ts";
+import { abortable } from "./abortable.ts";
+import { mcpProblem, signInProblem } from "./checks.ts";
+import { classifyRequestError } from "./failures.ts";
+import { listModels, ModelCatalog } from "./models.ts";
+import { reachable } from "./paths.ts";
+import { type Places, sandboxFor, surveyPlaces } from "./permissions.ts";
+import { projectInstructions } from "./project-docs.ts";
+import { CodexServer } from "./server.ts";
+import { CodexSession } from "./session.ts";
+import { threadSettings } from "./thread-settings.ts";
+
+/** What a Codex backend is made from. */
+export interface CodexBackendOptions {
+  /** The Codex binary, as `findCodex` gives it. */
+  command: string;
+  /** The project directory. */
+  cwd: string;
+  verbosity: string;
+  /** Default: this process's environment. */
+  env?: NodeJS.ProcessEnv;
+  /** The directory of ours that agents may not read. Default: the user's state root. */
+  stateRoot?: string;
+}
+
+/** What `prepare` learns for the whole run. */
+interface Prepared {
+  catalog: ModelCatalog;
+  runModel: string;
+  places: Places;
+}
+
+class CodexBackend implements AgentBackend {
+  readonly #closed = new AbortController();
+  #mcpServers: string[] = [];
+  #prepared: Prepared | undefined;
+  #latestServer: Promise<CodexServer> | undefined;
+
+  constructor(private readonly options: Required<CodexBackendOptions>) {}
+
+  async prepare(choices: ModelChoices, signal: AbortSignal): Promise<string> {
+    signal.throwIfAborted();
+    this.#mcpServers = choices.mcpServers;
+    try {
+      this.#prepared = await abortable(this.#prepare(choices), signal);
+      return this.#prepared.runModel;
+    } catch (error) {
+      if (signal.aborted || error instanceof UserError) throw error;
+      throw invalidInput(`Codex is not ready. ${messageOf(error)}\nCheck that \`codex\` runs and is up to date.`);
+    }
+  }
+
+  async open(spec: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession> {
+    signal.throwIfAborted();
+    try {
+      return await abortable(this.#open(spec, observer, signal), signal);
+    } catch (error) {
+      throw classifyRequestError(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort(new AgentError("fatal", "The run has ended."));
+    await this.#latestServer?.then((server) => server.stop(), () => {});
+  }
+
+  /** The running server. One that has died is replaced, once for all who ask. */
+  async #server(): Promise<CodexServer> {
+    const latest = this.#latestServer;
+    const server = await latest?.catch(() => undefined);
+    if (server && !server.client.ended.aborted) return server;
+    await server?.stop();
+    if (this.#latestServer === latest) this.#latestServer = this.#startServer();
+    return this.#latestServer!;
+  }
+
+  async #startServer(): Promise<CodexServer> {
+    const server = await CodexServer.start(this.options, this.#mcpServers, this.#closed.signal);
+    // Every running turn listens for the server's end.
+    setMaxListeners(0, server.client.ended);
+    return server;
+  }
+
+  async #prepare({ model, effort, otherModels, mcpServers }: ModelChoices): Promise<Prepared> {
+    const starting = this.#latestServer ??= this.#startServer();
+    const codexHome = starting.then(async ({ identity }) => (await identity).codexHome);
+    const [server, places] = await Promise.all([starting, surveyPlaces(this.options, codexHome)]);
+    const [{ config }, account, models] = await Promise.all([
+      server.userSetup(this.options.cwd),
+      server.client.request("account/read", {}),
+      listModels(server.client),
+    ]);
+    const catalog = new ModelCatalog(models, config);
+    const runModel = model ?? catalog.defaultModel();
+    const problem = [
+      signInProblem(account),
+      ...[runModel, ...otherModels].map((name) => catalog.modelProblem(name)),
+      catalog.effortProblem(runModel, effort),
+      mcpProblem(mcpServers, config),
+    ].find(Boolean);
+    if (problem) throw invalidInput(problem);
+    return { catalog, runModel, places };
+  }
+
+  async #open(asked: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession> {
+    if (!this.#prepared) throw new Error("An agent was opened before the backend was prepared.");
+    const { catalog, runModel, places } = this.#prepared;
+    const spec = runnable(asked, catalog, observer);
+    const server = await this.#server();
+    const setup = await server.userSetup(spec.cwd);
+    const problem = mcpProblem(spec.capabilities.mcpServers, setup.config);
+    if (problem) throw new AgentError("fatal", problem);
+    const sandbox = sandboxFor(spec.cwd, spec.capabilities, places);
+    const instructions = projectInstructions(spec.cwd, setup.config, sandbox.hidden);
+    signal.throwIfAborted();
+    const settings = threadSettings(spec, { ...setup, ...this.options, sandbox });
+    const { thread } = await server.client.request("thread/start", settings);
+    const isRunModel = spec.model === runModel;
+    return new CodexSession(server, thread.id, {
+      spec,
+      isRunModel,
+      projectInstructions: instructions,
+      observer,
+      signal,
+    });
+  }
+}
+
+/** `spec` with a real directory and an effort that its model takes. Codex itself checks none of this. */
+function runnable(spec: AgentSpec, catalog: ModelCatalog, observer: AgentObserver): AgentSpec {
+  const [cwd] = reachable([spec.cwd]);
+  if (!cwd) throw new AgentError("terminal", `The agent's directory ${spec.cwd} does not exist.`);
+  const problem = catalog.modelProblem(spec.model);
+  if (problem) throw new AgentError("terminal", problem);
+  const effort = catalog.nearestEffort(spec.model, spec.effort);
+  if (effort !== spec.effort) {
+    observer.notice(`The model ${spec.model} has no reasoning effort "${spec.effort}"; using "${effort}".`);
+  }
+  return { ...spec, cwd, effort };
+}
+
+/** Runs agents on the user's Codex, one app-server at a time. Nothing starts until `prepare`. */
+export function createCodexBackend(options: CodexBackendOptions): AgentBackend {
+  return new CodexBackend({ ...options, env: options.env ?? process.env, stateRoot: options.stateRoot ?? stateRoot() });
+}

@@ -1,0 +1,88 @@
+import type { Buffer } from "node:buffer";
+import { type ChildProcess, spawn } from "node:child_process";
+import process from "node:process";
+import { stripVTControlCharacters } from "node:util";
+import { hasCode } from "../base/errors.ts";
+import { LineSplitter } from "../base/lines.ts";
+import { AppServerClient, type ClientOptions } from "./client.ts";
+import type { Requests } from "./protocol.ts";
+
+const STDERR_CHARACTERS = 4000;
+const EXIT_GRACE_MS = 3000;
+const LAST_WORDS_MS = 200;
+
+/** How to start an app-server. */
+export interface ChildOptions extends ClientOptions {
+  command: string;
+  /** Arguments after `app-server`. */
+  args?: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** An app-server that is our child. Ending its client ends it. */
+export interface AppServerChild<Client> {
+  client: Client;
+  /** Resolves once the process is gone. */
+  exited: Promise<void>;
+}
+
+function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid !== undefined) process.kill(process.platform === "win32" ? pid : -pid, "SIGKILL");
+  } catch (error) {
+    if (!hasCode(error, "ESRCH", "EPERM")) throw error;
+  }
+}
+
+/** The end of stderr without log lines, which seldom concern the exit. */
+function lastWords(stderr: string): string {
+  const lines = stripVTControlCharacters(stderr).split("\n").filter((line) =>
+    line.trim() && !/^\d{4}-\d\d-/.test(line)
+  );
+  return lines.length ? `: ${lines.slice(-8).join("\n")}` : ".";
+}
+
+/** Starts `codex app-server` on stdio. The caller goes on with `client.initialize()`. */
+export function spawnAppServer<Methods extends Record<keyof Methods, { params: unknown; result: unknown }> = Requests>(
+  { command, args = [], cwd, env, ...clientOptions }: ChildOptions,
+): AppServerChild<AppServerClient<Methods>> {
+  // In a session of its own it never hears the terminal's Ctrl-C. It still ends with us, when its stdin closes.
+  const child = spawn(command, ["app-server", ...args], { cwd, env, detached: true, windowsHide: true });
+  const client = new AppServerClient<Methods>({
+    send: (message) => void child.stdin.write(`${message}\n`),
+    close() {
+      child.stdin.end();
+      const timer = setTimeout(() => killGroup(child), EXIT_GRACE_MS);
+      void exited.then(() => clearTimeout(timer));
+    },
+  }, clientOptions);
+
+  const lines = new LineSplitter();
+  let stderr = "";
+  child.stdout.on("data", (chunk: Buffer) => lines.push(chunk).forEach((line) => client.receive(line)));
+  child.stderr.setEncoding("utf8").on("data", (text: string) => stderr = (stderr + text).slice(-STDERR_CHARACTERS));
+  // A broken pipe means an exit, which says more.
+  child.stdin.on("error", () => {});
+
+  const exited = new Promise<void>((resolve) => {
+    const finish = (reason: string): void => {
+      client.end(reason);
+      child.stdout.destroy();
+      child.stderr.destroy();
+      resolve();
+    };
+    child.on("error", (error) => finish(`Could not start ${command}: ${error.message}`));
+    child.on("exit", (code, signal) => {
+      killGroup(child);
+      const report = (): void => {
+        clearTimeout(timer);
+        finish(`The Codex app-server ${signal ? `got ${signal}` : `exited with code ${code}`}${lastWords(stderr)}`);
+      };
+      // The pipes close at once unless some descendant holds them.
+      const timer = setTimeout(report, LAST_WORDS_MS);
+      child.on("close", report);
+    });
+  });
+  return { client, exited };
+}

@@ -1,0 +1,113 @@
+import { isObject } from "../base/json.ts";
+import { spawnAppServer } from "./child.ts";
+import type { AppServerClient, Notification } from "./client.ts";
+import { serverEnvironment, variablesNamedBy } from "./environment.ts";
+import type { CodexConfig, ThreadNotification } from "./protocol.ts";
+
+/** Codex syncs plugins and apps as soon as it starts, so they are turned off for the process as well as the thread. */
+const SERVER_ARGUMENTS = ["plugins", "remote_plugin", "apps"].flatMap((name) => ["-c", `features.${name}=false`]);
+
+const UNWANTED_NOTIFICATIONS = [
+  "thread/started",
+  "thread/status/changed",
+  "thread/settings/updated",
+  "turn/diff/updated",
+  "item/commandExecution/outputDelta",
+  "account/rateLimits/updated",
+];
+
+/** Codex reads its files anew for each thread, so what we turn off by name must follow the user's edits. */
+const SETUP_LIFETIME_MS = 2000;
+
+/** Where and how to start Codex. */
+export interface ServerOptions {
+  command: string;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** What the user has set up for one directory. */
+export interface UserSetup {
+  config: CodexConfig;
+  skillNames: string[];
+}
+
+/** An app-server that runs agents. */
+export class CodexServer {
+  readonly client: AppServerClient;
+  readonly #exited: Promise<void>;
+  readonly #threads = new Map<unknown, (notification: ThreadNotification) => void>();
+  readonly #setups = new Map<string, Promise<UserSetup>>();
+  readonly identity: Promise<{ userAgent: string; codexHome: string }>;
+
+  private constructor(options: ServerOptions) {
+    const onNotification = (notification: Notification): void => {
+      const { params } = notification;
+      if (isObject(params)) this.#threads.get(params.threadId)?.(notification as ThreadNotification);
+    };
+    const { client, exited } = spawnAppServer({ ...options, args: SERVER_ARGUMENTS, onNotification });
+    this.client = client;
+    this.#exited = exited;
+    this.identity = client.initialize(UNWANTED_NOTIFICATIONS);
+  }
+
+  /**
+   * Starts a server that holds no provider's credentials but those that the chosen provider and `mcpServers` name.
+   * Only Codex can tell which these are, so a configuration that names one costs a second start.
+   */
+  static async start(options: ServerOptions, mcpServers: string[], signal: AbortSignal): Promise<CodexServer> {
+    let needed: string[] = [];
+    for (;;) {
+      signal.throwIfAborted();
+      const env = serverEnvironment(options.env, needed);
+      const server = new CodexServer({ ...options, env });
+      const stop = (): void => void server.stop();
+      signal.addEventListener("abort", stop);
+      try {
+        await server.identity;
+        const { config } = await server.userSetup(options.cwd);
+        const provider = config.model_providers?.[config.model_provider ?? ""];
+        needed = [provider, ...mcpServers.map((name) => config.mcp_servers?.[name])].flatMap(variablesNamedBy);
+        if (needed.every((name) => name in env || !(name in options.env))) return server;
+      } catch (error) {
+        await server.stop();
+        throw error;
+      } finally {
+        signal.removeEventListener("abort", stop);
+      }
+      await server.stop();
+    }
+  }
+
+  /** The configuration and skills that a thread in `cwd` would load. */
+  userSetup(cwd: string): Promise<UserSetup> {
+    let setup = this.#setups.get(cwd);
+    if (!setup) {
+      setup = this.#readSetup(cwd);
+      this.#setups.set(cwd, setup);
+      const forget = (): void => void this.#setups.delete(cwd);
+      setup.then(() => setTimeout(forget, SETUP_LIFETIME_MS).unref(), forget);
+    }
+    return setup;
+  }
+
+  async #readSetup(cwd: string): Promise<UserSetup> {
+    const [{ config }, { data }] = await Promise.all([
+      this.client.request("config/read", { cwd }),
+      this.client.request("skills/list", { cwds: [cwd] }),
+    ]);
+    return { config, skillNames: data.flatMap(({ skills }) => skills.map(({ name }) => name)) };
+  }
+
+  /** Sends a thread's notifications to `listener`, until the returned function is called. */
+  watch(threadId: string, listener: (notification: ThreadNotification) => void): () => void {
+    this.#threads.set(threadId, listener);
+    return () => void this.#threads.delete(threadId);
+  }
+
+  /** Ends the server with all its threads and their commands. */
+  stop(): Promise<void> {
+    this.client.end("The Codex app-server was stopped.");
+    return this.#exited;
+  }
+}

@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { JsonObject } from "../base/json.ts";
+import { abortable } from "./abortable.ts";
+import { RpcError } from "./client.ts";
+import type { Requests, ThreadNotification, Turn } from "./protocol.ts";
+import type { CodexServer } from "./server.ts";
+
+const INTERRUPT_PAUSE_MS = 20;
+const UNLOAD_DEADLINE_MS = 30_000;
+
+type TurnSettings = Omit<Requests["turn/start"]["params"], "threadId">;
+
+/** The life of one thread on a server: its turns, and an end that leaves nothing running. */
+export class Thread {
+  readonly #unwatch: () => void;
+  /** The turn that runs, from the moment that it is asked for. */
+  #active: { started: Promise<{ turn: Turn }>; complete(turn: Turn): void } | undefined;
+  #onUnloaded = (): void => {};
+
+  constructor(
+    private readonly server: CodexServer,
+    private readonly id: string,
+    listener: (notification: ThreadNotification) => void,
+  ) {
+    this.#unwatch = server.watch(id, (notification) => {
+      listener(notification);
+      if (notification.method === "thread/closed") this.#onUnloaded();
+      if (notification.method !== "turn/completed") return;
+      this.#active?.complete(notification.params.turn);
+      this.#active = undefined;
+    });
+  }
+
+  get isBusy(): boolean {
+    return this.#active !== undefined;
+  }
+
+  /** Adds items to the history with no model request. */
+  async inject(items: JsonObject[]): Promise<void> {
+    if (items.length) await this.server.client.request("thread/inject_items", { threadId: this.id, items });
+  }
+
+  /** Runs a turn to its end. */
+  runTurn(settings: TurnSettings): Promise<Turn> {
+    const { client } = this.server;
+    const started = client.request("turn/start", { threadId: this.id, ...settings });
+    const completed = new Promise<Turn>((complete, reject) => {
+      this.#active = { started, complete };
+      started.catch((error) => {
+        this.#active = undefined;
+        reject(error);
+      });
+    });
+    return abortable(completed, client.ended);
+  }
+
+  /** Resolves once the thread is unloaded, which ends its commands. If Codex will not unload it, the server goes. */
+  async end(): Promise<void> {
+    const overdue = setTimeout(() => void this.server.stop(), UNLOAD_DEADLINE_MS);
+    try {
+      await abortable(this.#unload(), this.server.client.ended);
+    } catch {
+      await this.server.stop();
+    } finally {
+      clearTimeout(overdue);
+      this.#unwatch();
+    }
+  }
+
+  async #unload(): Promise<void> {
+    await this.#interrupt();
+    const unloaded = new Promise<void>((resolve) => this.#onUnloaded = resolve);
+    await this.server.client.request("thread/unsubscribe", { threadId: this.id });
+    await unloaded;
+  }
+
+  /** Just after a turn is accepted, Codex can still say that none is active and then run it. So ask until it ends. */
+  async #interrupt(): Promise<void> {
+    while (this.#active) {
+      try {
+        const { turn } = await this.#active.started;
+        await this.server.client.request("turn/interrupt", { threadId: this.id, turnId: turn.id });
+      } catch (error) {
+        if (!(error instanceof RpcError)) throw error;
+      }
+      if (this.#active) await sleep(INTERRUPT_PAUSE_MS);
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createCodexBackend } from "../../src/codex/backend.ts";
+import { AgentError, type AgentSpec, type Capabilities, type ModelChoices } from "../../src/engine/backend.ts";
+import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
+import type { ModelScript } from "../../tools/scripted-model.ts";
+import { commitFiles, writeFiles } from "../support/scratch.ts";
+import { createWorld } from "../support/world.ts";
+
+export const MODEL = "gpt-6.3-astra";
+/** The one listed model that calls tools directly and not from code. */
+export const DIRECT_MODEL = "gpt-5.5";
+
+export type AgentOptions = Partial<Omit<AgentSpec, "capabilities"> & Capabilities>;
+
+function recorder() {
+  const heard = { activity: 0, items: [], usage: [], started: [], finished: [], notices: [] };
+  const observer = {
+    activity: () => heard.activity++,
+    item: (item) => heard.items.push(item),
+    usage: (usage) => heard.usage.push(usage),
+    toolStarted: (call) => heard.started.push(call),
+    toolFinished: (result) => heard.finished.push(result),
+    notice: (message) => heard.notices.push(message),
+  };
+  return { heard, observer };
+}
+
+/** A backend on the real Codex, in a world whose project is a repository. Codex's own retries are off. */
+export async function createRig(
+  { script, env = {}, project }: { script?: ModelScript; env?: Record<string, string>; project?: string } = {},
+) {
+  const bodies = [];
+  const world = await createWorld({ script, onRequest: (body) => bodies.push(JSON.parse(body.toString())) });
+  if (project) world.project = project;
+  else commitFiles(world.project, { "a.txt": "alpha\n" });
+  writeFiles(world.stateRoot, { "runs/journal": "JOURNAL" });
+  Object.assign(world.env, env);
+  const configPath = join(world.codexHome, "config.toml");
+  const readConfig = () => readFileSync(configPath, "utf8");
+  const editConfig = (edit: (text: string) => string) => writeFileSync(configPath, edit(readConfig()));
+  editConfig((text) => text.replace("wire_api", "request_max_retries = 0\nstream_max_retries = 0\nwire_api"));
+  const options = { command: PINNED_CODEX, cwd: world.project, verbosity: "high" };
+  const backend = createCodexBackend({ ...options, env: world.env, stateRoot: world.stateRoot });
+
+  let prepared: Promise<string> | undefined;
+  const prepare = (choices: Partial<ModelChoices> = {}) =>
+    prepared = backend.prepare(
+      { model: undefined, effort: "medium", otherModels: [], mcpServers: [], ...choices },
+      new AbortController().signal,
+    );
+
+  async function open(agent: AgentOptions = {}) {
+    await (prepared ?? prepare());
+    const { write = "none", network = false, webSearch = false, mcpServers = [], ...rest } = agent;
+    const capabilities = { write, network, webSearch, mcpServers };
+    const spec = { cwd: world.project, model: MODEL, effort: "medium", transcript: [], capabilities, ...rest };
+    const { heard, observer } = recorder();
+    const controller = new AbortController();
+    return { heard, observer, controller, session: await backend.open(spec, observer, controller.signal) };
+  }
+
+  async function ask(prompt: string, agent: AgentOptions = {}) {
+    const { heard, session } = await open(agent);
+    try {
+      return { answer: await session.turn(prompt), ...heard };
+    } finally {
+      await session.close();
+    }
+  }
+
+  return {
+    ...world,
+    backend,
+    bodies,
+    prepare,
+    open,
+    ask,
+    readConfig,
+    editConfig,
+    /** Adds top-level keys and tables to the user's config.toml. */
+    configure(keys: string, tables = "") {
+      editConfig((text) => `${keys}\n${text}`);
+      appendFileSync(configPath, `\n${tables}\n`);
+    },
+    /** What a shell command prints when an agent runs it. */
+    async shell(command: string, agent: AgentOptions = {}): Promise<string> {
+      return JSON.parse((await ask(`[[run:${command} ]]`, agent)).answer)[1]?.text ?? "";
+    },
+    /** The pids of this world's processes whose command line matches. */
+    running(pattern: RegExp) {
+      return world.processes().filter((pid) => {
+        try {
+          return pattern.test(readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " "));
+        } catch {
+          return false;
+        }
+      });
+    },
+    async [Symbol.asyncDispose]() {
+      await backend.close();
+      await world[Symbol.asyncDispose]();
+    },
+  };
+}
+
+export async function failureOf(work: Promise<unknown>): Promise<AgentError> {
+  const error = await work.then((value) => assert.fail(`it succeeded with ${JSON.stringify(value)}`), (error) => error);
+  assert.ok(error instanceof AgentError, String(error?.stack));
+  return error;
+}
+
+export const patch = (path: string) =>
+  `await tools.apply_patch(${JSON.stringify(`*** Begin Patch\n*** Add File: ${path}\n+new\n*** End Patch`)})`;
