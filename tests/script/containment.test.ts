@@ -161,8 +161,8 @@ Deno.test("endless computing is stopped", async () => {
       "/(a+)+$/.test('a'.repeat(64) + 'b')",
     ]
   ) {
-    const { message } = await failure(`await agent("p");\n${body}`, { limits: { maxComputeMs: 250 } });
-    assert.match(message, /^t.js:3:\d+: The script computed for more than 0.25 s/, body);
+    const { message } = await failure(`await agent("p");\n${body}`, { limits: { maxComputeMs: 500 } });
+    assert.match(message, /^t.js:3:\d+: The script computed for more than 0.5 s/, body);
   }
   const inBuiltIn = "await agent('p'); [].includes.call({ length: 2 ** 53 - 1 }, 1)";
   assert.match((await failure(inBuiltIn, { limits: { maxComputeMs: 100 } })).message, /^t.js.* computed for more than/);

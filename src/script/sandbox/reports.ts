@@ -42,11 +42,12 @@ export class Reports {
     };
   }
 
-  /** QuickJS counts columns in bytes of the compiled code. */
+  /** QuickJS counts columns in bytes of the compiled code, from 0 on the first line and from 1 on the others. */
   #sourceOffset(line: number, byteColumn: number): number {
     const { code, insertions } = this.script.compiled;
     const lines = this.#lines ??= code.split("\n");
-    let offset = Buffer.from(lines[line - 1] ?? "").toString("utf8", 0, byteColumn - 1).length;
+    let offset =
+      Buffer.from(lines[line - 1] ?? "").toString("utf8", 0, line === 1 ? byteColumn : byteColumn - 1).length;
     for (const before of lines.slice(0, line - 1)) offset += before.length + 1;
     for (const { at, length } of insertions) {
       if (offset <= at) break;
