@@ -1,0 +1,18 @@
+import { sha256 } from "../base/hash.ts";
+import { canonicalJson } from "../base/json.ts";
+import type { SemanticOptions } from "./entries.ts";
+
+/** The same for calls that ask the same thing of the same kind of agent, whatever their keys. */
+export function agentIdentity(promptHash: string, options: SemanticOptions): string {
+  return sha256(promptHash + canonicalJson({ ...options, key: undefined }));
+}
+
+/**
+ * Names one call for every attempt of a run. The order in which different calls start is no part of it.
+ *
+ * @param scope Empty in the main script; in a nested workflow, the call key of its invocation.
+ * @param place The call's key, or else how many identical calls came before it in its scope.
+ */
+export function callKeyOf(scope: string, identity: string, place: string | number): string {
+  return sha256(JSON.stringify([scope, identity, place]));
+}

@@ -1,0 +1,147 @@
+import { isObject } from "../base/json.ts";
+import type { Entry, EntryKind } from "./entries.ts";
+import { agentIdentity, callKeyOf } from "./identity.ts";
+
+/** The `typeof` of each field, or `any`. With `?` the field may be absent or null. */
+type Fields = Record<string, `${"string" | "number" | "boolean" | "object" | "any"}${"" | "?"}`>;
+
+const ENVELOPE: Fields = {
+  version: "number",
+  seq: "number",
+  previousEntryHash: "string?",
+  recordedAt: "string",
+  taskId: "string",
+  runId: "string",
+  kind: "string",
+  entryHash: "string?",
+};
+const SUCCESS: Fields = { result: "any?", resultHash: "string?" };
+const AGENT_END: Fields = {
+  agentCallKey: "string",
+  cached: "boolean",
+  usage: "object",
+  toolCalls: "number",
+  repairs: "number",
+  refusedWrites: "number",
+  preservedWorktrees: "object",
+};
+const OWN_FIELDS: Record<EntryKind, Fields> = {
+  "workflow.run.started": {
+    workflowName: "string",
+    workflowSource: "string",
+    workflowSourcePath: "string?",
+    scriptPath: "string",
+    scriptHash: "string",
+    sourceHash: "string",
+    args: "any?",
+    argsHash: "string?",
+    runtime: "object",
+    attemptIndex: "number",
+    resumedFromRunId: "string?",
+    historyHash: "string?",
+  },
+  "workflow.agent.started": {
+    agentIndex: "number",
+    agentId: "string",
+    label: "string",
+    phase: "string?",
+    previousAgentCallKey: "string?",
+    agentCallKey: "string",
+    scope: "string",
+    occurrence: "number",
+    prompt: "string",
+    promptBounded: "boolean",
+    promptHash: "string",
+    semanticOpts: "object",
+    transcriptId: "string",
+    invalidates: "string?",
+  },
+  "workflow.agent.dispatched": { agentCallKey: "string" },
+  "workflow.agent.worktree": { agentCallKey: "string", worktree: "object" },
+  "workflow.agent.spent": { agentCallKey: "string", usage: "object" },
+  "workflow.agent.completed": { ...AGENT_END, ...SUCCESS },
+  "workflow.agent.failed": { ...AGENT_END, reason: "string", message: "string", overBudget: "boolean?" },
+  "workflow.call.started": { callKey: "string", invalidates: "string?" },
+  "workflow.call.ended": { callKey: "string", ...SUCCESS, reason: "string?", message: "string?" },
+  "workflow.call.delivered": { callKey: "string", spent: "number", invalidates: "string?" },
+  "workflow.child.started": { childId: "string", scriptHash: "string" },
+  "workflow.run.completed": {
+    ...SUCCESS,
+    resultPath: "string",
+    agentCount: "number",
+    usage: "object",
+    toolCalls: "number",
+    durationMs: "number",
+  },
+  "workflow.run.failed": { reason: "string", message: "string", durationMs: "number", byScript: "boolean" },
+};
+const FIELDS = new Map(Object.entries(OWN_FIELDS).map(([kind, own]) => [kind, { ...ENVELOPE, ...own }]));
+
+function shapeFault(entry: Record<string, unknown>): string | undefined {
+  const fields = FIELDS.get(entry.kind as string);
+  if (!fields) return `its kind ${JSON.stringify(entry.kind)} is unknown`;
+  for (const name in entry) if (!Object.hasOwn(fields, name)) return `its field ${JSON.stringify(name)} is unknown`;
+  for (const name in fields) {
+    const [type, value] = [fields[name]!, entry[name]];
+    const isAbsent = value === undefined || value === null;
+    const fits = isAbsent ? type.endsWith("?") : type === "any?" || type.startsWith(typeof value);
+    if (!fits) return `its field "${name}" is not of type ${type.replace("?", "")}`;
+  }
+}
+
+/** What every journal obeys, checked entry by entry as it is written and as it is read. */
+export class JournalRules {
+  #count = 0;
+  #agentCount = 0;
+  #runId: string | undefined;
+  #hasEnded = false;
+  readonly #calls = new Map<string, "started" | "ended" | "delivered">();
+
+  /** Takes the next entry, and says what is wrong with it, if anything. */
+  fault(value: unknown): string | undefined {
+    if (!isObject(value)) return "it is not an object";
+    return shapeFault(value) ?? this.#orderFault(value as unknown as Entry) ??
+      this.#callFault(value as unknown as Entry);
+  }
+
+  #orderFault({ seq, kind, runId }: Entry): string | undefined {
+    if (seq !== ++this.#count) return `its seq is ${seq}, not ${this.#count}`;
+    if (this.#hasEnded) return "it follows the end of the run";
+    if ((kind === "workflow.run.started") !== (seq === 1)) return "workflow.run.started must come first, and once";
+    if (runId !== (this.#runId ??= runId)) return "it belongs to another run";
+    this.#hasEnded = kind === "workflow.run.completed" || kind === "workflow.run.failed";
+  }
+
+  #callFault(entry: Entry): string | undefined {
+    switch (entry.kind) {
+      case "workflow.agent.started": {
+        const { agentIndex, agentId, scope, promptHash, semanticOpts, occurrence, agentCallKey } = entry;
+        if (agentIndex !== this.#agentCount++ || agentId !== `agent_${agentIndex + 1}`) {
+          return "its agent id is not next";
+        }
+        const derived = callKeyOf(scope, agentIdentity(promptHash, semanticOpts), semanticOpts.key ?? occurrence);
+        if (derived !== agentCallKey) return "its prompt and options do not give its call key";
+        return this.#advance(agentCallKey, undefined, "started");
+      }
+      case "workflow.agent.dispatched":
+      case "workflow.agent.worktree":
+      case "workflow.agent.spent":
+        return this.#advance(entry.agentCallKey, "started", "started");
+      case "workflow.agent.completed":
+      case "workflow.agent.failed":
+        return this.#advance(entry.agentCallKey, "started", "ended");
+      case "workflow.call.started":
+        return this.#advance(entry.callKey, undefined, "started");
+      case "workflow.call.ended":
+        return this.#advance(entry.callKey, "started", "ended");
+      case "workflow.call.delivered":
+        return this.#advance(entry.callKey, "ended", "delivered");
+    }
+  }
+
+  #advance(callKey: string, from: string | undefined, to: "started" | "ended" | "delivered"): string | undefined {
+    const state = this.#calls.get(callKey);
+    if (state !== from) return state ? `its call has already been ${state}` : "its call was never started";
+    this.#calls.set(callKey, to);
+  }
+}

@@ -1,0 +1,69 @@
+import { closeSync, linkSync, openSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { PRIVATE_FILE, unlessMissing } from "../base/files.ts";
+import type { Json } from "../base/json.ts";
+import { readLines } from "../base/read-lines.ts";
+import type { ToolResult } from "../engine/backend.ts";
+import { runFiles } from "./layout.ts";
+
+/** One thing that happened in an agent's conversation. */
+export type TranscriptStep =
+  /** What the backend needs in order to continue it. */
+  | { type: "item"; item: Json }
+  | { type: "tool"; tool: ToolResult }
+  | { type: "repair"; answer: string; problem: string }
+  | { type: "retry"; error: string };
+
+/** A step as it is stored. One transcript keeps its id through every attempt that continues it. */
+export type TranscriptLine = { transcriptId: string; at: string } & TranscriptStep;
+
+const LEADING_ID = /^\{"transcriptId":"([^"]+)"/;
+
+function attemptFiles(directory: string): string[] {
+  const names = unlessMissing(() => readdirSync(runFiles(directory).transcripts)) ?? [];
+  return names.filter((name) => /^\d+\.jsonl$/.test(name)).sort((a, b) => parseInt(a) - parseInt(b));
+}
+
+/**
+ * The transcripts with these ids, in one pass. Transcripts are not synced, so a power cut can damage a line; the
+ * transcripts then end before it, which costs repeated steps but never a gap.
+ */
+export function readTranscripts(directory: string, ids: Iterable<string>): Map<string, TranscriptLine[]> {
+  const transcripts = new Map([...ids].map((id): [string, TranscriptLine[]] => [id, []]));
+  if (transcripts.size === 0) return transcripts;
+  for (const name of attemptFiles(directory)) {
+    for (const line of readLines(join(runFiles(directory).transcripts, name))) {
+      try {
+        transcripts.get(LEADING_ID.exec(line)![1]!)?.push(JSON.parse(line) as TranscriptLine);
+      } catch {
+        break;
+      }
+    }
+  }
+  return transcripts;
+}
+
+/** Appends the steps of all of one attempt's agents to one file. */
+export class TranscriptWriter {
+  #descriptor: number | undefined;
+
+  constructor(private readonly directory: string, private readonly attemptIndex: number) {}
+
+  /** Links the files of earlier attempts into this one. */
+  inherit(source: string): void {
+    const [from, to] = [runFiles(source).transcripts, runFiles(this.directory).transcripts];
+    for (const name of attemptFiles(source)) linkSync(join(from, name), join(to, name));
+  }
+
+  /** Adds a step. */
+  append(transcriptId: string, step: TranscriptStep): void {
+    const file = join(runFiles(this.directory).transcripts, `${this.attemptIndex}.jsonl`);
+    this.#descriptor ??= openSync(file, "ax", PRIVATE_FILE);
+    writeFileSync(this.#descriptor, `${JSON.stringify({ transcriptId, at: new Date().toISOString(), ...step })}\n`);
+  }
+
+  /** Closes the file. */
+  close(): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+  }
+}
