@@ -1,7 +1,7 @@
 import type { FailureReason } from "../base/errors.ts";
 import type { PhasePlan, PlannedAgent } from "../script/host.ts";
 import type { Dialect, ScriptMeta } from "../script/script.ts";
-import type { EndState, Grants, WorkflowSource } from "../journal/entries.ts";
+import type { EndState, Grants, PreservedWorktree, WorkflowSource } from "../journal/entries.ts";
 
 /** Names one agent call. */
 export interface AgentRef {
@@ -11,13 +11,6 @@ export interface AgentRef {
   agentId: string;
   label: string;
   phase: string | null;
-}
-
-/** A worktree that was kept. */
-export interface PreservedWorktree {
-  path: string;
-  attemptIndex: number;
-  reason: "changed" | "preserve_all";
 }
 
 /** The run's totals so far. The latest event that has them is enough for a status. */
@@ -136,7 +129,12 @@ export interface EventFields {
     preservedWorktrees: PreservedWorktree[];
   };
   "workflow.failed": Shortfall & { error: string; reason: FailureReason; retryable: boolean };
-  "workflow.terminal_failure": { workflowName: string; reason: FailureReason; error: string };
+  "workflow.terminal_failure": {
+    workflowName: string;
+    reason: FailureReason;
+    error: string;
+    resumeCommand: string | null;
+  };
   "workflow.retrying": { workflowName: string; retryIndex: number; retryLimit: number };
   "workflow.summary.ready": {
     workflowName: string;

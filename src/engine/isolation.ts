@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import type { MadeWorktree } from "../journal/history.ts";
+import type { Agent } from "./agent.ts";
+import type { Context } from "./context.ts";
+
+/** The worktree that an isolated agent works in. */
+export type AgentWorktree = Pick<MadeWorktree, "worktree" | "attemptIndex">;
+
+/** The worktree that the agent's transcript began in, or else a new one. */
+export async function obtainWorktree(context: Context, agent: Agent): Promise<AgentWorktree | undefined> {
+  const { worktrees, store, setup: { history, attemptIndex } } = context;
+  if (!worktrees || !agent.profile.semanticOpts.isolation) return undefined;
+  const earlier = history.worktrees.find(({ transcriptId }) => transcriptId === agent.transcriptId);
+  if (earlier) return earlier;
+  const worktree = await worktrees.create(join(store.files.worktrees, agent.ref.agentId));
+  store.append("workflow.agent.worktree", { agentCallKey: agent.callKey, worktree });
+  await store.sync();
+  return { worktree, attemptIndex };
+}
+
+/** Reports the worktree of an agent that has ended, if it is to be kept. Otherwise returns what removes it. */
+export async function settleWorktree(
+  { worktrees, setup, tally }: Context,
+  agent: Agent,
+  { worktree, attemptIndex }: AgentWorktree,
+): Promise<(() => Promise<void>) | undefined> {
+  // When in doubt, keep it: it may hold paid work.
+  const hasChanges = await worktrees!.hasChanges(worktree).catch(() => true);
+  if (!hasChanges && setup.options.worktreeRetention === "remove-clean") {
+    return () => worktrees!.remove(worktree).catch(() => tally.notice(`Could not remove ${worktree.path}.`));
+  }
+  const reason = hasChanges ? "changed" : "preserve_all";
+  agent.report.preservedWorktrees.push({ path: worktree.path, attemptIndex, reason });
+}

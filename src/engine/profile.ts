@@ -1,0 +1,87 @@
+import { invalidInput } from "../base/errors.ts";
+import { hashJson } from "../base/hash.ts";
+import { didYouMean } from "../base/nearest.ts";
+import type { SemanticOptions } from "../journal/entries.ts";
+import type { AgentOptions } from "../script/host.ts";
+import type { Dialect } from "../script/script.ts";
+import type { Tier } from "../settings/types.ts";
+import type { Capabilities } from "./backend.ts";
+import type { AgentType, AttemptSetup } from "./context.ts";
+
+const READ_ONLY_TYPES = ["explore", "plan"];
+const DEFAULT_TYPE = "general-purpose";
+
+/** What kind of agent a call gets. */
+export interface Profile {
+  semanticOpts: SemanticOptions;
+  instructions: string | undefined;
+  /** The flag that would let it write, when the lack of one is what stops it. */
+  writeFlag: string | undefined;
+  notice: string | undefined;
+}
+
+/** What an advisory name such as `opus` or `claude-haiku-4` stands for; undefined for a real model id. */
+export function tierOf(model: string, tiers: Record<string, Tier>): Tier | undefined {
+  const name = model.toLowerCase();
+  if (Object.hasOwn(tiers, name)) return tiers[name];
+  if (name !== "inherit" && !name.startsWith("claude-")) return undefined;
+  return Object.entries(tiers).find(([tier]) => name.includes(tier))?.[1] ?? {};
+}
+
+/** The type with this name. Without one, a portable script gets a read-only agent and a notice; any other, an error. */
+export function agentTypeFor(
+  name: string,
+  dialect: Dialect,
+  { grants, agentTypes }: Pick<AttemptSetup, "grants" | "agentTypes">,
+): { type: AgentType; notice?: string } {
+  const isAllowed = grants.agentTypes === "enabled";
+  const isAlwaysReadOnly = READ_ONLY_TYPES.includes(name.toLowerCase());
+  const type = isAllowed ? agentTypes.get(name.toLowerCase()) : undefined;
+  if (type) return { type: { ...type, isReadOnly: type.isReadOnly || isAlwaysReadOnly } };
+  if (name === DEFAULT_TYPE && (isAllowed || dialect === "portable")) return { type: { isReadOnly: false } };
+  if (isAllowed && isAlwaysReadOnly) return { type: { isReadOnly: true } };
+
+  const problem = isAllowed
+    ? `There is no agent type ${JSON.stringify(name)}.${didYouMean(name, agentTypes.keys())}`
+    : `The agent type ${JSON.stringify(name)} needs --agent-types enabled.`;
+  if (dialect === "ultracode") throw invalidInput(problem);
+  return { type: { isReadOnly: true }, notice: `${problem} A read-only default agent takes its place.` };
+}
+
+function writeAccess({ grants }: AttemptSetup, isIsolated: boolean): Capabilities["write"] {
+  if (isIsolated) return grants.agentFileWrite === "disabled" ? "none" : "worktree";
+  return grants.agentFileWrite === "workspace" ? "workspace" : "none";
+}
+
+/** Resolves a call's options: they beat its type, which beats the run. A type can only narrow what the run grants. */
+export function profileOf(options: AgentOptions, dialect: Dialect, setup: AttemptSetup): Profile {
+  const { agentType, isolation, key, schema } = options;
+  const typed = agentType === undefined ? undefined : agentTypeFor(agentType, dialect, setup);
+  const type = typed?.type;
+  const model = options.model ?? type?.model ?? "inherit";
+  const tier = tierOf(model, setup.tiers);
+  const { grants } = setup;
+  const write = type?.isReadOnly ? "none" : writeAccess(setup, isolation !== undefined);
+  return {
+    semanticOpts: {
+      model: tier ? tier.model ?? setup.model! : model,
+      effort: options.effort ?? type?.effort ?? tier?.effort ?? setup.options.reasoningEffort,
+      capabilities: {
+        write,
+        network: grants.agentNetwork === "enabled",
+        webSearch: grants.agentWebSearch === "enabled",
+        mcpServers: grants.agentMcp,
+      },
+      schemaHash: schema === undefined ? undefined : hashJson(schema),
+      isolation,
+      agentType,
+      agentTypeHash: type && hashJson(type),
+      key,
+    },
+    instructions: type?.instructions,
+    writeFlag: write !== "none" || type?.isReadOnly
+      ? undefined
+      : `--agent-file-write ${isolation ? "enabled" : "workspace"}`,
+    notice: typed?.notice,
+  };
+}

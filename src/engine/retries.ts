@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { WorkflowError } from "../base/errors.ts";
+import type { Agent } from "./agent.ts";
+import { AgentError } from "./backend.ts";
+import type { Context } from "./context.ts";
+import type { Conversation } from "./conversation.ts";
+import { backoffMs } from "./throttle.ts";
+import { Stall } from "./watchdog.ts";
+
+/** Retries in a row that get no further before an agent is given up. */
+const MAX_RETRIES = 5;
+
+/** An agent's place among those that may run. */
+export interface Slot {
+  /** Gives the slot up, and waits for another. */
+  requeue(place: "first" | "last"): Promise<void>;
+}
+
+function givenUp(error: AgentError, message: string): WorkflowError {
+  return new WorkflowError(error instanceof Stall ? "workflow_agent_stalled" : "workflow_agent_failed", message);
+}
+
+/**
+ * Tries an agent until it answers, or fails for a reason of its own. What would fail every agent stops the run instead,
+ * so that the script never sees it and a resume finds the agent unfinished.
+ */
+export async function untilAnswered(
+  context: Context,
+  agent: Agent,
+  conversation: Conversation,
+  slot: Slot,
+  signal: AbortSignal,
+): Promise<string> {
+  const { throttle, tally, store, setup: { options } } = context;
+  const stopRun = (error: WorkflowError): WorkflowError => (context.stop(error), error);
+  let [retries, failuresInARow, limitsMet] = [0, 0, 0];
+  while (true) {
+    const [{ round }, { toolCalls }] = [throttle, agent.report];
+    let isProbing = failuresInARow === MAX_RETRIES;
+    try {
+      if (isProbing) await conversation.probe(signal);
+      isProbing = false;
+      return await conversation.try(signal);
+    } catch (error) {
+      if (!(error instanceof AgentError)) throw error;
+      const { kind, message } = error;
+      if (kind === "terminal") throw new WorkflowError("workflow_agent_terminal", message);
+      if (kind === "fatal") throw stopRun(new WorkflowError("workflow_agent_terminal", message));
+      const announceRetry = (delayMs: number): void => {
+        store.record(agent.transcriptId, { type: "retry", error: message });
+        tally.emit("workflow.agent.retrying", { ...agent.ref, retryIndex: ++retries, delayMs, error: message });
+      };
+
+      if (kind === "transient") {
+        if (isProbing) throw stopRun(givenUp(error, `The provider stays down; resume when it is back. ${message}`));
+        failuresInARow = agent.report.toolCalls > toolCalls ? 1 : failuresInARow + 1;
+        if (failuresInARow > MAX_RETRIES) throw givenUp(error, `${message} It was retried ${retries} times.`);
+        const delayMs = backoffMs(options.retryDelayMs, failuresInARow);
+        announceRetry(delayMs);
+        // It keeps its slot, so that an outage does not draw in every queued agent.
+        await sleep(delayMs, undefined, { signal });
+      } else {
+        const wait = throttle.limited(round, error);
+        if (wait instanceof WorkflowError) throw stopRun(wait);
+        announceRetry(wait);
+        // One that is limited again and again may be too large ever to pass, and must not keep the others out.
+        await slot.requeue(kind === "usage_limit" || ++limitsMet === 1 ? "first" : "last");
+      }
+    }
+  }
+}

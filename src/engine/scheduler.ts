@@ -1,0 +1,78 @@
+/** Why no agent may start. */
+export type Hold = "paused" | "rate_limit" | "usage_limit";
+
+/** Lets agents run in the order in which they asked, up to a limit that may move. */
+export class Scheduler {
+  #limit: number;
+  #running = 0;
+  readonly #holds = new Set<Hold>();
+  readonly #queue: (() => void)[] = [];
+
+  /** @param max May be `Infinity`. */
+  constructor(readonly max: number) {
+    this.#limit = max;
+  }
+
+  /** How many agents have a slot. */
+  get running(): number {
+    return this.#running;
+  }
+
+  /** How many agents may have a slot now. */
+  get limit(): number {
+    return this.#limit;
+  }
+
+  set limit(limit: number) {
+    this.#limit = Math.max(1, Math.min(this.max, limit));
+    this.#admit();
+  }
+
+  /** Whether an agent that asked now would have to wait. */
+  get isFull(): boolean {
+    return this.#holds.size > 0 || this.#running + 1 > this.#limit;
+  }
+
+  /** Waits for a slot, which the caller must `release`. */
+  acquire(signal: AbortSignal, place: "first" | "last" = "last"): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const leave = (): void => {
+        this.#queue.splice(this.#queue.indexOf(admit), 1);
+        reject(signal.reason);
+      };
+      const admit = (): void => {
+        signal.removeEventListener("abort", leave);
+        resolve();
+      };
+      signal.addEventListener("abort", leave, { once: true });
+      this.#queue[place === "first" ? "unshift" : "push"](admit);
+      this.#admit();
+    });
+  }
+
+  /** Gives a slot back. */
+  release(): void {
+    this.#running--;
+    this.#admit();
+  }
+
+  /** Starts no agent until `lift`. Returns false if that hold was on already. */
+  hold(reason: Hold): boolean {
+    return this.#holds.size < this.#holds.add(reason).size;
+  }
+
+  /** Ends a hold. Returns false if it was not on. */
+  lift(reason: Hold): boolean {
+    const wasHeld = this.#holds.delete(reason);
+    this.#admit();
+    return wasHeld;
+  }
+
+  #admit(): void {
+    while (this.#queue.length && !this.isFull) {
+      this.#running++;
+      this.#queue.shift()!();
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import fc from "fast-check";
+
+// Each expression reads `v` and gives a promise of a string. Every call has a label of its own, which is no part of its
+// identity; `seen` makes later prompts depend on the order in which earlier results arrived.
+const PRELUDE = `
+export const meta = { name: "random", description: "A generated script", dialect: DIALECT };
+const seen = [];
+let calls = 0, timers = 0;
+const short = (value) => hash(value ?? null).slice(-6);
+async function ask(prompt) {
+  const answer = await agent(prompt, { label: "call" + ++calls }).catch((error) => error.code);
+  seen.push(answer);
+  return String(answer);
+}
+const wait = () => new Promise((resolve) => setTimeout(resolve, 1000 + ++timers));
+`;
+
+const { expression } = fc.letrec<{ leaf: string; expression: string }>((tie) => {
+  const inner = tie("expression");
+  const several = fc.array(inner, { minLength: 1, maxLength: 3 });
+  return {
+    leaf: fc.constantFrom(
+      `ask("same")`,
+      `ask("from " + short(v))`,
+      `ask("after " + short(seen))`,
+      `ask("spent " + budget.spent())`,
+      `ask("fail " + short(v))`,
+      `wait().then(() => String(seen.push("woke")))`,
+    ),
+    expression: fc.oneof(
+      { maxDepth: 3, depthSize: "large" },
+      tie("leaf"),
+      several.map((items) => `parallel([${items.map((item) => `() => ${item}`)}]).then(short)`),
+      several.map((stages) => `pipeline([v, "b", "b"], ${stages.map((stage) => `(v) => ${stage}`)}).then(short)`),
+      inner.map((body) => `(async (v) => { for (let i = 0; i < 2; i++) v = await ${body}; return v })(v)`),
+      inner.map((racer) => `Promise.race([${racer}, wait().then(() => "late")])`),
+      fc.tuple(inner, inner).map(([unawaited, rest]) => `(${unawaited}, ${rest})`),
+    ),
+  };
+});
+
+export const randomScript = fc.tuple(fc.constantFrom("portable", "ultracode"), expression, expression).map((
+  [dialect, first, second],
+) =>
+  `${PRELUDE.replace("DIALECT", JSON.stringify(dialect))}
+let v = "start";
+v = await ${first};
+v = await ${second};
+return { v, seen };`
+);
