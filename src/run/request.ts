@@ -41,10 +41,14 @@ export interface RunPlan {
   budget: number | null;
   options: RunOptions;
   tiers: Record<string, Tier>;
-  /** As the request gave it, for the command that resumes the run. */
+  /** The built-in that the script is, or is a stored copy of. */
+  builtin: string | null;
+  /** The Codex executable, as the request gave it. */
   command?: string;
   /** The directory of the run that this one resumes. */
   resumeFrom?: string;
+  /** The flags that a resume must repeat in order to run as this does. */
+  resumeFlags: string[];
 }
 
 /** What a failed run prints in place of a result. */

@@ -1,7 +1,8 @@
 import { choice, FILE, text, type ValueType } from "../../base/values.ts";
 import { DIALECTS } from "../../script/script.ts";
 import { CODEX_SETTINGS, WORKFLOW_SETTINGS as SETTING } from "../../settings/types.ts";
-import type { Command } from "../command.ts";
+import { type Command, command } from "../command.ts";
+import { LAUNCH_FLAGS } from "./launch.ts";
 import { CODEX_FLAGS, CWD_FLAG, PLAIN_FLAGS } from "./shared.ts";
 
 const TOKENS: ValueType<number> = {
@@ -57,10 +58,70 @@ export const RUN_FLAGS = {
     type: SETTING.refPolicy,
     summary: "With lenient, code-review drops a finding that cites nothing real",
   },
+  ...LAUNCH_FLAGS,
 };
 
 /** The flags of `setup`. */
 export const SETUP_FLAGS = { ...CODEX_FLAGS, ...CWD_FLAG, ...PLAIN_FLAGS };
 
+/** The flags of commands that only read or change what is stored. */
+export const REPORT_FLAGS = { ...CWD_FLAG, ...PLAIN_FLAGS };
+
 /** Commands that start workflows or work on stored runs. */
-export const RUN_COMMANDS: Command[] = [];
+export const RUN_COMMANDS: Command[] = [
+  command({
+    name: "run",
+    summary: "Run a workflow, in the background or attached",
+    operands: ["[script-file]"],
+    flags: RUN_FLAGS,
+    load: () => import("../commands/run.ts"),
+  }),
+  command({
+    name: "workflows",
+    summary: "List the workflows that --name can run here",
+    flags: REPORT_FLAGS,
+    load: () => import("../commands/workflows.ts"),
+  }),
+  command({
+    name: "verify",
+    summary: "Check a run's journal and stored values, and name the first damage",
+    operands: ["<run>"],
+    flags: REPORT_FLAGS,
+    load: () => import("../commands/verify.ts"),
+  }),
+  command({
+    name: "worktrees list",
+    summary: "List the worktrees of a run, and what changed in each",
+    operands: ["<run>", "[agent]"],
+    flags: REPORT_FLAGS,
+    load: () => import("../commands/worktrees/list.ts"),
+  }),
+  command({
+    name: "worktrees diff",
+    summary: "Print agents' changes as a patch",
+    operands: ["<run>", "[agent]"],
+    flags: CWD_FLAG,
+    load: () => import("../commands/worktrees/diff.ts"),
+  }),
+  command({
+    name: "worktrees apply",
+    summary: "Merge agents' changes into the working tree, each whole or not at all",
+    operands: ["<run>", "[agent]"],
+    flags: REPORT_FLAGS,
+    load: () => import("../commands/worktrees/apply.ts"),
+  }),
+  command({
+    name: "worktrees drop",
+    summary: "Delete worktrees, with any changes in them",
+    operands: ["<run>", "[agent]"],
+    flags: REPORT_FLAGS,
+    load: () => import("../commands/worktrees/drop.ts"),
+  }),
+  command({
+    name: "setup",
+    aliases: ["doctor"],
+    summary: "Check that Codex, its sign-in, the model and the skills are ready",
+    flags: SETUP_FLAGS,
+    load: () => import("../commands/setup.ts"),
+  }),
+];

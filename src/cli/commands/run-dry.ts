@@ -1,0 +1,27 @@
+import { counted } from "../../base/text.ts";
+import { dryRun, type DryRunRecord } from "../../run/dry-run.ts";
+import type { RunRequest } from "../../run/request.ts";
+import { printLines, printRecord } from "../output.ts";
+
+function linesOf(
+  { workflowName, status, agentCount, phases, logs, problems, obstacles, crash }: DryRunRecord,
+): string[] {
+  return [
+    ...phases.map((phase) => `phase ${phase.title}: ${counted(phase.agentCount, "agent")}`),
+    ...logs.map((message) => `log: ${message}`),
+    ...problems.map((problem) => `problem: ${problem}`),
+    ...obstacles.map((obstacle) => `a launch would be refused: ${obstacle}`),
+    ...crash ? [`crash (${crash.reason}): ${crash.error}`] : [],
+    `${workflowName} ${status} after ${
+      counted(agentCount, "agent")
+    }. The answers were placeholders: this is no result.`,
+  ].map((line) => `[dry-run] ${line.replaceAll("\n", " ")}`);
+}
+
+/** `run --dry-run`. An error that `parallel` or `pipeline` swallowed fails it too. */
+export async function runDry(request: RunRequest, isPlain: boolean): Promise<number> {
+  const record = await dryRun(request);
+  if (isPlain) printLines(linesOf(record));
+  else printRecord(record);
+  return record.crash || record.problems.length ? 1 : 0;
+}

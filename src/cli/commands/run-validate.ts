@@ -1,0 +1,24 @@
+import { counted } from "../../base/text.ts";
+import type { RunRequest } from "../../run/request.ts";
+import { validateRun, type ValidationRecord } from "../../run/validate.ts";
+import { printLines, printRecord } from "../output.ts";
+
+function linesOf(record: ValidationRecord): string[] {
+  const { workflowName, status, dialect, agentCallSites, schemaCallSites, keyedCallSites } = record;
+  const sites = `${
+    counted(agentCallSites, "agent call site")
+  }, ${schemaCallSites} with a schema, ${keyedCallSites} with a key`;
+  return [
+    `${workflowName} is ${status} (${dialect}): ${sites}`,
+    ...record.warnings.map((warning) => `warning: ${warning}`),
+    ...record.obstacles.map((obstacle) => `a launch would be refused: ${obstacle}`),
+  ].map((line) => `[validate] ${line}`);
+}
+
+/** `run --validate`. */
+export async function validate(request: RunRequest, isPlain: boolean, strict = false): Promise<number> {
+  const record = await validateRun(request, { strict });
+  if (isPlain) printLines(linesOf(record));
+  else printRecord(record);
+  return record.status === "valid" ? 0 : 1;
+}

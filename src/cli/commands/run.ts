@@ -1,0 +1,58 @@
+import process from "node:process";
+import { UserError, WorkflowError } from "../../base/errors.ts";
+import { failureRecord } from "../../run/failure.ts";
+import type { Reviewer } from "../../run/permission.ts";
+import type { RunRequest } from "../../run/request.ts";
+import { loadSettings } from "../../settings/load.ts";
+import { printRecord, wantsPlain } from "../output.ts";
+import { printProgress } from "../progress.ts";
+import { requestOf, type RunInput } from "../run-request.ts";
+
+async function askAtTerminal(): Promise<boolean> {
+  const { createInterface } = await import("node:readline");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await new Promise<string>((resolve) => {
+    terminal.on("close", () => resolve(""));
+    terminal.question("Run it, and remember that for this script and these capabilities? [y/N] ", resolve);
+  });
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+async function launch(request: RunRequest, { flags }: RunInput): Promise<number> {
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const form = canAsk ? "plain" : request.progress ?? (await loadSettings()).run.progress;
+  const reviewer: Reviewer = {
+    onEvent: (event) => printProgress(event, form),
+    ask: canAsk ? askAtTerminal : undefined,
+  };
+  const plan = await (await import("../../run/plan.ts")).planRun(request, reviewer);
+  return plan.options.executionMode === "attached"
+    ? (await import("./run-attached.ts")).runAttached(plan)
+    : Promise.reject(
+      new UserError(`Background runs are not built yet; pass --execution attached. ${flags["no-notify"] ?? ""}`),
+    );
+}
+
+/** `run`. */
+export async function main(input: RunInput): Promise<number> {
+  const { flags } = input;
+  if (flags["accept-llm-guide"] !== "v1") {
+    process.stdout.write((await import("../guide.ts")).GUIDE);
+    throw new UserError("run refuses until the guide above is acknowledged: pass --accept-llm-guide=v1.");
+  }
+  if (flags.validate && flags["dry-run"]) throw new UserError("Give --validate or --dry-run, not both.");
+  if (flags.strict && !flags.validate) throw new UserError("--strict belongs with --validate.");
+  const request = requestOf(input);
+  const isPlain = wantsPlain(flags);
+  try {
+    if (flags.validate) return await (await import("./run-validate.ts")).validate(request, isPlain, flags.strict);
+    if (flags["dry-run"]) return await (await import("./run-dry.ts")).runDry(request, isPlain);
+    return await launch(request, input);
+  } catch (error) {
+    if (error instanceof WorkflowError && !isPlain) {
+      printRecord(failureRecord({ reason: error.reason, error: error.message }));
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,35 @@
+import process from "node:process";
+import { VERSION } from "../../base/product.ts";
+import { checkCodex } from "../../codex/readiness.ts";
+import { projectDirectory } from "../../run/project.ts";
+import { loadSettings } from "../../settings/load.ts";
+import type { Input } from "../command.ts";
+import { printLines, printRecord, wantsPlain } from "../output.ts";
+import type { SETUP_FLAGS } from "../table/run.ts";
+
+/** `setup`, also called `doctor`. */
+export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number> {
+  const effort = flags["reasoning-effort"] ?? (await loadSettings()).run.reasoningEffort;
+  const cwd = projectDirectory(flags.cwd);
+  const readiness = await checkCodex({ command: flags.command, model: flags.model, effort, cwd });
+  const { ready, codex, auth, model, detail } = readiness;
+  if (wantsPlain(flags)) {
+    const signIn = auth.loggedIn ? auth.method : auth.requiresOpenaiAuth === false ? "not needed" : "none";
+    printLines([
+      `package ${VERSION} on Node ${process.versions.node}`,
+      `Codex: ${codex.installed ? `${codex.version ?? "unknown version"} at ${codex.command}` : "not found"}`,
+      ...auth.checked ? [`sign-in: ${signIn}`] : [],
+      ...model.selected ? [`model: ${model.selected} at ${effort} effort`] : [],
+      `${ready ? "ready" : "not ready"}: ${detail}`,
+    ].map((line) => `[setup] ${line}`));
+  } else {
+    printRecord({
+      kind: "ultracode.setup",
+      version: 2,
+      packageVersion: VERSION,
+      nodeVersion: process.version,
+      ...readiness,
+    });
+  }
+  return ready ? 0 : 1;
+}

@@ -1,0 +1,17 @@
+import { verifyRun } from "../../journal/verify.ts";
+import type { Input } from "../command.ts";
+import { printLines, printRecord, wantsPlain } from "../output.ts";
+import { runNamed } from "../run-operand.ts";
+import type { REPORT_FLAGS } from "../table/run.ts";
+
+/** `verify`. */
+export function main({ flags, operands: [run] }: Input<typeof REPORT_FLAGS>): number {
+  const record = verifyRun(runNamed(run!));
+  const { runId, damage, entryCount, valueCount, endState } = record;
+  const verdict = damage
+    ? `is damaged at journal line ${damage.line}: ${damage.file}: ${damage.problem}`
+    : `is intact (${endState}; entries: ${entryCount}, stored values: ${valueCount})`;
+  if (wantsPlain(flags)) printLines([`[verify] ${runId} ${verdict}`]);
+  else printRecord(record);
+  return damage ? 1 : 0;
+}

@@ -1,0 +1,24 @@
+import { counted } from "../../../base/text.ts";
+import { listChanges } from "../../../workspace/worktree-changes.ts";
+import type { Input } from "../../command.ts";
+import { printLines, printRecord, wantsPlain } from "../../output.ts";
+import type { REPORT_FLAGS } from "../../table/run.ts";
+import { describe, select, title } from "./shared.ts";
+
+/** `worktrees list`. */
+export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Promise<number> {
+  const { runId, chosen } = select(operands, () => true);
+  const worktrees = [];
+  const lines = chosen.length ? [] : [`[worktrees] ${runId} has none`];
+  for (const one of chosen) {
+    const changes = await listChanges(one.worktree);
+    worktrees.push({ ...describe(one), changes });
+    lines.push(
+      `${title(one)}: ${counted(changes.length, "change")} in ${one.worktree.path}`,
+      ...changes.map(({ status, path }) => `[worktrees]   ${status} ${JSON.stringify(path)}`),
+    );
+  }
+  if (wantsPlain(flags)) printLines(lines);
+  else printRecord({ kind: "ultracode.workflow.worktrees", version: 1, runId, count: worktrees.length, worktrees });
+  return 0;
+}

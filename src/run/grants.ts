@@ -1,0 +1,23 @@
+import type { Grants } from "../journal/entries.ts";
+
+/** The grants of a run that was given none. */
+export const NO_GRANTS: Grants = {
+  agentFileWrite: "disabled",
+  agentNetwork: "disabled",
+  agentWebSearch: "disabled",
+  agentMcp: [],
+  agentTypes: "disabled",
+  nestedWorkflows: "disabled",
+};
+
+/** The options that give a run power, and no others. */
+export function grantsOf(options: Grants): Grants {
+  const { agentFileWrite, agentNetwork, agentWebSearch, agentMcp, agentTypes, nestedWorkflows } = options;
+  return { agentFileWrite, agentNetwork, agentWebSearch, agentMcp, agentTypes, nestedWorkflows };
+}
+
+/** The flag and value that set an option. */
+export function flagFor(option: string, value: unknown): [flag: string, value: string] {
+  const name = option === "executionMode" ? "execution" : option.replace(/[A-Z]/g, "-$&").toLowerCase();
+  return [`--${name}`, String(value)];
+}

@@ -1,0 +1,110 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { WorkflowError } from "../base/errors.ts";
+import { makePrivateDirectory, writeAtomically } from "../base/files.ts";
+import { hashJson } from "../base/hash.ts";
+import { stateRoot } from "../base/homes.ts";
+import { prettyJson } from "../base/json.ts";
+import { counted } from "../base/text.ts";
+import { progressEvent } from "../engine/envelope.ts";
+import type { ProgressEvent } from "../engine/events.ts";
+import type { Grants, WorkflowSource } from "../journal/entries.ts";
+import type { Script } from "../script/script.ts";
+import type { RunOptions } from "../settings/types.ts";
+import { describeGrants } from "../view/grants.ts";
+import { grantsOf } from "./grants.ts";
+
+/** How a review reaches the user. */
+export interface Reviewer {
+  onEvent?(event: ProgressEvent): void;
+  /** Asks the user whether the workflow may run. Leave it out where nobody can be asked. */
+  ask?(request: ProgressEvent<"workflow.permission.required">): Promise<boolean>;
+}
+
+/** A script that is about to run. */
+export interface Applicant {
+  script: Script;
+  workflowSource: WorkflowSource;
+  /** Someone other than the user may have put it where it is. */
+  isSaved: boolean;
+}
+
+/** Whether scripts from there are found by name, rather than pointed at by the user. */
+export function isSavedSource(source: WorkflowSource): boolean {
+  return source === "project" || source === "user" || source === "plugin";
+}
+
+/** An approval is a file whose name is the hash of what was approved, so looking one up reads nothing. */
+function approvalFile(scriptHash: string, grants: Grants): string {
+  return join(stateRoot(), "approvals", `${hashJson({ scriptHash, grants }).slice(-64)}.json`);
+}
+
+function remember({ hash: scriptHash, meta }: Script, grants: Grants): void {
+  const file = approvalFile(scriptHash, grants);
+  const approval = { version: 1, workflowName: meta.name, scriptHash, grants, approvedAt: new Date().toISOString() };
+  makePrivateDirectory(dirname(file));
+  writeAtomically(file, prettyJson(approval));
+}
+
+function denied({ meta }: Script, why: string): WorkflowError {
+  return new WorkflowError("workflow_permission_denied", `${meta.name} may not run: ${why}.`);
+}
+
+function needsAnswer({ script, workflowSource, isSaved }: Applicant, options: RunOptions): boolean {
+  if (workflowSource === "inline" || workflowSource === "built_in") return false;
+  if (options.permission === "deny") throw denied(script, "--permission is deny");
+  return isSaved;
+}
+
+function requestFor(
+  { script, workflowSource }: Applicant,
+  grants: Grants,
+): ProgressEvent<"workflow.permission.required"> {
+  const { meta, agentSites, workflowSites } = script;
+  const calls = `${counted(agentSites.length, "agent() call site")}, each of which may run many times`;
+  const nesting = workflowSites.length ? `, and ${counted(workflowSites.length, "workflow() call site")}` : "";
+  return progressEvent("workflow.permission.required", {
+    permissionRequestId: `permission_${randomUUID()}`,
+    workflowName: meta.name,
+    workflowSource,
+    scriptHash: script.hash,
+    riskSummary: `${script.file} has ${calls}${nesting}. ${describeGrants(grants)}`,
+    phases: meta.phases.map(({ title }) => title),
+    requestedIsolationModes: [...new Set(agentSites.flatMap(({ isolation }) => isolation ?? []))],
+  }) as ProgressEvent<"workflow.permission.required">;
+}
+
+/**
+ * Resolves if the script may run with these options.
+ *
+ * @param isExplicit The request itself chose `permission`, which then beats what is remembered.
+ */
+export async function review(
+  applicant: Applicant,
+  options: RunOptions,
+  isExplicit: boolean,
+  reviewer: Reviewer,
+): Promise<void> {
+  const { script } = applicant;
+  const grants = grantsOf(options);
+  if (!needsAnswer(applicant, options) || (!isExplicit && existsSync(approvalFile(script.hash, grants)))) return;
+  const request = requestFor(applicant, grants);
+  reviewer.onEvent?.(request);
+  if (options.permission === "ask") {
+    const noTerminal = "its review needs a terminal. Read it, then pass --permission allow or --permission deny";
+    if (!reviewer.ask) throw denied(script, noTerminal);
+    if (!await reviewer.ask(request)) throw denied(script, "you declined");
+  }
+  // A standing `allow` in the settings approves nothing for the day that it is removed.
+  if (options.permission === "ask" || isExplicit) remember(script, grants);
+}
+
+/** The same for a nested workflow that is named only while the script runs, when nobody can be asked. */
+export function reviewUnattended(applicant: Applicant, options: RunOptions): void {
+  const { script } = applicant;
+  if (!needsAnswer(applicant, options) || options.permission === "allow") return;
+  if (!existsSync(approvalFile(script.hash, grantsOf(options)))) {
+    throw denied(script, "it has not been approved. Read it, then resume with --permission allow");
+  }
+}

@@ -1,0 +1,68 @@
+import { randomUUID } from "node:crypto";
+import { resolve } from "node:path";
+import { invalidInput } from "../base/errors.ts";
+import { findCodex } from "../codex/locate.ts";
+import type { RunOptions } from "../settings/types.ts";
+import { literalChildren } from "./children.ts";
+import { flagFor, NO_GRANTS } from "./grants.ts";
+import { findObstacles } from "./obstacles.ts";
+import { isSavedSource, review, type Reviewer } from "./permission.ts";
+import type { RunPlan, RunRequest } from "./request.ts";
+import { mayStartAgents, type Resolved, resolveRequest } from "./resolve.ts";
+
+/** A resume inherits these, or must decide them anew. */
+const NOT_REPEATED: (keyof RunOptions)[] = ["reasoningEffort", "agentTypes", "permission", "timeoutMs"];
+
+/** How a plan is made. */
+export interface PlanOptions extends Reviewer {
+  /** The run will get a backend of the caller's, so Codex need not be installed. */
+  hasOwnBackend?: boolean;
+}
+
+function resumeFlagsFor({ options, settings }: Resolved, command: string | undefined): string[] {
+  const usual: Partial<RunOptions> = { ...settings.run, ...NO_GRANTS };
+  const repeated = (Object.keys(options) as (keyof RunOptions)[]).filter((name) =>
+    !NOT_REPEATED.includes(name) && [usual[name], settings.run[name]].some((value) => `${value}` !== `${options[name]}`)
+  );
+  return [...repeated.flatMap((name) => flagFor(name, options[name])), ...command ? ["--command", command] : []];
+}
+
+/** The plan for a resolved request, with no further check. */
+export function planOf(resolved: Resolved, command?: string): RunPlan {
+  const { cwd, found, script, args, model, budget, options, settings, sourceRun } = resolved;
+  return {
+    runId: `run_${randomUUID()}`,
+    taskId: `task_${randomUUID()}`,
+    cwd,
+    workflowName: script.meta.name,
+    workflowSource: found.workflowSource,
+    workflowSourcePath: found.path,
+    builtin: found.builtin,
+    source: script.source,
+    dialect: script.dialect,
+    args,
+    model,
+    budget,
+    options,
+    tiers: settings.tiers,
+    command,
+    resumeFrom: sourceRun?.directory,
+    resumeFlags: resumeFlagsFor(resolved, command),
+  };
+}
+
+/** Makes every check that costs nothing, the permission review included. Rejects with a `UserError`. */
+export async function planRun(request: RunRequest, planOptions: PlanOptions = {}): Promise<RunPlan> {
+  const resolved = await resolveRequest(request);
+  const { cwd, script, options, found: { workflowSource } } = resolved;
+  const children = literalChildren(script, { cwd, workflowSource, options });
+  const applicants = [{ script, workflowSource, isSaved: isSavedSource(workflowSource) }, ...children];
+  for (const applicant of applicants) {
+    const [obstacle] = await findObstacles(applicant.script, cwd, options);
+    if (obstacle) throw invalidInput(obstacle);
+  }
+  const command = request.command && /[\\/]/.test(request.command) ? resolve(request.command) : request.command;
+  if (command || (mayStartAgents(script) && !planOptions.hasOwnBackend)) findCodex(command);
+  for (const applicant of applicants) await review(applicant, options, request.permission !== undefined, planOptions);
+  return planOf(resolved, command);
+}

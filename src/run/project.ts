@@ -1,0 +1,11 @@
+import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { UserError } from "../base/errors.ts";
+import { unlessMissing } from "../base/files.ts";
+
+/** The real path of the project directory, so that two ways to it name one project. Default: the current directory. */
+export function projectDirectory(cwd = "."): string {
+  const stats = unlessMissing(() => statSync(cwd));
+  if (stats?.isDirectory()) return realpathSync(cwd);
+  throw new UserError(`--cwd must be a directory, but ${resolve(cwd)} ${stats ? "is a file" : "does not exist"}.`);
+}

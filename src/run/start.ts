@@ -1,0 +1,168 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isRetryable, UserError, WorkflowError } from "../base/errors.ts";
+import { createCodexBackend } from "../codex/backend.ts";
+import { findCodex } from "../codex/locate.ts";
+import { asFailure, Attempt } from "../engine/attempt.ts";
+import type { AgentBackend } from "../engine/backend.ts";
+import type { Services } from "../engine/context.ts";
+import { progressEvent } from "../engine/envelope.ts";
+import type { Emit, EventFields, ProgressEvent } from "../engine/events.ts";
+import { NO_SHORTFALL } from "../engine/tally.ts";
+import { backoffMs } from "../engine/throttle.ts";
+import { loadScript } from "../script/load.ts";
+import type { Script } from "../script/script.ts";
+import { beginAttempt } from "./begin.ts";
+import { failureRecord } from "./failure.ts";
+import { recommendation } from "./guidance.ts";
+import { preparer } from "./models.ts";
+import type { FailureRecord, RunHandle, RunOutcome, RunPlan } from "./request.ts";
+import { mayStartAgents } from "./resolve.ts";
+import { fileNameOf } from "./select.ts";
+
+/** How a run is observed, and what it runs on. */
+export interface StartOptions {
+  onEvent?(event: ProgressEvent): void;
+  /** Default: the user's Codex. The run closes it when it ends. */
+  backend?: AgentBackend;
+  /** Replaces the clock of the script's timers. */
+  setTimer?: Services["setTimer"];
+}
+
+/** The attempts of one run, from the first to the last retry. */
+class Run implements RunHandle {
+  readonly outcome: Promise<RunOutcome>;
+  readonly #stopper = new AbortController();
+  #attempt: Attempt | undefined;
+  #backend: AgentBackend | undefined;
+  #isPaused = false;
+  #hasEnded = false;
+  /** The latest attempt that got a journal: what events belong to, and what a failure tells the user to resume. */
+  #latest: { ids: { taskId: string; runId: string }; started: EventFields["workflow.started"] } | undefined;
+
+  constructor(private readonly plan: RunPlan, private readonly options: StartOptions) {
+    const { signal } = this.#stopper;
+    const { timeoutMs } = plan.options;
+    const timedOut = new WorkflowError("workflow_timed_out", `The run passed its timeout of ${timeoutMs} ms.`);
+    const timer = timeoutMs ? setTimeout(() => this.#stopper.abort(timedOut), timeoutMs) : undefined;
+    signal.addEventListener("abort", () => this.#attempt?.stop(signal.reason));
+    // A caller gets its handle before its first event.
+    this.outcome = Promise.resolve().then(() => this.#runAttempts()).catch((error) => this.#failEarly(error))
+      .finally(async () => {
+        this.#hasEnded = true;
+        clearTimeout(timer);
+        await this.#backend?.close();
+      });
+  }
+
+  cancel(signal: string): void {
+    if (this.#hasEnded) return;
+    const event = this.#stopper.signal.aborted ? "workflow.cancel.already_requested" : "workflow.cancel.requested";
+    this.#emit(event, { workflowName: this.plan.workflowName, signal });
+    this.#stopper.abort(new WorkflowError("workflow_aborted", `The run was cancelled by ${signal}.`));
+  }
+
+  pause(): void {
+    this.#isPaused = true;
+    this.#attempt?.setPaused(true);
+  }
+
+  unpause(): void {
+    this.#isPaused = false;
+    this.#attempt?.setPaused(false);
+  }
+
+  skip(agent: string): string {
+    if (!this.#attempt) throw new UserError("The run has not started any agent yet.");
+    return this.#attempt.skip(agent);
+  }
+
+  readonly #emit: Emit = (event, fields) => this.options.onEvent?.(progressEvent(event, fields, this.#latest?.ids));
+
+  async #runAttempts(): Promise<RunOutcome> {
+    let { plan } = this;
+    const { cwd, workflowName, dialect, options: { verbosity, refPolicy, retryLimit, retryDelayMs } } = plan;
+    const { signal } = this.#stopper;
+    if (refPolicy === "lenient") {
+      this.#emit("workflow.notice", {
+        message: "--ref-policy lenient: a review drops findings whose citations do not exist.",
+      });
+    }
+    const script = loadScript(plan.source, { file: fileNameOf({ ...plan, path: plan.workflowSourcePath }), dialect });
+    const command = mayStartAgents(script) && !this.options.backend ? findCodex(plan.command) : "codex";
+    const backend = this.#backend = this.options.backend ?? createCodexBackend({ command, cwd, verbosity });
+    const prepare = preparer(backend, plan, script, signal);
+
+    for (let retryIndex = 1;; retryIndex++) {
+      const outcome = await this.#runAttempt(plan, script, backend, prepare);
+      const mayRetry = retryIndex <= retryLimit && !signal.aborted;
+      if (outcome.status === "completed" || !mayRetry || !isRetryable(outcome.record.failure.reason)) return outcome;
+      this.#emit("workflow.retrying", { workflowName, retryIndex, retryLimit });
+      await sleep(backoffMs(retryDelayMs, retryIndex), undefined, { signal });
+      const { runDirectory: resumeFrom, model } = this.#latest!.started;
+      plan = {
+        ...plan,
+        runId: `run_${randomUUID()}`,
+        taskId: `task_${randomUUID()}`,
+        resumeFrom,
+        model: model ?? undefined,
+      };
+    }
+  }
+
+  async #runAttempt(
+    plan: RunPlan,
+    script: Script,
+    backend: AgentBackend,
+    prepare: () => Promise<string>,
+  ): Promise<RunOutcome> {
+    const { signal } = this.#stopper;
+    const { runId, taskId, workflowName } = plan;
+    const { setup, services, started } = await beginAttempt(plan, script, { prepare, notify: this.#emit, signal });
+    this.#latest = { ids: { taskId, runId }, started };
+    const setTimer = this.options.setTimer ?? services.setTimer;
+    const attempt = this.#attempt = new Attempt(setup, { ...services, backend, ready: prepare, setTimer }, this.#emit);
+    this.#emit("workflow.started", started);
+    attempt.setPaused(this.#isPaused);
+    if (signal.aborted) attempt.stop(signal.reason);
+    const end = await attempt.run().finally(() => services.store.close());
+
+    const { phase, phases, counts } = attempt.tally;
+    if (end.status === "failed") return this.#fail(end.fields, { phase, agentsCompleted: counts.completedAgentCount });
+    const summary = { ...end.fields, drift: started.drift };
+    this.#hasEnded = true;
+    this.#emit("workflow.completed", summary);
+    this.#emit("workflow.summary.ready", {
+      workflowName,
+      phasesSummary: phases,
+      totalPhaseCount: phases.length,
+      totalPlannedAgentCount: phases.reduce((sum, { plannedAgentCount }) => sum + plannedAgentCount, 0),
+    });
+    this.#emit("workflow.review.recommended", {
+      workflowName,
+      recommendation: recommendation(summary, runId, started.resumeCommand),
+    });
+    return { status: "completed", runId, result: end.result, summary };
+  }
+
+  /** A failure outside any attempt: before the first, or between two. */
+  #failEarly(thrown: unknown): RunOutcome {
+    const { signal } = this.#stopper;
+    const { reason, message } = asFailure(signal.aborted ? signal.reason : thrown);
+    return this.#fail({ error: message, reason, retryable: isRetryable(reason), ...NO_SHORTFALL }, {});
+  }
+
+  #fail(fields: EventFields["workflow.failed"], progress: Partial<FailureRecord["failure"]>): RunOutcome {
+    const { reason, error } = fields;
+    const resumeCommand = this.#latest?.started.resumeCommand ?? null;
+    const failure = { workflowName: this.plan.workflowName, reason, error, resumeCommand };
+    this.#emit("workflow.failed", fields);
+    this.#emit("workflow.terminal_failure", failure);
+    return { status: "failed", record: failureRecord({ ...failure, ...this.#latest?.ids, ...progress }) };
+  }
+}
+
+/** Runs a plan in this process, with its retries. */
+export function startRun(plan: RunPlan, options: StartOptions = {}): RunHandle {
+  return new Run(plan, options);
+}

@@ -1,0 +1,117 @@
+import { counted, inert, preview, shellCommand } from "../base/text.ts";
+import { shortfallPhrases } from "../engine/envelope.ts";
+import type { AgentRef, ProgressEvent, Shortfall } from "../engine/events.ts";
+import { describeGrants } from "./grants.ts";
+
+const LISTED_FAILURES = 20;
+
+type Line = [tag: string, text: string];
+
+function agentTag({ agentIndex }: AgentRef): string {
+  return `agent:${agentIndex + 1}`;
+}
+
+function seconds(milliseconds: number): string {
+  return `${(milliseconds / 1000).toFixed(1)} s`;
+}
+
+function startLines(event: ProgressEvent<"workflow.started">): Line[] {
+  const { workflowName, runId, dialect, model, reasoningEffort, budget, resumedFrom, drift } = event;
+  const facts = [dialect, model && `${model} at ${reasoningEffort} effort`, budget && `budget ${budget} output tokens`];
+  const lines = [
+    `Started ${workflowName} as ${runId} (${facts.filter(Boolean).join(", ")})`,
+    describeGrants(event.grants),
+  ];
+  if (resumedFrom) {
+    const reusable = counted(resumedFrom.reusableAgentCount, "finished agent");
+    lines.push(
+      `Resuming ${resumedFrom.runId}, whose end state is ${resumedFrom.endState}; it has ${reusable} to reuse.`,
+    );
+    lines.push(drift ? `Drift: ${drift}` : "No drift was found in the workspace.");
+  }
+  const iterate = `${event.resumeCommand} ${shellCommand(["--script-path", event.scriptPath])}`;
+  return [
+    ...lines.map((text): Line => ["workflow", text]),
+    ["iterate", `Edit ${event.scriptPath}, then: ${iterate}`],
+  ];
+}
+
+function failureLines({ failedAgents }: Shortfall): Line[] {
+  const lines = failedAgents.slice(0, LISTED_FAILURES).map(({ agentId, label, reason }): Line => [
+    "workflow",
+    `Failed: ${agentId} ${label} (${reason})`,
+  ]);
+  const more = failedAgents.length - lines.length;
+  return more ? [...lines, ["workflow", `Failed: ${more} more`]] : lines;
+}
+
+function linesOf(event: ProgressEvent): Line[] {
+  switch (event.event) {
+    case "workflow.started":
+      return startLines(event);
+    case "workflow.permission.required":
+      return [["permission", `${event.summary} (${event.workflowSource}, ${event.scriptHash})`], [
+        "permission",
+        event.riskSummary,
+      ]];
+    case "workflow.plan.ready":
+      return [["plan", `${event.summary}: ${event.planPhases.map(({ title }) => title).join(", ")}`]];
+    case "workflow.phase.planned":
+      return [["phase-plan", `${event.title}: ${event.plannedAgents.map(({ title }) => title).join(", ")}`]];
+    case "workflow.phase.started":
+      return [["phase", event.summary]];
+    case "workflow.log":
+      return event.message.split(/\r?\n/).map((text) => ["log", text]);
+    case "workflow.heartbeat":
+      return [["heartbeat", event.phase ? `${event.summary} (${event.phase})` : event.summary]];
+    case "workflow.agent.queued":
+      return [];
+    case "workflow.agent.completed": {
+      const cost = `${seconds(event.elapsedMs)}, ${counted(event.tokens, "token")}, ${
+        counted(event.toolCalls, "tool call")
+      }`;
+      const done = `${event.completedAgentCount}/${event.knownAgentCount}`;
+      return [
+        [
+          agentTag(event),
+          `${event.summary} (${event.cached ? done : `${done}, ${cost}`}): ${preview(event.resultPreview, 80)}`,
+        ],
+        ...event.preservedWorktrees.map(({ path }): Line => [agentTag(event), `Its worktree is kept: ${path}`]),
+      ];
+    }
+    case "workflow.agent.started":
+    case "workflow.agent.activity":
+    case "workflow.agent.retrying":
+    case "workflow.agent.failed":
+      return [[agentTag(event), event.summary]];
+    case "workflow.completed":
+      return [
+        ["workflow", `${event.summary}, ${seconds(event.durationMs)}`],
+        ...failureLines(event),
+        ...event.drift ? [["workflow", `Drift: ${event.drift}`] as Line] : [],
+      ];
+    case "workflow.failed": {
+      const shortfall = shortfallPhrases(event).join(", ");
+      const lines: Line[] = [["workflow", `Failed (${event.reason}): ${event.error}`]];
+      return shortfall ? [...lines, ["workflow", `Before that, ${shortfall}`], ...failureLines(event)] : lines;
+    }
+    case "workflow.terminal_failure":
+      return event.resumeCommand ? [["workflow", `To carry on: ${event.resumeCommand}`]] : [];
+    case "workflow.summary.ready":
+      return event.phasesSummary.map(({ title, completedAgentCount, agentCount, tokens }) => [
+        "workflow-summary",
+        `${title}: ${completedAgentCount} of ${counted(agentCount, "agent")} completed, ${counted(tokens, "token")}`,
+      ]);
+    case "workflow.review.recommended":
+      return [["review-recommendation", event.recommendation]];
+    case "workflow.notice":
+      return [["workflow", event.message]];
+    default:
+      return [["workflow", event.summary]];
+  }
+}
+
+/** An event as tagged lines for people. No text in it can move the cursor or pass for a line of its own. */
+export function plainLines(event: ProgressEvent): string[] {
+  return linesOf(event).map(([tag, text]) => `[${tag}] ${inert(text.replace(/\s*\n\s*/g, " "))}`);
+}

@@ -1,0 +1,89 @@
+import { join, parse } from "node:path";
+import { parse as parseToml } from "smol-toml";
+import { pathsIn, projectDirectories } from "../base/directories.ts";
+import { messageOf } from "../base/errors.ts";
+import { readUserFile } from "../base/files.ts";
+import { codexHome } from "../base/homes.ts";
+import { isObject } from "../base/json.ts";
+import { readValue, text, type ValueType } from "../base/values.ts";
+import type { AgentType } from "../engine/context.ts";
+import { EFFORT } from "../settings/types.ts";
+
+const MAX_TYPE_BYTES = 256 * 1024;
+const EDITING_TOOLS = /\b(Edit|MultiEdit|Write|NotebookEdit)\b|\*/i;
+
+/** The agent types of a project, by their names in lower case, and what was wrong with the files left out. */
+export interface AgentTypes {
+  types: Map<string, AgentType>;
+  warnings: string[];
+}
+
+type Definition = AgentType & { name?: string };
+
+function field(
+  fields: Record<string, unknown>,
+  name: string,
+  type: ValueType<string> = text(name),
+): string | undefined {
+  const value = fields[name] ?? "";
+  if (typeof value !== "string") throw new Error(`${name} must be a string.`);
+  return value.trim() ? readValue(type, value.trim(), name) : undefined;
+}
+
+function fromToml(source: string): Definition {
+  const fields = parseToml(source);
+  return {
+    name: field(fields, "name"),
+    instructions: field(fields, "developer_instructions"),
+    model: field(fields, "model"),
+    effort: field(fields, "model_reasoning_effort", EFFORT),
+    isReadOnly: field(fields, "sandbox_mode")?.toLowerCase() === "read-only",
+  };
+}
+
+async function fromMarkdown(source: string): Promise<Definition> {
+  const [, frontMatter = "", body = source] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(source) ?? [];
+  // Descriptions often hold ": " unquoted, which YAML forbids and Claude Code accepts. We have no use for them.
+  const usable = frontMatter.replace(/^description:.*(\n(?![\w-]+:).*)*/m, "");
+  const parsed: unknown = (await import("yaml")).parse(usable);
+  const fields = isObject(parsed) ? parsed : {};
+  const cannotEdit = fields.tools !== undefined && fields.tools !== null && !EDITING_TOOLS.test(String(fields.tools));
+  return {
+    name: field(fields, "name"),
+    instructions: body.trim() || undefined,
+    model: field(fields, "model"),
+    effort: field(fields, "effort", EFFORT),
+    isReadOnly: cannotEdit || EDITING_TOOLS.test(String(fields.disallowedTools ?? "")) ||
+      fields.permissionMode === "plan",
+  };
+}
+
+/** Reads the project's types, nearest directory first, and then the user's. The first of a name wins. */
+export async function loadAgentTypes(cwd: string): Promise<AgentTypes> {
+  const tomlIn = (directory: string): string[] => pathsIn(join(directory, "agents"), /^[^.].*\.toml$/i);
+  const paths = [
+    ...projectDirectories(cwd).flatMap((directory) => [
+      ...tomlIn(join(directory, ".codex")),
+      ...pathsIn(join(directory, ".claude", "agents"), /^[^.].*\.md$/i),
+    ]),
+    ...tomlIn(codexHome()),
+  ];
+  const types = new Map<string, AgentType>();
+  const broken = new Set<string>();
+  const warnings: string[] = [];
+  for (const path of paths) {
+    const { name: stem, ext } = parse(path.toLowerCase());
+    try {
+      const source = readUserFile(path, "agent type", MAX_TYPE_BYTES).replaceAll("\r\n", "\n");
+      const { name, ...type } = ext === ".md" ? await fromMarkdown(source) : fromToml(source);
+      for (const key of [stem, name?.toLowerCase() ?? stem]) {
+        if (!types.has(key) && !broken.has(key)) types.set(key, type);
+      }
+    } catch (error) {
+      // A farther type of the same name must not stand in: it may have more power.
+      broken.add(stem);
+      warnings.push(`The agent type ${path} is left out: ${messageOf(error).split("\n")[0]}`);
+    }
+  }
+  return { types, warnings };
+}

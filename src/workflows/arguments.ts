@@ -1,0 +1,45 @@
+import { invalidInput } from "../base/errors.ts";
+import { isObject, type Json } from "../base/json.ts";
+import { didYouMean } from "../base/nearest.ts";
+import { preview } from "../base/text.ts";
+
+/** What one key of a built-in's args takes. */
+export interface ArgumentRule {
+  /** Ends the sentence "It must be …". */
+  expected: string;
+  accepts(value: Json): boolean;
+  isRequired?: boolean;
+}
+
+/** Text with something in it. */
+export const TEXT: ArgumentRule = {
+  expected: "a string that is not blank",
+  accepts: (value) => typeof value === "string" && value.trim() !== "",
+};
+
+/** A list of such texts. */
+export const TEXTS: ArgumentRule = {
+  expected: "an array of strings that are not blank",
+  accepts: (value) => Array.isArray(value) && value.every(TEXT.accepts),
+};
+
+/** Throws, naming the value, the cause and the remedy, unless `args` suits the built-in called `name`. */
+export function checkArguments(name: string, rules: Record<string, ArgumentRule>, args: Json = {}): void {
+  const keys = Object.keys(rules);
+  const shown = (value: Json): string => preview(JSON.stringify(value), 80);
+  if (!isObject(args)) {
+    throw invalidInput(`The args of ${name} must be an object (${keys.join(", ")}); got ${shown(args)}.`);
+  }
+  for (const [key, value] of Object.entries(args)) {
+    if (!Object.hasOwn(rules, key)) {
+      throw invalidInput(`${name} has no argument ${shown(key)}.${didYouMean(key, keys)} It takes ${keys.join(", ")}.`);
+    }
+    const { accepts, expected, isRequired } = rules[key]!;
+    const remedy = isRequired ? "" : " Correct it, or leave it out for the default.";
+    if (!accepts(value)) {
+      throw invalidInput(`The argument ${key} of ${name} must be ${expected}; got ${shown(value)}.${remedy}`);
+    }
+  }
+  const missing = keys.find((key) => rules[key]!.isRequired && !Object.hasOwn(args, key));
+  if (missing) throw invalidInput(`${name} needs the argument ${missing}: ${rules[missing]!.expected}.`);
+}
