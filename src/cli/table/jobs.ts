@@ -1,4 +1,145 @@
-import type { Command } from "../command.ts";
+import { choice, DIRECTORY, FILE, integer, text } from "../../base/values.ts";
+import { STOP_SIGNALS } from "../../jobs/signals.ts";
+import { type Command, command } from "../command.ts";
+import { duration } from "./duration.ts";
+import { CWD_FLAG, PLAIN_FLAGS } from "./shared.ts";
+
+/** The flags of every command that is about one background workflow. */
+export const JOB_FLAGS = {
+  "job-id": { type: text("JOB"), summary: "The job; the same as the operand" },
+  "metadata-path": { type: FILE, summary: "Name the job by its metadata file" },
+  "result-path": { type: FILE, summary: "Read the result from this file instead" },
+  "progress-path": { type: FILE, summary: "Read the progress from this file instead" },
+  "pid-path": { type: FILE, summary: "Read the worker's pid from this file instead" },
+  "cwd": { type: DIRECTORY, summary: "Has no effect: an id names its job in any project" },
+  ...PLAIN_FLAGS,
+};
+
+const WAITING_FLAGS = {
+  "timeout-ms": { type: integer(0), summary: "Give up waiting after this long, with exit 124; 0 is never" },
+  "interval-ms": { type: integer(1), summary: "How often to check that the worker lives (default: 1000)" },
+};
+
+/** The flags of `wait`. */
+export const WAIT_FLAGS = {
+  result: { summary: "Print the result instead of the status" },
+  ...WAITING_FLAGS,
+  ...JOB_FLAGS,
+};
+
+/** The flags of `logs`. */
+export const LOGS_FLAGS = {
+  tail: { type: integer(0), summary: "Only the last N events; 0 is all" },
+  event: { type: text("NAME"), summary: "Only events of this name" },
+  follow: { summary: "Go on printing events until the job ends" },
+  ...JOB_FLAGS,
+};
+
+/** The flags of `result`. */
+export const RESULT_FLAGS = { peek: { summary: "Leave the job unread, so that it is still announced" }, ...JOB_FLAGS };
+
+/** The flags of `cancel`. */
+export const CANCEL_FLAGS = {
+  signal: { type: choice(...STOP_SIGNALS), summary: "The signal to send (default: SIGINT)" },
+  wait: { summary: "Print the job's final status too" },
+  ...WAITING_FLAGS,
+  ...JOB_FLAGS,
+};
+
+/** The flags of `jobs`. */
+export const LIST_FLAGS = { all: { summary: "List the jobs of every project" }, ...CWD_FLAG, ...PLAIN_FLAGS };
+
+/** The flags of `archive`. */
+export const ARCHIVE_FLAGS = {
+  "out-dir": { type: DIRECTORY, summary: "Write <jobId>.json here (default: <state-root>/archive)" },
+  "output-path": { type: FILE, summary: "Write this file" },
+  ...JOB_FLAGS,
+};
+
+/** The flags of `prune`. */
+export const PRUNE_FLAGS = {
+  "older-than": {
+    type: duration("a duration with its unit, such as 30d or 12h"),
+    summary: "Required: the age to remove",
+  },
+  "dry-run": { summary: "Say what would be removed, and remove nothing" },
+  ...PLAIN_FLAGS,
+};
+
+const JOB = ["[job]"];
 
 /** Commands that follow and steer background workflows. */
-export const JOB_COMMANDS: Command[] = [];
+export const JOB_COMMANDS: Command[] = [
+  command({
+    name: "status",
+    summary: "Print a background workflow's status",
+    operands: JOB,
+    flags: JOB_FLAGS,
+    load: () => import("../commands/status.ts"),
+  }),
+  command({
+    name: "wait",
+    summary: "Wait until a background workflow ends",
+    operands: JOB,
+    flags: WAIT_FLAGS,
+    load: () => import("../commands/wait.ts"),
+  }),
+  command({
+    name: "result",
+    summary: "Print a background workflow's result",
+    operands: JOB,
+    flags: RESULT_FLAGS,
+    load: () => import("../commands/result.ts"),
+  }),
+  command({
+    name: "cancel",
+    summary: "Stop a background workflow, resumably",
+    operands: JOB,
+    flags: CANCEL_FLAGS,
+    load: () => import("../commands/cancel.ts"),
+  }),
+  command({
+    name: "pause",
+    summary: "Let running agents finish, and start no more",
+    operands: JOB,
+    flags: JOB_FLAGS,
+    load: () => import("../commands/pause.ts"),
+  }),
+  command({
+    name: "unpause",
+    summary: "Let a paused workflow go on",
+    operands: JOB,
+    flags: JOB_FLAGS,
+    load: () => import("../commands/unpause.ts"),
+  }),
+  command({
+    name: "skip",
+    summary: "Fail one agent, so that the rest go on",
+    operands: [...JOB, "[agent]"],
+    flags: JOB_FLAGS,
+    load: () => import("../commands/skip.ts"),
+  }),
+  command({
+    name: "jobs",
+    aliases: ["list"],
+    summary: "List this project's background workflows",
+    flags: LIST_FLAGS,
+    load: () => import("../commands/jobs.ts"),
+  }),
+  command({
+    name: "archive",
+    aliases: ["export"],
+    summary: "Write a background workflow's records into one file",
+    operands: JOB,
+    flags: ARCHIVE_FLAGS,
+    load: () => import("../commands/archive.ts"),
+  }),
+  command({
+    name: "job-notifier",
+    summary: "Announce a job whose worker has died",
+    operands: ["<directory>"],
+    internal: true,
+    flags: {},
+    load: () => import("../commands/job-notifier.ts"),
+  }),
+];

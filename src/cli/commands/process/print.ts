@@ -1,0 +1,56 @@
+import { stripVTControlCharacters } from "node:util";
+import { PRODUCT } from "../../../base/product.ts";
+import { preview } from "../../../base/text.ts";
+import type { Stream } from "../../../jobs/process/log-files.ts";
+import type { LogRead } from "../../../jobs/process/log-reader.ts";
+import type { JobRecord, ProcessJob } from "../../../jobs/process/view.ts";
+import { printLines, printRecord } from "../../output.ts";
+
+/** Prints a record's lines, or with `--json` the record. Returns the exit code of success. */
+export function print<T>({ json }: { json?: true }, record: T, lines: (record: T) => string[]): number {
+  if (json) printRecord(record);
+  else printLines(lines(record));
+  return 0;
+}
+
+/** One line about a job. */
+export function headline({ id, status, exitCode, signal, critical, name }: ProcessJob): string {
+  const end = signal ? ` (${signal})` : exitCode === null ? "" : ` (exit code ${exitCode})`;
+  return `${id}  ${status}${end}${critical ? "  critical" : ""}  ${preview(name, 120)}`;
+}
+
+/** A job's headline and, if it has one, its error. */
+export function stateLines(job: ProcessJob): string[] {
+  return [headline(job), ...job.errorMessage ? [`  ${job.errorMessage}`] : []];
+}
+
+/** A command's output without its colours, and with each redrawn line on a line of its own. */
+export function outputLines(text: string): string[] {
+  return text ? stripVTControlCharacters(text).replace(/\r?\n$/, "").split(/\r\n?|\n/) : [];
+}
+
+/** A piece of a stream under a heading that says which bytes it is, and how to go on from there. */
+export function readLines(stream: Stream, read: LogRead): string[] {
+  const notes = [
+    `bytes ${read.startOffset} to ${read.nextOffset}`,
+    read.generation && `generation ${read.generation}`,
+    read.compacted && "the cursor was stale",
+    read.truncated && "earlier bytes left out",
+  ];
+  return [`--- ${stream} (untrusted output; ${notes.filter(Boolean).join("; ")}) ---`, ...outputLines(read.text)];
+}
+
+/** What `start` and `rerun` print. */
+export function launchLines({ job }: JobRecord): string[] {
+  const { id, logs, ownerThreadId, notification, completedAt } = job;
+  const notice = ownerThreadId && notification?.status !== "disabled"
+    ? "A notice should wake this conversation when the job ends (best effort)."
+    : "No notice will be sent.";
+  return [
+    ...stateLines(job),
+    `  stdout: ${logs.stdout}`,
+    `  stderr: ${logs.stderr}`,
+    `${completedAt ? "The job has ended already." : notice} Read its result with: ${PRODUCT} process result ${id}`,
+    ...ownerThreadId && !completedAt ? ["End your turn now. Do not wait for the job or poll it."] : [],
+  ];
+}

@@ -1,0 +1,53 @@
+import { counted, preview } from "../../../base/text.ts";
+import type { WaitedStatus } from "../../../jobs/workflow/settle.ts";
+import type { JobStatus } from "../../../jobs/workflow/status.ts";
+
+function stateOf({ status, partial, paused, waitingUntil }: JobStatus): string {
+  if (status === "completed" && partial) return "completed (partial)";
+  if (paused) return "running (paused)";
+  return waitingUntil ? `running (at a usage limit until ${waitingUntil})` : status;
+}
+
+/** One line about a job. */
+export function headline(job: JobStatus): string {
+  const facts = [
+    preview(job.workflowName, 60),
+    ...job.phase && job.status !== "completed" ? [`phase ${preview(job.phase, 60)}`] : [],
+    `${job.completedAgentCount}/${job.knownAgentCount} agents`,
+    counted(job.tokens, "token"),
+    `${Math.round(job.elapsedMs / 1000)}s`,
+  ];
+  return `[job] ${job.jobId} ${stateOf(job)}: ${facts.join(", ")}`;
+}
+
+/** Each way in which a job did less than its script asked. */
+export function shortfallLines(
+  { failedAgents, droppedItemCount, refusedWrites, budgetExhausted }: JobStatus,
+): string[] {
+  const remedy = refusedWrites?.allowWith ? `; ${refusedWrites.allowWith} allows them` : "";
+  return [
+    ...failedAgents.map(({ agentId, label, error }) => `${agentId} (${preview(label, 60)}) failed: ${preview(error)}`),
+    ...droppedItemCount ? [`${counted(droppedItemCount, "item")} dropped`] : [],
+    ...refusedWrites ? [`The sandbox refused ${counted(refusedWrites.count, "write")}${remedy}`] : [],
+    ...budgetExhausted ? ["The budget ran out"] : [],
+  ];
+}
+
+/** The plain form of a status. */
+export function statusLines(job: WaitedStatus): string[] {
+  const running = job.runningAgents.map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`).join(", ");
+  const details = [
+    `Run: ${job.runId}`,
+    running && `Running: ${running}`,
+    job.error
+      ? `${job.reason ?? "Error"}: ${preview(job.error, 500)}`
+      : `Last: ${preview(job.lastSummary ?? "nothing")}`,
+    ...shortfallLines(job),
+    job.drift && `Drift: ${preview(job.drift, 500)}`,
+    job.resultReady && `Result: ${job.resultPath}`,
+    job.resumeCommand && `Resume: ${job.resumeCommand}`,
+    job.ownerThreadId && `Notification: ${job.notification?.status}`,
+    job.waitTimedOut && `The wait timed out after ${job.waitTimeoutMs} ms`,
+  ];
+  return [headline(job), ...details.filter(Boolean).map((detail) => `[job]   ${detail}`)];
+}

@@ -1,0 +1,9 @@
+import { workflowStatus } from "../../jobs/workflow/settle.ts";
+import { type JobInput, jobOf, printAs } from "./shared/job.ts";
+import { statusLines } from "./shared/status-lines.ts";
+
+/** `status` */
+export async function main(input: JobInput): Promise<number> {
+  printAs(input.flags, await workflowStatus(await jobOf(input)), statusLines);
+  return 0;
+}

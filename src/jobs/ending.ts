@@ -1,0 +1,21 @@
+import { isAlive, type ProcessIdentity } from "../base/process-identity.ts";
+import { type JobOutcome, recordOutcome } from "../relay/mod.ts";
+import { readRecord } from "../relay/store.ts";
+import { type RelayView, viewOf } from "../relay/view.ts";
+import { isSandboxed } from "./sandbox.ts";
+
+/**
+ * The relay's fields of a job, as a command shows them. If the job has a saved outcome that the relay has not heard
+ * of, it hears now; and if no worker is left to announce it, a detached notifier does.
+ */
+export async function catchUpRelay(
+  { directory, worker }: { directory: string; worker: ProcessIdentity },
+  outcome: JobOutcome | undefined,
+): Promise<RelayView | undefined> {
+  const record = readRecord(directory);
+  if (record && outcome && !record.outcome && !isSandboxed()) {
+    await recordOutcome(directory, outcome);
+    if (!isAlive(worker)) (await import("./worker.ts")).startDetached("job-notifier", directory);
+  }
+  return record && viewOf(record);
+}

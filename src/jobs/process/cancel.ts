@@ -1,0 +1,73 @@
+import { invalidInput } from "../../base/errors.ts";
+import { isAlive } from "../../base/process-identity.ts";
+import { suppressForCancel } from "../../relay/mod.ts";
+import { changesIn } from "../changes.ts";
+import { signalProcess } from "../process-tree.ts";
+import { refuseInSandbox } from "../sandbox.ts";
+import { findProcessDirectory } from "./find.ts";
+import { describeSurvivors, isPidReused, membersOf, STOP_LIMIT_MS, stopGroup } from "./group.ts";
+import {
+  advanceProcessRecord,
+  type Ended,
+  ended,
+  hasEnded,
+  type ProcessRecord,
+  readProcessRecord,
+  updateProcessRecord,
+} from "./record.ts";
+import { DATA_TRUST, type JobRecord, viewProcessJob } from "./view.ts";
+
+const WORKER_CHECK_MS = 100;
+const WORKER_SLACK_MS = 2000;
+
+/** What cancelling gives. */
+export type CancelRecord = JobRecord & { cancellation: { status: "cancelled" | "cancel_failed" | "already_ended" } };
+
+/** Whether there is anything to cancel: an active job, or an ended one whose command nobody saw end. */
+export function mayStillRun({ state, started }: ProcessRecord): boolean {
+  return !hasEnded(state) || (state.unobserved && started !== null && membersOf(started.group).length > 0);
+}
+
+/** Asks the worker to stop the command, since only a parent learns how it ended. False if it did not. */
+async function stopThroughWorker(directory: string): Promise<boolean> {
+  const { worker, state } = await advanceProcessRecord(directory, { status: "cancelling" });
+  if (!hasEnded(state)) signalProcess(worker, "SIGTERM");
+  const wait = { intervalMs: WORKER_CHECK_MS, timeoutMs: STOP_LIMIT_MS + WORKER_SLACK_MS };
+  for await (const _ of changesIn(directory, wait)) {
+    const wasAlive = isAlive(worker);
+    const { state } = readProcessRecord(directory);
+    if (hasEnded(state)) return !(state.unobserved && state.status === "failed");
+    if (!wasAlive) break;
+  }
+  return false;
+}
+
+async function stopWithoutWorker({ started, state }: ProcessRecord): Promise<Ended> {
+  if (!started) return ended("cancelled");
+  if (!hasEnded(state) && isPidReused(started.group)) {
+    const errorMessage = `Pid ${started.group.leader.pid} now belongs to another process, so nothing was signalled.`;
+    return ended("cancel_failed", { errorMessage });
+  }
+  const survivors = await stopGroup(started.group);
+  if (!survivors.length) return ended("cancelled");
+  return ended("cancel_failed", { errorMessage: describeSurvivors(survivors), unobserved: true });
+}
+
+/** Stops a job and everything that it started, and resolves once they are gone. A critical job needs `force`. */
+export async function cancelProcessJob(typedId: string, force = false): Promise<CancelRecord> {
+  const directory = findProcessDirectory(typedId);
+  const record = readProcessRecord(directory);
+  if (record.state.status !== "cancel_failed" && !mayStillRun(record)) {
+    return { job: await viewProcessJob(directory), cancellation: { status: "already_ended" }, ...DATA_TRUST };
+  }
+  refuseInSandbox("the job's processes cannot be reached");
+  if (record.critical && !force) throw invalidInput(`${record.id} is critical, so cancelling it needs --force.`);
+  await suppressForCancel(directory);
+  if (hasEnded(record.state) || !await stopThroughWorker(directory)) {
+    const state = await stopWithoutWorker(readProcessRecord(directory));
+    await updateProcessRecord(directory, () => ({ state }));
+  }
+  const job = await viewProcessJob(directory);
+  const status = job.status === "cancelled" || job.status === "cancel_failed" ? job.status : "already_ended";
+  return { job, cancellation: { status }, ...DATA_TRUST };
+}

@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { identify, isAlive, type ProcessIdentity } from "../../base/process-identity.ts";
+import { currentBoot, identitiesOf, type ProcessRow, processTable, signalProcess, treeOf } from "../process-tree.ts";
+
+const TERM_GRACE_MS = 5000;
+const KILL_GRACE_MS = 2000;
+const POLL_MS = 15;
+
+/** The longest that `stopGroup` takes. */
+export const STOP_LIMIT_MS: number = TERM_GRACE_MS + KILL_GRACE_MS;
+
+/** The processes of a job's command. */
+export interface ProcessGroup {
+  /** Its pid is the group's id. In a confined job this is `codex sandbox`. */
+  leader: ProcessIdentity;
+  /** The command itself, when it is confined. */
+  inner: ProcessIdentity | null;
+  boot: string;
+}
+
+/** Whether the leader's pid now belongs to a process that is none of the job's. */
+export function isPidReused({ leader }: ProcessGroup): boolean {
+  const holder = identify(leader.pid);
+  return holder !== undefined && holder.startedAt !== leader.startedAt;
+}
+
+/** The members of the group, whether or not its leader lives, and their descendants in other groups. */
+export function membersOf(group: ProcessGroup): ProcessIdentity[] {
+  // The system gives out no pid that is still a group's id, so a reused one means that the group has ended.
+  if (group.boot !== currentBoot() || isPidReused(group)) return [];
+  return identitiesOf(treeOf(processTable(), (row) => row.group === group.leader.pid));
+}
+
+/** The confined command and all it started, without the sandbox around it, whose end would kill them outright. */
+function insideSandbox(inner: ProcessIdentity): ProcessIdentity[] {
+  const table = processTable();
+  const lineage: ProcessRow[] = [];
+  for (let pid = inner.pid, row; (row = table.find((row) => row.pid === pid)); pid = row.parent) {
+    if (lineage.includes(row)) break;
+    lineage.push(row);
+  }
+  const [command, ...ancestors] = lineage;
+  return identitiesOf(treeOf(table, (row) => row.group === command?.group && !ancestors.includes(row)));
+}
+
+/** Asks every process of the job to end, kills those that do not, and resolves with the pids of any that survive. */
+export async function stopGroup(group: ProcessGroup): Promise<number[]> {
+  // A process that has left the group is found only through its parent, which may end first.
+  const seen = new Map<number, ProcessIdentity>();
+  const living = (): ProcessIdentity[] => {
+    for (const member of membersOf(group)) seen.set(member.pid, member);
+    return [...seen.values()].filter(isAlive);
+  };
+  let survivors = living();
+  const asked = group.inner && isAlive(group.inner) ? insideSandbox(group.inner) : survivors;
+  for (const member of asked) signalProcess(member, "SIGTERM");
+  const began = performance.now();
+  while (survivors.length && performance.now() - began < STOP_LIMIT_MS) {
+    if (performance.now() - began >= TERM_GRACE_MS) survivors.forEach((member) => signalProcess(member, "SIGKILL"));
+    await sleep(POLL_MS);
+    survivors = living();
+  }
+  return survivors.map(({ pid }) => pid);
+}
+
+/** The message of a job that could not be stopped. */
+export function describeSurvivors(pids: number[]): string {
+  return `These processes survived SIGKILL: ${pids.slice(0, 20).join(", ")}. Cancel the job again to retry.`;
+}

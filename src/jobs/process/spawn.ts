@@ -1,0 +1,88 @@
+import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { hasCode, messageOf } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
+import { identify, type ProcessIdentity } from "../../base/process-identity.ts";
+import type { Environment } from "../../relay/variables.ts";
+import { currentBoot, ownPidOf, processTable, treeOf } from "../process-tree.ts";
+import type { ProcessGroup } from "./group.ts";
+import type { ProcessRecord } from "./record.ts";
+
+const SHELLS = { "bash": "/bin/bash", "posix-sh": "/bin/sh" };
+
+/** Runs inside the sandbox: enters the directory, finds the program, reports its own pid on fd 3 and becomes it. */
+const CONFINED_START = 'cd "$0" || exit; command -v "$1" >/dev/null && echo $$ >&3; exec "$@" 3>&-';
+
+/** The sandbox of the Codex thread that asks for a job, as an MCP call carries it. */
+export interface Confinement {
+  /** From `codex/sandbox-launcher`. It runs unconfined, with the job's environment. */
+  codexExecutable: string;
+  /** The value of `codex/sandbox-state`. It is good only while its session lasts, and is never stored. */
+  sandboxState: Json;
+}
+
+/** How a command ended. */
+export interface Exit {
+  exitCode: number | null;
+  signal: string | null;
+}
+
+/** A command that the system has started. */
+export interface SpawnedCommand {
+  group: ProcessGroup;
+  /** The group once the command itself runs. Undefined when the sandbox ended without running it. */
+  running: Promise<ProcessGroup | undefined>;
+  exit: Promise<Exit>;
+}
+
+function explainSpawnFault(error: unknown, executable: string, cwd: string): string {
+  if (!existsSync(cwd)) return `The working directory ${cwd} no longer exists.`;
+  if (hasCode(error, "ENOENT")) return `${JSON.stringify(executable)} was not found. A shell line needs --shell.`;
+  if (hasCode(error, "EACCES")) return `${JSON.stringify(executable)} is not executable.`;
+  return `${JSON.stringify(executable)} could not be started: ${messageOf(error)}.`;
+}
+
+/** The confined command, found by the pid that it reports. Null when it has ended already. */
+function findInner(sandboxPid: number, reportedPid: number): ProcessIdentity | null {
+  const row = treeOf(processTable(), ({ pid }) => pid === sandboxPid).findLast(({ pid }) => {
+    return ownPidOf(pid) === reportedPid;
+  });
+  return (row && identify(row.pid)) ?? null;
+}
+
+function confinedStart(child: ChildProcess, group: ProcessGroup): Promise<ProcessGroup | undefined> {
+  const report = child.stdio[3] as Readable;
+  return new Promise<ProcessGroup | undefined>((resolve) => {
+    report.once("data", (pid) => resolve({ ...group, inner: findInner(group.leader.pid, Number(String(pid))) }));
+    report.on("close", () => resolve(undefined)).on("error", () => resolve(undefined));
+  }).finally(() => report.destroy());
+}
+
+/** Starts a job's command in a process group of its own, with no stdin. Rejects with a message for the user. */
+export async function spawnCommand(
+  { argv, execution, cwd }: ProcessRecord,
+  environment: Environment,
+  confinement: Confinement | undefined,
+  output: number[],
+): Promise<SpawnedCommand> {
+  const words = execution === "argv" ? argv : [SHELLS[execution], "-c", ...argv];
+  const env = execution === "argv" ? environment : { ...environment, BASH_ENV: undefined, ENV: undefined };
+  const sandbox = confinement
+    ? [confinement.codexExecutable, "sandbox", "--sandbox-state-json", JSON.stringify(confinement.sandboxState), "--"]
+    : undefined;
+  const [executable, ...args] = sandbox ? [...sandbox, "/bin/sh", "-c", CONFINED_START, cwd, ...words] : words;
+  const stdio: StdioOptions = ["ignore", ...output, ...sandbox ? ["pipe" as const] : []];
+  try {
+    const child = spawn(executable!, args, { cwd, env: { ...env, PWD: cwd }, stdio, detached: true });
+    const exit = new Promise<Exit>((resolve) => child.on("exit", (exitCode, signal) => resolve({ exitCode, signal })));
+    await once(child, "spawn");
+    // A quick command has ended by now, and then has no start time that any process could match.
+    const leader = identify(child.pid!) ?? { pid: child.pid!, startedAt: "" };
+    const group = { leader, inner: null, boot: currentBoot() };
+    return { group, exit, running: sandbox ? confinedStart(child, group) : Promise.resolve(group) };
+  } catch (error) {
+    throw new Error(explainSpawnFault(error, executable!, cwd));
+  }
+}

@@ -1,0 +1,53 @@
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { fileURLToPath } from "node:url";
+import { makePrivateDirectory, writeAtomically } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { stateRoot } from "../base/homes.ts";
+
+const THIS_FILE = fileURLToPath(import.meta.url);
+const EMBEDDED_FILE = /[\\/](\$bunfs|~BUN|deno-compile-[^\\/]*)[\\/]/;
+
+let bundleDigest: string | undefined;
+
+/** Where the copies of the bundle that workers run from are kept. */
+export function programsRoot(): string {
+  return join(stateRoot(), "programs");
+}
+
+function copyBundle(source: string, target: string): void {
+  const staging = `${target}.${process.pid}.tmp`;
+  makePrivateDirectory(staging);
+  try {
+    for (const name of readdirSync(source).filter((name) => name.endsWith(".js"))) {
+      writeAtomically(join(staging, name), readFileSync(join(source, name)));
+    }
+    writeAtomically(join(staging, "package.json"), '{"type":"module"}\n');
+    renameSync(staging, target);
+  } catch (error) {
+    rmSync(staging, { recursive: true, force: true });
+    if (!existsSync(target)) throw error;
+  }
+}
+
+/** The bundle loads its parts as it needs them, so a worker runs from a copy that no upgrade replaces. */
+function keptBundleEntry(): string {
+  const source = dirname(THIS_FILE);
+  // The entry names the other parts by the hashes of their content, so its own hash covers them.
+  bundleDigest ??= sha256(readFileSync(join(source, "cli.js"))).slice(-16);
+  const copy = join(programsRoot(), bundleDigest);
+  if (existsSync(copy)) utimesSync(copy, new Date(), new Date());
+  else copyBundle(source, copy);
+  return join(copy, "cli.js");
+}
+
+/**
+ * The words that start this program again: as a single binary, from source or as a bundle. A long-lived process
+ * calls this once as it starts, and can then launch jobs even after its installed files are gone.
+ */
+export function programCommand(): [executable: string, ...args: string[]] {
+  if (EMBEDDED_FILE.test(THIS_FILE)) return [process.execPath];
+  const entry = THIS_FILE.endsWith(".ts") ? join(THIS_FILE, "../../../cli.ts") : keptBundleEntry();
+  return [process.execPath, ...process.versions.deno ? ["run", "-A"] : [], entry];
+}

@@ -1,0 +1,91 @@
+import { Buffer } from "node:buffer";
+import { closeSync, constants, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import process from "node:process";
+import { invalidInput, UserError } from "../base/errors.ts";
+import { unlessMissing } from "../base/files.ts";
+import { isObject } from "../base/json.ts";
+
+const MATCHES_NAMED = 5;
+
+/** Calls `use` with a stored file, which must be the user's own regular file and not a link to one. */
+export function withStoredFile<T>(path: string, use: (fd: number, size: number) => T): T {
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(fd);
+    if (!stats.isFile() || stats.uid !== (process.getuid?.() ?? stats.uid)) {
+      throw new UserError(`${path} is not a regular file of yours.`);
+    }
+    return use(fd, stats.size);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** The bytes of an open file from `start` up to `end`, or up to where it ends. */
+export function readRange(fd: number, start: number, end: number): Buffer {
+  const buffer = Buffer.allocUnsafe(Math.max(0, end - start));
+  return buffer.subarray(0, buffer.length && readSync(fd, buffer, 0, buffer.length, start));
+}
+
+/** For each field that a stored record must have, the test of its value. */
+export type RecordShape<T> = { [Field in keyof T]?: (value: unknown) => boolean };
+
+/** Reads a stored JSON record of at most `maxBytes`, and checks its shape. */
+export function readRecord<T>(path: string, shape: RecordShape<T>, maxBytes: number): T {
+  const damaged = (problem: string): Error => new UserError(`${path} is damaged: ${problem}.`);
+  const text = withStoredFile(path, (fd, size) => {
+    if (size > maxBytes) throw damaged(`it has more than ${maxBytes} bytes`);
+    return readRange(fd, 0, size).toString();
+  });
+  const record = parseObject(text);
+  if (!record) throw damaged("it is not a JSON object");
+  for (const field in shape) {
+    if (!shape[field]!(record[field])) throw damaged(`its ${field} is not one that this version can read`);
+  }
+  return record as T;
+}
+
+/** The JSON object in `text`, if it holds one. */
+export function parseObject(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether `value` is a string. */
+export function isText(value: unknown): value is string {
+  return typeof value === "string";
+}
+
+/** Whether `value` can be the pid of a job. A lower one would make a signal reach far more than that. */
+export function isPid(value: unknown): boolean {
+  return Number.isInteger(value) && Number(value) > 1;
+}
+
+/** Whether `value` names a process. */
+export function isIdentity(value: unknown): boolean {
+  return isObject(value) && isPid(value.pid) && isText(value.startedAt);
+}
+
+/** The names of the jobs in `root`. A name that starts with a dot belongs to a job that is still being created. */
+export function jobNamesIn(root: string): string[] {
+  const entries = unlessMissing(() => readdirSync(root, { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => entry.isDirectory() && !entry.name.startsWith(".")).map(({ name }) => name);
+}
+
+/** Whether `typed` is the start of `id`, with or without the word that leads it, such as `job_`. */
+export function abbreviates(typed: string, id: string): boolean {
+  const start = typed.trim().toLowerCase();
+  return start !== "" && (id.startsWith(start) || id.startsWith(start, "job_".length));
+}
+
+/** The one id in `matches`. With none, the error ends in `advice`. */
+export function onlyMatch(typed: string, matches: string[], advice: string): string {
+  if (matches.length === 1) return matches[0]!;
+  if (!matches.length) throw invalidInput(`No job matches ${JSON.stringify(typed)}. ${advice}`);
+  const some = `${matches.slice(0, MATCHES_NAMED).join(", ")}${matches.length > MATCHES_NAMED ? ", …" : ""}`;
+  throw invalidInput(`${JSON.stringify(typed)} matches ${matches.length} jobs (${some}). Give more of the id.`);
+}

@@ -1,0 +1,110 @@
+import { Buffer } from "node:buffer";
+import { spawn, type SpawnOptions } from "node:child_process";
+import { closeSync, openSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, join, parse } from "node:path";
+import process from "node:process";
+import { messageOf, UserError } from "../base/errors.ts";
+import { makePrivateDirectory, PRIVATE_FILE } from "../base/files.ts";
+import { codexHome, stateRoot } from "../base/homes.ts";
+import { LineSplitter } from "../base/lines.ts";
+import { identify, type ProcessIdentity } from "../base/process-identity.ts";
+import { type Caller, type LaunchFlags, registerJob, type Registration } from "../relay/register.ts";
+import type { Environment } from "../relay/variables.ts";
+import { STOP_SIGNALS } from "./signals.ts";
+import { programCommand } from "./program.ts";
+
+/** Where a worker's own crash is written, in its job's directory. */
+const WORKER_LOG = "worker.log";
+
+/** Who starts a job, and how its end is to be announced. */
+export interface Launch {
+  /** The job's environment. It is never stored. */
+  env: Environment;
+  /** The Codex thread that asks for the job. */
+  caller: Caller;
+  flags: LaunchFlags;
+  /** The Codex executable to announce with, when the launcher knows better than `PATH`. */
+  codexCommand?: string;
+}
+
+/** How to start a job's worker. */
+export interface WorkerLaunch {
+  /** The internal command that the worker runs. */
+  command: string;
+  /** Its directory must not exist yet. */
+  job: Registration;
+  /** Default: the root directory, which nobody deletes. */
+  cwd?: string;
+  /** Default: that of this process. */
+  env?: Environment;
+  /** Writes the job's first files into `staging`, which then becomes `directory` in one step. */
+  prepare(staging: string, worker: ProcessIdentity, command: string[]): void;
+  /** Sent over a pipe, so it may hold what must never be stored. */
+  order: unknown;
+}
+
+function detachedOptions(cwd = parse(stateRoot()).root, env: Environment = process.env): SpawnOptions {
+  const homes = { ULTRACODE_FOR_CODEX_HOME: stateRoot(), CODEX_HOME: codexHome() };
+  return { cwd, env: { ...env, ...homes }, detached: true, windowsHide: true };
+}
+
+/** Starts an internal command in a session of its own, and forgets it. */
+export function startDetached(...words: string[]): void {
+  const [executable, ...args] = programCommand();
+  spawn(executable, [...args, ...words], { ...detachedOptions(), stdio: "ignore" }).on("error", () => {}).unref();
+}
+
+/** Creates a job and its detached worker. Resolves with the worker's answer to its order. */
+export async function launchWorker<Answer>(launch: WorkerLaunch): Promise<Answer> {
+  const { directory } = launch.job;
+  const [executable, ...args] = [...programCommand(), launch.command, directory];
+  const staging = join(dirname(directory), `.${basename(directory)}`);
+  makePrivateDirectory(staging);
+  const log = openSync(join(staging, WORKER_LOG), "ax", PRIVATE_FILE);
+  const child = spawn(executable, args, { ...detachedOptions(launch.cwd, launch.env), stdio: ["pipe", "pipe", log] });
+  closeSync(log);
+  const [input, output] = [child.stdin!, child.stdout!];
+  input.on("error", () => {});
+  const answer = new Promise<string | Error>((resolve) => {
+    const lines = new LineSplitter();
+    output.on("data", (chunk: Buffer) => lines.push(chunk).forEach(resolve));
+    child.on("error", resolve).on("close", () => resolve(new Error(`it exited; see ${join(directory, WORKER_LOG)}`)));
+  });
+  try {
+    const worker = child.pid === undefined ? undefined : identify(child.pid);
+    if (!worker) throw new UserError(`The job's worker did not start: ${messageOf(await answer)}.`);
+    launch.prepare(staging, worker, [executable, ...args]);
+    renameSync(staging, directory);
+    registerJob(launch.job);
+    input.write(JSON.stringify(launch.order));
+  } catch (error) {
+    rmSync(staging, { recursive: true, force: true });
+    throw error;
+  } finally {
+    input.end();
+  }
+  const line = await answer;
+  output.destroy();
+  child.unref();
+  if (typeof line !== "string") throw new UserError(`The job's worker did not start: ${messageOf(line)}.`);
+  return JSON.parse(line);
+}
+
+/** In a worker: the launcher's order. Undefined when the launcher gave up before it sent one. */
+export async function receiveOrder<Order>(): Promise<Order | undefined> {
+  const chunks: Buffer[] = [];
+  await new Promise((resolve) => process.stdin.on("data", (chunk: Buffer) => chunks.push(chunk)).on("end", resolve));
+  return chunks.length ? JSON.parse(Buffer.concat(chunks).toString()) : undefined;
+}
+
+/** In a worker: calls `stop` at each signal that asks it to end, until the returned function is called. */
+export function onStopSignal(stop: (signal: string) => void): () => void {
+  const handlers = STOP_SIGNALS.map((signal) => ({ signal, handler: () => stop(signal) }));
+  for (const { signal, handler } of handlers) process.on(signal, handler);
+  return () => handlers.forEach(({ signal, handler }) => process.off(signal, handler));
+}
+
+/** In a worker: lets the launcher return. */
+export function answerLauncher<Answer>(answer: Answer): void {
+  process.stdout.write(`${JSON.stringify(answer)}\n`);
+}

@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { type FailureReason, WorkflowError } from "../../base/errors.ts";
+import { writeAtomically } from "../../base/files.ts";
+import { prettyJson } from "../../base/json.ts";
+import { shellCommand } from "../../base/text.ts";
+import type { RunPlan } from "../../run/request.ts";
+import { loadSettings } from "../../settings/load.ts";
+import { refuseLaunchInSandbox } from "../sandbox.ts";
+import { type Launch, launchWorker } from "../worker.ts";
+import { backgroundRoot, type JobMetadata, type LaunchRecord, projectOf } from "./job.ts";
+
+/** What the launcher sends to a workflow's worker. */
+export interface WorkflowOrder {
+  plan: RunPlan;
+  metadataPath: string;
+}
+
+/** What the worker answers. */
+export type WorkflowAnswer =
+  | { status: "started"; pid: number }
+  | { status: "failed"; reason: FailureReason; error: string };
+
+/** Runs a plan in a detached worker. Resolves once the run has started, and rejects if it fails before that. */
+export async function launchWorkflowJob(plan: RunPlan, launch: Launch): Promise<LaunchRecord> {
+  refuseLaunchInSandbox("workflow_run");
+  const settings = await loadSettings();
+  const { resultFile, progressFile, metadataFile, pidFile } = settings.background;
+  const { runId, workflowName, cwd } = plan;
+  const jobId = `job_${randomUUID()}`;
+  const directory = join(backgroundRoot(settings), jobId);
+  const metadataPath = join(directory, metadataFile);
+  const launchRecord = (pid: number): LaunchRecord => ({
+    kind: "ultracode.workflow.background",
+    version: 1,
+    status: "launched",
+    jobId,
+    runId,
+    workflowName,
+    pid,
+    resultPath: join(directory, resultFile),
+    progressPath: join(directory, progressFile),
+    metadataPath,
+    pidPath: join(directory, pidFile),
+  });
+
+  const answer = await launchWorker<WorkflowAnswer>({
+    command: "workflow-worker",
+    job: { ...launch, id: jobId, directory, cwd },
+    // The plan may name Codex by a path that is relative to this process.
+    cwd: plan.command ? process.cwd() : cwd,
+    env: launch.env,
+    order: { plan, metadataPath } satisfies WorkflowOrder,
+    prepare(staging, worker, command): void {
+      const metadata: JobMetadata = {
+        ...launchRecord(worker.pid),
+        launchedAt: new Date().toISOString(),
+        cwd,
+        project: projectOf(realpathSync(cwd)),
+        nodePath: command[0]!,
+        cliEntryPath: command.at(-3)!,
+        commandLineHint: shellCommand(command),
+        pidStartedAt: worker.startedAt,
+      };
+      writeAtomically(join(staging, metadataFile), prettyJson(metadata));
+      writeAtomically(join(staging, pidFile), `${worker.pid}\n`);
+      writeAtomically(join(staging, progressFile), "");
+    },
+  });
+  if (answer.status === "failed") throw new WorkflowError(answer.reason, answer.error);
+  return launchRecord(answer.pid);
+}
