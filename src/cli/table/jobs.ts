@@ -85,6 +85,13 @@ export const JOB_COMMANDS: Command[] = [
     load: () => import("../commands/wait.ts"),
   }),
   command({
+    name: "logs",
+    summary: "Print a background workflow's events",
+    operands: JOB,
+    flags: LOGS_FLAGS,
+    load: () => import("../commands/logs.ts"),
+  }),
+  command({
     name: "result",
     summary: "Print a background workflow's result",
     operands: JOB,
@@ -133,6 +140,20 @@ export const JOB_COMMANDS: Command[] = [
     operands: JOB,
     flags: ARCHIVE_FLAGS,
     load: () => import("../commands/archive.ts"),
+  }),
+  command({
+    name: "prune",
+    summary: "Remove old jobs and runs",
+    flags: PRUNE_FLAGS,
+    load: () => import("../commands/prune.ts"),
+  }),
+  command({
+    name: "workflow-worker",
+    summary: "Run a background workflow",
+    operands: ["<directory>"],
+    internal: true,
+    flags: {},
+    load: () => import("../commands/workflow-worker.ts"),
   }),
   command({
     name: "job-notifier",

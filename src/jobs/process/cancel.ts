@@ -5,7 +5,7 @@ import { changesIn } from "../changes.ts";
 import { signalProcess } from "../process-tree.ts";
 import { refuseInSandbox } from "../sandbox.ts";
 import { findProcessDirectory } from "./find.ts";
-import { describeSurvivors, isPidReused, membersOf, STOP_LIMIT_MS, stopGroup } from "./group.ts";
+import { describeSurvivors, isPidReused, STOP_LIMIT_MS, stopGroup, unseenProcesses } from "./group.ts";
 import {
   advanceProcessRecord,
   type Ended,
@@ -22,11 +22,6 @@ const WORKER_SLACK_MS = 2000;
 
 /** What cancelling gives. */
 export type CancelRecord = JobRecord & { cancellation: { status: "cancelled" | "cancel_failed" | "already_ended" } };
-
-/** Whether there is anything to cancel: an active job, or an ended one whose command nobody saw end. */
-export function mayStillRun({ state, started }: ProcessRecord): boolean {
-  return !hasEnded(state) || (state.unobserved && started !== null && membersOf(started.group).length > 0);
-}
 
 /** Asks the worker to stop the command, since only a parent learns how it ended. False if it did not. */
 async function stopThroughWorker(directory: string): Promise<boolean> {
@@ -57,7 +52,7 @@ async function stopWithoutWorker({ started, state }: ProcessRecord): Promise<End
 export async function cancelProcessJob(typedId: string, force = false): Promise<CancelRecord> {
   const directory = findProcessDirectory(typedId);
   const record = readProcessRecord(directory);
-  if (record.state.status !== "cancel_failed" && !mayStillRun(record)) {
+  if (hasEnded(record.state) && record.state.status !== "cancel_failed" && !unseenProcesses(record).length) {
     return { job: await viewProcessJob(directory), cancellation: { status: "already_ended" }, ...DATA_TRUST };
   }
   refuseInSandbox("the job's processes cannot be reached");

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { identify, isAlive, type ProcessIdentity } from "../../base/process-identity.ts";
 import { currentBoot, identitiesOf, type ProcessRow, processTable, signalProcess, treeOf } from "../process-tree.ts";
+import { hasEnded, type ProcessGroup, type ProcessRecord } from "./record.ts";
 
 const TERM_GRACE_MS = 5000;
 const KILL_GRACE_MS = 2000;
@@ -8,15 +9,6 @@ const POLL_MS = 15;
 
 /** The longest that `stopGroup` takes. */
 export const STOP_LIMIT_MS: number = TERM_GRACE_MS + KILL_GRACE_MS;
-
-/** The processes of a job's command. */
-export interface ProcessGroup {
-  /** Its pid is the group's id. In a confined job this is `codex sandbox`. */
-  leader: ProcessIdentity;
-  /** The command itself, when it is confined. */
-  inner: ProcessIdentity | null;
-  boot: string;
-}
 
 /** Whether the leader's pid now belongs to a process that is none of the job's. */
 export function isPidReused({ leader }: ProcessGroup): boolean {
@@ -66,4 +58,9 @@ export async function stopGroup(group: ProcessGroup): Promise<number[]> {
 /** The message of a job that could not be stopped. */
 export function describeSurvivors(pids: number[]): string {
   return `These processes survived SIGKILL: ${pids.slice(0, 20).join(", ")}. Cancel the job again to retry.`;
+}
+
+/** What still runs of a command that nobody has seen end. */
+export function unseenProcesses({ state, started }: ProcessRecord): ProcessIdentity[] {
+  return started && (!hasEnded(state) || state.unobserved) ? membersOf(started.group) : [];
 }

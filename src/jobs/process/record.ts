@@ -7,7 +7,6 @@ import type { ProcessIdentity } from "../../base/process-identity.ts";
 import type { JobOutcome } from "../../relay/mod.ts";
 import { workerAlive } from "../sandbox.ts";
 import { isIdentity, isText, readRecord, type RecordShape } from "../store.ts";
-import type { ProcessGroup } from "./group.ts";
 
 const ACTIVE_STATUSES = ["queued", "starting", "running", "cancelling"] as const;
 const END_STATUSES = ["completed", "failed", "cancelled", "cancel_failed"] as const;
@@ -21,6 +20,15 @@ export const PROCESS_JOB_ID = /^job-[0-9a-z]+-[0-9a-f]{8}$/;
 
 /** How `argv` is run: as it is, or as one line for a shell. */
 export type Execution = typeof EXECUTIONS[number];
+
+/** The processes of a job's command. */
+export interface ProcessGroup {
+  /** Its pid is the group's id. In a confined job this is `codex sandbox`. */
+  leader: ProcessIdentity;
+  /** The command itself, when it is confined. */
+  inner: ProcessIdentity | null;
+  boot: string;
+}
 
 /** How a job ended. */
 export interface Ended {

@@ -7,8 +7,7 @@ import type { Json } from "../../base/json.ts";
 import { identify, type ProcessIdentity } from "../../base/process-identity.ts";
 import type { Environment } from "../../relay/variables.ts";
 import { currentBoot, ownPidOf, processTable, treeOf } from "../process-tree.ts";
-import type { ProcessGroup } from "./group.ts";
-import type { ProcessRecord } from "./record.ts";
+import type { ProcessGroup, ProcessRecord } from "./record.ts";
 
 const SHELLS = { "bash": "/bin/bash", "posix-sh": "/bin/sh" };
 

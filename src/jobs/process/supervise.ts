@@ -6,13 +6,14 @@ import { deliver, prepareDelivery, recordOutcome } from "../../relay/mod.ts";
 import { type Environment, variable } from "../../relay/variables.ts";
 import { answerLauncher, onStopSignal, receiveOrder } from "../worker.ts";
 import { captureOutput } from "./capture.ts";
-import { describeSurvivors, type ProcessGroup, stopGroup } from "./group.ts";
+import { describeSurvivors, stopGroup } from "./group.ts";
 import { logPath } from "./log-files.ts";
 import {
   advanceProcessRecord,
   type Ended,
   ended,
   outcomeOfProcess,
+  type ProcessGroup,
   type ProcessRecord,
   updateProcessRecord,
 } from "./record.ts";

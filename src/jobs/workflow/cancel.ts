@@ -4,7 +4,7 @@ import { createAtomically } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
 import { identify, isAlive } from "../../base/process-identity.ts";
 import { suppressForCancel } from "../../relay/mod.ts";
-import type { FailureRecord } from "../../run/request.ts";
+import { failureRecord } from "../../run/failure.ts";
 import { changesIn } from "../changes.ts";
 import { commandLineOf, identitiesOf, processTable, signalProcess, treeOf } from "../process-tree.ts";
 import { refuseInSandbox } from "../sandbox.ts";
@@ -43,21 +43,16 @@ export interface CancelOptions {
 /** Saves the failure that the worker would have written, unless it did. */
 function saveAbort(job: WorkflowJob): void {
   const { runs, attempt } = readProgress(job.progressPath);
-  const record: FailureRecord = {
-    kind: "ultracode.workflow.failure",
-    version: 1,
-    status: "failed",
-    failure: {
-      reason: "workflow_aborted",
-      error: "The run was cancelled, and its worker ended without stopping it in good order.",
-      workflowName: job.metadata.workflowName,
-      taskId: attempt.started?.taskId ?? null,
-      runId: runs.at(-1)?.runId ?? null,
-      phase: attempt.phase,
-      agentsCompleted: attempt.completedAgentCount,
-      resumeCommand: attempt.started?.resumeCommand ?? null,
-    },
-  };
+  const record = failureRecord({
+    reason: "workflow_aborted",
+    error: "The run was cancelled, and its worker ended without stopping it in good order.",
+    workflowName: job.metadata.workflowName,
+    taskId: attempt.started?.taskId ?? null,
+    runId: runs.at(-1)?.runId ?? null,
+    phase: attempt.phase,
+    agentsCompleted: attempt.completedAgentCount,
+    resumeCommand: attempt.started?.resumeCommand ?? null,
+  });
   // A run that had completed gets no failure record: it reads as dead, and a resume replays it for nothing.
   if (!attempt.completed) createAtomically(job.resultPath, prettyJson(record), { flush: true });
 }

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
 import { type FailureReason, WorkflowError } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
@@ -48,9 +47,8 @@ export async function launchWorkflowJob(plan: RunPlan, launch: Launch): Promise<
 
   const answer = await launchWorker<WorkflowAnswer>({
     command: "workflow-worker",
-    job: { ...launch, id: jobId, directory, cwd },
-    // The plan may name Codex by a path that is relative to this process.
-    cwd: plan.command ? process.cwd() : cwd,
+    job: { codexCommand: plan.command, ...launch, id: jobId, directory, cwd },
+    cwd,
     env: launch.env,
     order: { plan, metadataPath } satisfies WorkflowOrder,
     prepare(staging, worker, command): void {

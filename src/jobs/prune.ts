@@ -1,0 +1,132 @@
+import { readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { messageOf } from "../base/errors.ts";
+import { unlessMissing } from "../base/files.ts";
+import { isAlive } from "../base/process-identity.ts";
+import { runFiles } from "../journal/layout.ts";
+import { listRunDirectories } from "../journal/locate.ts";
+import { removeRun, whyRunIsKept } from "../run/removal.ts";
+import { loadSettings } from "../settings/load.ts";
+import { unseenProcesses } from "./process/group.ts";
+import { PROCESS_JOB_ID, processesRoot, readProcessRecord } from "./process/record.ts";
+import { programsRoot } from "./program.ts";
+import { refuseInSandbox } from "./sandbox.ts";
+import { jobNamesIn } from "./store.ts";
+import { runIdsOf } from "./workflow/find.ts";
+import { backgroundRoot, readWorkflowJobIn, WORKFLOW_JOB_ID } from "./workflow/job.ts";
+
+/** Something stored that can be pruned. A `program` is a copy of this program that workers ran from. */
+export interface Stored {
+  type: "workflow_job" | "process_job" | "run" | "program";
+  id: string;
+  path: string;
+}
+
+/** What `prune` prints. */
+export interface PruneRecord {
+  kind: "ultracode.prune";
+  version: 1;
+  dryRun: boolean;
+  cutoff: string;
+  removed: Stored[];
+  /** What is old enough and stays all the same. */
+  kept: (Stored & { reason: string })[];
+}
+
+/** When anything in a directory, or the directory itself, last changed. */
+function lastChange(directory: string): number {
+  const names = unlessMissing(() => readdirSync(directory, { recursive: true }) as string[]) ?? [];
+  return Math.max(...["", ...names].map((name) => modifiedAt(join(directory, name)) ?? 0));
+}
+
+function modifiedAt(path: string): number | undefined {
+  return unlessMissing(() => statSync(path).mtimeMs);
+}
+
+/** Takes a directory out of sight in one step, so that no listing meets half of it. */
+function discard(directory: string): void {
+  const hidden = join(dirname(directory), `.${basename(directory)}`);
+  unlessMissing(() => renameSync(directory, hidden));
+  rmSync(hidden, { recursive: true, force: true });
+}
+
+function directoriesIn(root: string, form: RegExp): string[] {
+  return jobNamesIn(root).filter((name) => form.test(name)).map((name) => join(root, name));
+}
+
+/** Decides, and unless it is a dry run removes, one stored thing after another. */
+class Sweep {
+  readonly removed: PruneRecord["removed"] = [];
+  readonly kept: PruneRecord["kept"] = [];
+
+  constructor(readonly cutoff: number, readonly dryRun: boolean) {}
+
+  /** Says whether the thing goes. What cannot be checked, or cannot be removed, is kept with that as the reason. */
+  async consider(
+    type: Stored["type"],
+    path: string,
+    changedAt: number,
+    whyKept: () => string | undefined | Promise<string | undefined>,
+    remove: (path: string) => void | Promise<void> = discard,
+  ): Promise<boolean> {
+    if (changedAt > this.cutoff) return false;
+    const stored = { type, id: basename(path), path };
+    let reason: string | undefined;
+    try {
+      reason = await whyKept();
+      if (!reason && !this.dryRun) await remove(path);
+    } catch (error) {
+      reason = messageOf(error);
+    }
+    if (reason) this.kept.push({ ...stored, reason });
+    else this.removed.push(stored);
+    return !reason;
+  }
+}
+
+function isProcessRunning(directory: string): boolean {
+  const record = readProcessRecord(directory);
+  return isAlive(record.worker) || unseenProcesses(record).length > 0;
+}
+
+/** What `read` gives of a job, unless the job is damaged. */
+function unlessDamaged<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Removes the jobs, of both kinds, and the stored runs in which nothing has changed for `olderThanMs`. */
+export async function prune(olderThanMs: number, dryRun = false): Promise<PruneRecord> {
+  refuseInSandbox("running jobs cannot be told from dead ones");
+  const settings = await loadSettings();
+  const sweep = new Sweep(Math.max(0, Date.now() - olderThanMs), dryRun);
+  const jobOfRun = new Map<string, string>();
+  let isAnyRunning = false;
+  const sweepJob = (type: Stored["type"], path: string, isRunning: () => boolean): Promise<boolean> => {
+    isAnyRunning ||= unlessDamaged(isRunning) ?? false;
+    return sweep.consider(type, path, lastChange(path), () => isRunning() ? "it is running" : undefined);
+  };
+
+  for (const path of directoriesIn(processesRoot(), PROCESS_JOB_ID)) {
+    await sweepJob("process_job", path, () => isProcessRunning(path));
+  }
+  for (const path of directoriesIn(backgroundRoot(settings), WORKFLOW_JOB_ID)) {
+    if (await sweepJob("workflow_job", path, () => isAlive(readWorkflowJobIn(path, settings).worker))) continue;
+    const runIds = unlessDamaged(() => runIdsOf(readWorkflowJobIn(path, settings))) ?? [];
+    for (const runId of runIds) jobOfRun.set(runId, basename(path));
+  }
+  for (const path of listRunDirectories()) {
+    const jobId = jobOfRun.get(basename(path));
+    const whyKept = (): string | Promise<string | undefined> => jobId ? `${jobId} is kept` : whyRunIsKept(path);
+    await sweep.consider("run", path, modifiedAt(runFiles(path).journal) ?? lastChange(path), whyKept, removeRun);
+  }
+  // A copy is marked when a worker starts from it, so a worker that has run for long may be using an old one.
+  for (const path of isAnyRunning ? [] : directoriesIn(programsRoot(), /^[0-9a-f]+$/)) {
+    await sweep.consider("program", path, lastChange(path), () => undefined);
+  }
+  const { cutoff, removed, kept } = sweep;
+  return { kind: "ultracode.prune", version: 1, dryRun, cutoff: new Date(cutoff).toISOString(), removed, kept };
+}
