@@ -85,7 +85,7 @@ export interface Requests {
     };
     result: { userAgent: string; codexHome: string };
   };
-  "account/read": { params: Record<string, never>; result: AccountStatus };
+  "account/read": { params: Record<never, never>; result: AccountStatus };
   "config/read": { params: { cwd: string }; result: { config: CodexConfig } };
   "model/list": {
     params: { includeHidden: boolean; cursor: string | null };

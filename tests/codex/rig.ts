@@ -14,7 +14,12 @@ export const DIRECT_MODEL = "gpt-5.5";
 
 export type AgentOptions = Partial<Omit<AgentSpec, "capabilities"> & Capabilities>;
 
-function recorder() {
+export function specOf({ write = "none", network = false, webSearch = false, mcpServers = [], ...rest }: AgentOptions) {
+  const capabilities = { write, network, webSearch, mcpServers };
+  return { model: MODEL, effort: "medium", transcript: [], capabilities, ...rest };
+}
+
+export function recorder() {
   const heard = { activity: 0, items: [], usage: [], started: [], finished: [], notices: [] };
   const observer = {
     activity: () => heard.activity++,
@@ -53,9 +58,7 @@ export async function createRig(
 
   async function open(agent: AgentOptions = {}) {
     await (prepared ?? prepare());
-    const { write = "none", network = false, webSearch = false, mcpServers = [], ...rest } = agent;
-    const capabilities = { write, network, webSearch, mcpServers };
-    const spec = { cwd: world.project, model: MODEL, effort: "medium", transcript: [], capabilities, ...rest };
+    const spec = specOf({ cwd: world.project, ...agent });
     const { heard, observer } = recorder();
     const controller = new AbortController();
     return { heard, observer, controller, session: await backend.open(spec, observer, controller.signal) };

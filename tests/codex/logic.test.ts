@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { looksSecret } from "../../src/codex/environment.ts";
+import { classifyTurnError } from "../../src/codex/failures.ts";
+import { onlyReads } from "../../src/codex/refusals.ts";
+import { resumableItems, tryHeader, userMessage } from "../../src/codex/transcript.ts";
+import { UsageMeter } from "../../src/codex/usage.ts";
+
+Deno.test("a transcript cut anywhere, any number of times, keeps every finished call once and no other", () => {
+  const aTry = fc.record({ responses: fc.array(fc.integer({ min: 1, max: 3 }), { maxLength: 4 }), cut: fc.nat(30) });
+  fc.assert(
+    fc.property(fc.array(aTry, { maxLength: 5 }), (tries) => {
+      const transcript = [];
+      let lastId = 0;
+      for (const { responses, cut } of tries) {
+        const inherited = resumableItems(transcript);
+        const work = responses.flatMap((count) => {
+          const ids = Array.from({ length: count }, () => String(++lastId));
+          return [
+            { type: "reasoning", leadsTo: ids[0] },
+            ...ids.map((call_id) => ({ type: "function_call", call_id })),
+            ...ids.reverse().map((call_id) => ({ type: "function_call_output", call_id })),
+          ];
+        });
+        const continues = inherited.length > 0;
+        transcript.push(...[tryHeader(continues), userMessage(continues ? "go on" : "prompt"), ...work].slice(0, cut));
+
+        const items = resumableItems(transcript);
+        const ids = (list, type) => list.filter((item) => item.type === type).map(({ call_id }) => call_id).sort();
+        const finished = ids(transcript, "function_call_output");
+        assert.deepEqual([ids(items, "function_call"), ids(items, "function_call_output")], [finished, finished]);
+        assert.deepEqual(items.slice(0, inherited.length), inherited);
+        assert.equal(JSON.stringify(items).split('"prompt"').length - 1, finished.length ? 1 : 0);
+        items.forEach(({ leadsTo }, index) => leadsTo && assert.equal(items[index + 1].call_id, leadsTo));
+      }
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+Deno.test("a transcript of an unknown version starts afresh", () => {
+  const work = [userMessage("prompt"), { type: "x_call", call_id: "1" }, { type: "x_call_output", call_id: "1" }];
+  assert.deepEqual(resumableItems([tryHeader(false), ...work]), work);
+  assert.deepEqual(resumableItems([{ ...tryHeader(false), version: 2 }, ...work, tryHeader(true), ...work]), []);
+});
+
+Deno.test("the time to retry is read from the provider's words", () => {
+  const now = new Date(2030, 0, 2, 15, 30, 20).getTime();
+  const retryAt = (message) =>
+    classifyTurnError({ message, codexErrorInfo: "usageLimitExceeded", additionalDetails: null }, true, now).retryAt;
+  assert.equal(retryAt("Try again at 6:13 PM."), new Date(2030, 0, 2, 18, 13).getTime());
+  assert.equal(retryAt("or try again at Jan 3rd, 2030 12:05 AM."), new Date(2030, 0, 3, 0, 5).getTime());
+  assert.equal(retryAt("Try again at 3:30 PM."), now + 3000);
+  assert.equal(retryAt("Please try again in 1.5s."), now + 1500);
+  assert.equal(retryAt("Please try again in 28ms."), now + 28);
+  for (const message of ["Try again at 3:29 PM.", "Try again later."]) assert.equal(retryAt(message), undefined);
+});
+
+Deno.test("tokens that only the thread's total tells of are counted too", () => {
+  const tokens = (n) => ({ inputTokens: n, cachedInputTokens: 0, outputTokens: n, reasoningOutputTokens: 0 });
+  const meter = new UsageMeter();
+  const total = (n) =>
+    meter.newUsage({ method: "thread/tokenUsage/updated", params: { tokenUsage: { total: tokens(n) } } });
+  assert.deepEqual(meter.newUsage({ method: "rawResponse/completed", params: { usage: tokens(5) } }), tokens(5));
+  assert.deepEqual([total(5), total(12), total(12), total(0)], [undefined, tokens(7), undefined, undefined]);
+});
+
+Deno.test("a script that only reads is told from one that may write", () => {
+  const readers = ["cat a | head -3", "rg 'a > b; rm' src 2>&1", "cd x && git --no-pager diff", "sed -n '1,5p' a-i"];
+  const writers = [
+    "cat a > b",
+    "sed -ni p a",
+    'echo "$(touch a)"',
+    "cat a; make",
+    "git add .",
+    "find . -delete",
+    "cats",
+  ];
+  assert.deepEqual([readers.filter(onlyReads), writers.filter(onlyReads)], [readers, []]);
+});
+
+Deno.test("a variable looks secret by its name or its value", () => {
+  const secret = [["npm_config__authToken", "x"], ["A", "redis://:pw@host"], ["A", "https://ghp_x@host/r"], [
+    "A",
+    "jdbc:x://host?user=a&password=b",
+  ]];
+  const plain = [["PATH", "/bin"], ["PWD", "/"], ["GIT_AUTHOR_NAME", "a"], ["A", "ssh://git@host/r"], [
+    "A",
+    "http://h:80/@x",
+  ]];
+  assert.deepEqual([...secret, ...plain].filter(([name, value]) => looksSecret(name, value)), secret);
+});
