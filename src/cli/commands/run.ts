@@ -29,9 +29,7 @@ async function launch(request: RunRequest, { flags }: RunInput): Promise<number>
   const plan = await (await import("../../run/plan.ts")).planRun(request, reviewer);
   return plan.options.executionMode === "attached"
     ? (await import("./run-attached.ts")).runAttached(plan)
-    : Promise.reject(
-      new UserError(`Background runs are not built yet; pass --execution attached. ${flags["no-notify"] ?? ""}`),
-    );
+    : (await import("./run-background.ts")).runInBackground(plan, flags);
 }
 
 /** `run`. */

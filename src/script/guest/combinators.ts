@@ -17,29 +17,30 @@ function checkItems(combinator: string, items: unknown): asserts items is unknow
   }
 }
 
-/** Starts every item at once. A passed cap is thrown only when all have ended, so that no running agent is cut off. */
-async function fanOut(
+/** Starts every item at once. A passed cap rejects straight away, before the items under the cap are paid for. */
+function fanOut(
   combinator: "parallel" | "pipeline",
   items: unknown,
   run: (item: unknown, index: number) => unknown,
 ): Promise<unknown[]> {
-  checkItems(combinator, items);
-  let overLimit: unknown;
-  const attempt = async (index: number): Promise<unknown> => {
-    try {
-      return await run(items[index], index);
-    } catch (error) {
-      if (overLimitErrors.has(error)) overLimit ??= error;
-      else ask("dropped", combinator, index, describe(error));
-      return null;
-    }
-  };
-  const results: unknown[] = [];
-  const { length } = items;
-  for (let index = 0; index < length; index++) results[index] = attempt(index);
-  for (let index = 0; index < length; index++) results[index] = await results[index];
-  if (overLimit) throw overLimit;
-  return results;
+  return new NativePromise((resolve, reject) => {
+    checkItems(combinator, items);
+    const { length } = items;
+    const results: unknown[] = [];
+    let remaining = length;
+    const attempt = async (index: number): Promise<void> => {
+      results[index] = null;
+      try {
+        results[index] = await run(items[index], index);
+      } catch (error) {
+        if (overLimitErrors.has(error)) return reject(error);
+        ask("dropped", combinator, index, describe(error));
+      }
+      if (--remaining === 0) resolve(results);
+    };
+    if (length === 0) resolve(results);
+    for (let index = 0; index < length; index++) attempt(index);
+  });
 }
 
 /** See `ScriptGlobals`. */
