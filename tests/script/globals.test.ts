@@ -137,13 +137,13 @@ Deno.test("pipeline has no barrier, passes null on, and drops only on a throw", 
   ]]);
 });
 
-Deno.test("a passed cap is thrown on, once the other items have ended", async () => {
+Deno.test("a passed cap is thrown on before the other items end", async () => {
   const refuse = (call: HostCall) =>
     promptOf(call) === "over"
       ? { code: "workflow_input_invalid", message: "spent", overLimit: true } as const
       : undefined;
   const body = `await parallel([() => pipeline([1], () => agent("over")), async () => log(await agent("paid"))])`;
-  assert.deepEqual((await run(body, { refuse })).notes, [{ kind: "log", message: "paid" }]);
+  assert.deepEqual((await run(body, { refuse })).notes, []);
   const { reason, overLimit } = await failure(body, { refuse });
   assert.deepEqual([reason, overLimit], ["workflow_input_invalid", true]);
   assert.equal(await result("return (await parallel(Array(4096).fill(() => 1))).length"), 4096);
