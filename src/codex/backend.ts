@@ -14,7 +14,6 @@ import { abortable } from "./abortable.ts";
 import { mcpProblem, signInProblem } from "./checks.ts";
 import { classifyRequestError } from "./failures.ts";
 import { listModels, ModelCatalog } from "./models.ts";
-import { reachable } from "./paths.ts";
 import { type Places, sandboxFor, surveyPlaces } from "./permissions.ts";
 import { projectInstructions } from "./project-docs.ts";
 import { CodexServer } from "./server.ts";
@@ -116,16 +115,20 @@ class CodexBackend implements AgentBackend {
   async #open(asked: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession> {
     if (!this.#prepared) throw new Error("An agent was opened before the backend was prepared.");
     const { catalog, runModel, places } = this.#prepared;
-    const spec = runnable(asked, catalog, observer);
+    const sandbox = sandboxFor(asked, places);
+    const spec = { ...asked, cwd: sandbox.cwd, effort: effortFor(asked, catalog, observer) };
     const server = await this.#server();
     const setup = await server.userSetup(spec.cwd);
     const problem = mcpProblem(spec.capabilities.mcpServers, setup.config);
     if (problem) throw new AgentError("fatal", problem);
-    const sandbox = sandboxFor(spec.cwd, spec.capabilities, places);
     const instructions = projectInstructions(spec.cwd, setup.config, sandbox.hidden);
     signal.throwIfAborted();
     const settings = threadSettings(spec, { ...setup, ...this.options, sandbox });
-    const { thread } = await server.client.request("thread/start", settings);
+    const { thread, activePermissionProfile } = await server.client.request("thread/start", settings);
+    // A Codex that has no profiles ignores ours, and would give agents whatever the user's own sandbox allows.
+    if (activePermissionProfile?.id !== settings.permissions) {
+      throw new AgentError("fatal", "This Codex does not apply permission profiles. Update it to 0.177 or later.");
+    }
     const isRunModel = spec.model === runModel;
     return new CodexSession(server, thread.id, {
       spec,
@@ -137,17 +140,15 @@ class CodexBackend implements AgentBackend {
   }
 }
 
-/** `spec` with a real directory and an effort that its model takes. Codex itself checks none of this. */
-function runnable(spec: AgentSpec, catalog: ModelCatalog, observer: AgentObserver): AgentSpec {
-  const [cwd] = reachable([spec.cwd]);
-  if (!cwd) throw new AgentError("terminal", `The agent's directory ${spec.cwd} does not exist.`);
+/** The effort that the agent's model will get. Throws an `AgentError` if there is no such model. */
+function effortFor(spec: AgentSpec, catalog: ModelCatalog, observer: AgentObserver): string {
   const problem = catalog.modelProblem(spec.model);
   if (problem) throw new AgentError("terminal", problem);
   const effort = catalog.nearestEffort(spec.model, spec.effort);
   if (effort !== spec.effort) {
     observer.notice(`The model ${spec.model} has no reasoning effort "${spec.effort}"; using "${effort}".`);
   }
-  return { ...spec, cwd, effort };
+  return effort;
 }
 
 /** Runs agents on the user's Codex, one app-server at a time. Nothing starts until `prepare`. */

@@ -1,4 +1,7 @@
+import process from "node:process";
 import { didYouMean } from "../base/nearest.ts";
+import { preview } from "../base/text.ts";
+import { type AppServerClient, RpcError } from "./client.ts";
 import type { AccountStatus, CodexConfig } from "./protocol.ts";
 
 /** Why no agent can work with this account. */
@@ -15,4 +18,14 @@ export function mcpProblem(granted: string[], config: CodexConfig): string | und
   return `--agent-mcp names ${JSON.stringify(missing)}, but your Codex config has no such MCP server.${
     didYouMean(missing, configured)
   } ${known}`;
+}
+
+/** Why Codex's sandbox can run no command, as in a container that allows no user namespaces. */
+export async function sandboxProblem(client: AppServerClient, cwd: string): Promise<string | undefined> {
+  const command = process.platform === "win32" ? ["cmd", "/c", "exit"] : ["/bin/sh", "-c", ":"];
+  const { exitCode, stderr } = await client.request("command/exec", { command, cwd, permissionProfile: ":read-only" })
+    .catch((error) => error instanceof RpcError ? { exitCode: 1, stderr: error.message } : Promise.reject(error));
+  if (exitCode === 0) return undefined;
+  return `Codex's sandbox cannot run commands here (${preview(stderr, 500)}). Set it up as ` +
+    "https://developers.openai.com/codex/concepts/sandboxing describes.";
 }

@@ -21,8 +21,14 @@ const SECRET_NAME_PATTERNS = [
   ["BW_SESSION", "OP_SESSION_*"],
 ].flat();
 const SECRET_NAME = new RegExp(`^(${SECRET_NAME_PATTERNS.join("|").replaceAll("*", ".*")})$`, "i");
-const SECRET_VALUE =
-  /:\/\/[^\s/@:]*:[^\s/@]+@|https?:\/\/[^\s/@]+@|[?&;](password|pwd|secret|sig|\w*token|api_?key)=|PRIVATE KEY-----/i;
+const SECRET_VALUE = new RegExp(
+  [
+    /:\/\/[^\s/@:]*:[^\s/@]+@|https?:\/\/[^\s/@]+@/,
+    /[?&;](password|pwd|secret|sig|\w*token|api_?key)=/,
+    /PRIVATE KEY-----|\bauthorization:|\bbearer \S/,
+  ].map(({ source }) => source).join("|"),
+  "i",
+);
 
 /** Whether a variable looks as if it holds a secret, by its name or its value. */
 export function looksSecret(name: string, value: string): boolean {
@@ -51,6 +57,14 @@ function otherSecrets(env: NodeJS.ProcessEnv, config: CodexConfig): string[] {
   return [...credentials, ...Object.keys(env).filter((name) => SECRET_VALUE.test(env[name] ?? ""))];
 }
 
+/** Git fails when a key of its `GIT_CONFIG_COUNT` settings is missing. So each stays, unless it is itself a secret. */
+function gitSettings(env: NodeJS.ProcessEnv): string[][] {
+  return Object.entries(env).flatMap(([name, value = ""]) => {
+    if (!/^GIT_CONFIG_(KEY|VALUE)_\d+$/.test(name)) return [];
+    return [[name, !SECRET_VALUE.test(value) ? value : name.includes("KEY") ? "hidden.setting" : ""]];
+  });
+}
+
 /** A `shell_environment_policy` that adds to the user's own, so that no secret reaches a command. */
 export function commandEnvironmentPolicy(env: NodeJS.ProcessEnv, config: CodexConfig): JsonObject {
   const { exclude, filters, set } = config.shell_environment_policy ?? {};
@@ -62,6 +76,6 @@ export function commandEnvironmentPolicy(env: NodeJS.ProcessEnv, config: CodexCo
     ...filters
       ? { filters: Object.fromEntries(hidden.map((pattern) => [pattern, "exclude"])) }
       : { exclude: [...exclude ?? [], ...hidden] },
-    set: { ...Object.fromEntries(emptied), [AGENT_VARIABLE]: "1" },
+    set: { ...Object.fromEntries([...gitSettings(env), ...emptied]), [AGENT_VARIABLE]: "1" },
   };
 }

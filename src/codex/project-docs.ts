@@ -1,18 +1,23 @@
 import { Buffer } from "node:buffer";
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { messageOf } from "../base/errors.ts";
+import { AgentError } from "../engine/backend.ts";
 import { checkoutRoot, isWithin, reachable } from "./paths.ts";
 import type { CodexConfig } from "./protocol.ts";
 
 const DEFAULT_MAX_BYTES = 32_768;
 
 function readStart(path: string, maxBytes: number): Buffer {
-  const buffer = Buffer.allocUnsafe(Math.min(maxBytes, statSync(path).size));
-  const file = openSync(path, "r");
+  let file: number | undefined;
   try {
+    file = openSync(path, "r");
+    const buffer = Buffer.allocUnsafe(Math.min(maxBytes, statSync(path).size));
     return buffer.subarray(0, readSync(file, buffer));
+  } catch (error) {
+    throw new AgentError("fatal", `Agents must follow ${path}, but it is unreadable: ${messageOf(error)}`);
   } finally {
-    closeSync(file);
+    if (file !== undefined) closeSync(file);
   }
 }
 

@@ -32,7 +32,6 @@ export interface CodexConfig {
   project_doc_fallback_filenames?: string[] | null;
   shell_environment_policy?: {
     exclude?: string[] | null;
-    include_only?: string[] | null;
     filters?: Record<string, string> | null;
     set?: Record<string, string> | null;
   };
@@ -110,7 +109,7 @@ export interface Requests {
       experimentalRawEvents: boolean;
       config: JsonObject;
     };
-    result: { thread: { id: string } };
+    result: { thread: { id: string }; activePermissionProfile?: { id: string } | null };
   };
   "thread/inject_items": { params: { threadId: string; items: Json[] }; result: unknown };
   "thread/unsubscribe": { params: { threadId: string }; result: unknown };

@@ -2,9 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { messageOf } from "../base/errors.ts";
-import { preview } from "../base/text.ts";
 import { abortable } from "./abortable.ts";
-import { signInProblem } from "./checks.ts";
+import { sandboxProblem, signInProblem } from "./checks.ts";
 import { findCodex } from "./locate.ts";
 import { listModels, ModelCatalog } from "./models.ts";
 import type { CodexConfig } from "./protocol.ts";
@@ -51,13 +50,6 @@ function providerKeyProblem(config: CodexConfig, env: NodeJS.ProcessEnv, codexHo
   return `Your model provider ${config.model_provider} needs the environment variable ${name}. Set it.`;
 }
 
-async function sandboxProblem({ client }: CodexServer, cwd: string): Promise<string | undefined> {
-  const command = process.platform === "win32" ? ["cmd", "/c", "exit"] : ["/bin/sh", "-c", ":"];
-  const { exitCode, stderr } = await client.request("command/exec", { command, cwd, permissionProfile: ":read-only" })
-    .catch((error) => ({ exitCode: 1, stderr: messageOf(error) }));
-  return exitCode === 0 ? undefined : `Codex's sandbox cannot run commands here: ${preview(stderr, 500)}`;
-}
-
 /** Fills in `report` from a running server, and returns what stands in the way. */
 async function inspect(
   server: CodexServer,
@@ -89,7 +81,7 @@ async function inspect(
     providerKeyProblem(config, env, codexHome),
     catalog.modelProblem(selected),
     catalog.effortProblem(selected, effort),
-    await sandboxProblem(server, cwd),
+    await sandboxProblem(server.client, cwd),
   ].filter((problem) => problem !== undefined);
 }
 

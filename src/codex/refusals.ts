@@ -33,3 +33,8 @@ export function countRefusals(output: string): number {
 export function mentionsRefusedPatch(output: string): boolean {
   return PATCH_REFUSAL.test(output);
 }
+
+/** Whether `output` may be the sandbox's own complaint that it could not start. */
+export function mentionsSandboxFailure(output: string): boolean {
+  return /^(bwrap|sandbox-exec): /m.test(output);
+}

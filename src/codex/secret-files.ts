@@ -6,12 +6,12 @@ import { isSecretPath } from "../base/secret-files.ts";
 /** Under the Codex home: credentials, what may quote them, and the user's own conversations. */
 export const CODEX_HOME_SECRETS = [
   ["auth.json", ".credentials.json", ".env", "secrets", "config.toml", "shell_snapshots"],
-  ["sessions", "archived_sessions", "history.jsonl", "app-server-control", "process-jobs"],
+  ["sessions", "archived_sessions", "history.jsonl", "app-server-control"],
 ].flat();
 
 /** Under the user's home: where common tools keep credentials. */
 export const HOME_SECRETS = [
-  [".ssh", ".gnupg", ".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".env", ".vault-token"],
+  [".ssh", ".gnupg", ".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".vault-token"],
   [".aws", ".azure", ".config/gcloud", ".kube/config", ".docker/config.json", ".config/gh/hosts.yml"],
   [".cargo/credentials.toml", ".codex/auth.json", ".claude/.credentials.json"],
 ].flat();

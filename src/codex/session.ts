@@ -1,6 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
 import { AgentError, type AgentObserver, type AgentSession, type AgentSpec } from "../engine/backend.ts";
 import { abortable } from "./abortable.ts";
+import { sandboxProblem } from "./checks.ts";
 import { classifyRequestError, classifyTurnError } from "./failures.ts";
 import { ANSWER_REMINDER, CONTINUE_MESSAGE } from "./prompts.ts";
 import type { ThreadNotification } from "./protocol.ts";
@@ -33,12 +34,13 @@ export class CodexSession implements AgentSession {
   readonly #onAbort = (): void => this.#fail(this.options.signal.reason);
   #follower: TurnFollower | undefined;
   #hasCalledTools = false;
+  #sandboxChecked: Promise<void> | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(server: CodexServer, threadId: string, private readonly options: SessionOptions) {
     const { spec, observer, signal } = options;
     this.#thread = new Thread(server, threadId, (notification) => this.#hear(notification));
-    this.#tools = new ToolTracker(observer, spec.capabilities.write !== "none");
+    this.#tools = new ToolTracker(observer, spec.capabilities.write !== "none", () => this.#checkSandbox(server));
     signal.addEventListener("abort", this.#onAbort);
     if (signal.aborted) this.#onAbort();
   }
@@ -59,16 +61,21 @@ export class CodexSession implements AgentSession {
   async #close(): Promise<void> {
     this.options.signal.removeEventListener("abort", this.#onAbort);
     this.#over.abort(new AgentError("transient", "The agent was closed during its turn."));
-    const mayRunCommands = this.#thread.isBusy || this.#hasCalledTools;
-    const ended = this.#thread.end();
-    if (!mayRunCommands) return;
-    await ended;
+    if (!this.#thread.isBusy && !this.#hasCalledTools) return this.#thread.release();
+    await this.#thread.end();
     this.#guarded(() => this.#tools.abandon());
   }
 
   #fail(reason: unknown): void {
     this.#over.abort(reason);
     void this.close();
+  }
+
+  /** An agent whose every command fails would still answer, and its guess would pass for work. */
+  #checkSandbox({ client }: CodexServer): void {
+    this.#sandboxChecked ??= sandboxProblem(client, this.options.spec.cwd).then((problem) => {
+      if (problem) throw new AgentError("fatal", problem);
+    }).catch((error) => this.#fail(error));
   }
 
   /** An observer can throw, as on a full disk. That ends this try, and must not reach the stream that all share. */
@@ -120,6 +127,7 @@ export class CodexSession implements AgentSession {
     observer.item(userMessage(text));
     const input = [{ type: "text" as const, text }];
     const { status, error } = await this.#thread.runTurn({ input, effort, permissions: AGENT_PROFILE, outputSchema });
+    await this.#sandboxChecked;
     if (status === "completed") return follower;
     throw error ? classifyTurnError(error, isRunModel) : new AgentError("transient", "Codex interrupted the turn.");
   }

@@ -47,11 +47,19 @@ export class Thread {
     const completed = new Promise<Turn>((complete, reject) => {
       this.#active = { started, complete };
       started.catch((error) => {
-        this.#active = undefined;
+        // A turn that got no reply may be running all the same.
+        if (error instanceof RpcError) this.#active = undefined;
         reject(error);
       });
     });
     return abortable(completed, client.ended);
+  }
+
+  /** Lets go of an idle thread that has run no tool, with nothing to wait for. */
+  release(): void {
+    this.#unwatch();
+    // If this fails, the thread only holds some memory until the server ends.
+    this.server.client.request("thread/unsubscribe", { threadId: this.id }).catch(() => {});
   }
 
   /** Resolves once the thread is unloaded, which ends its commands. If Codex will not unload it, the server goes. */

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { preview } from "../base/text.ts";
 import type { AgentObserver, ToolCall, ToolResult } from "../engine/backend.ts";
 import type { ThreadItem } from "./protocol.ts";
-import { countRefusals, mentionsRefusedPatch, onlyReads } from "./refusals.ts";
+import { countRefusals, mentionsRefusedPatch, mentionsSandboxFailure, onlyReads } from "./refusals.ts";
 
 const OUTPUT_CHARACTERS = 2000;
 const SUMMARY_CHARACTERS = 500;
@@ -61,7 +61,12 @@ export class ToolTracker {
   /** What items have accounted for since the model last had no call open. */
   #seen = { items: 0, refusals: 0 };
 
-  constructor(private readonly observer: AgentObserver, private readonly canWrite: boolean) {}
+  /** @param onSandboxDoubt Called when a command seems to have failed because the sandbox did. */
+  constructor(
+    private readonly observer: AgentObserver,
+    private readonly canWrite: boolean,
+    private readonly onSandboxDoubt: () => void,
+  ) {}
 
   itemStarted(item: ThreadItem): void {
     const call = describe(item);
@@ -123,6 +128,7 @@ export class ToolTracker {
 
   #finish(result: ToolResult): void {
     this.#running.delete(result.id);
+    if (!result.ok && mentionsSandboxFailure(result.output)) this.onSandboxDoubt();
     this.observer.toolFinished({ ...result, output: result.output.slice(-OUTPUT_CHARACTERS) });
   }
 }

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
-import { type AgentOptions, createRig, DIRECT_MODEL, patch } from "./rig.ts";
+import { type AgentOptions, createRig, DIRECT_MODEL, failureOf, patch } from "./rig.ts";
 
 /** The names of the shell commands that succeed when an agent runs them. */
 async function allowed(rig, commands: Record<string, string>, agent: AgentOptions = {}) {
@@ -44,15 +44,43 @@ Deno.test("each capability allows its own row and nothing more, whatever the use
   assert.equal(rig.readConfig(), config);
 });
 
-Deno.test("a project in the temporary folder is not writable on that account", async () => {
+Deno.test("a project or a Codex home in the temporary folder is not writable on that account", async () => {
   using temporary = scratch();
   const project = join(temporary.path, "project");
   commitFiles(project, { "sub/a.txt": "alpha\n" });
-  await using rig = await createRig({ env: { TMPDIR: temporary.path }, project });
-  const commands = { cwd: "touch made", project: `touch ${project}/made`, git: `touch ${project}/.git/made` };
+  await using rig = await createRig({ env: { TMPDIR: "/var/tmp" }, project });
+  const commands = {
+    cwd: "touch made",
+    project: `touch ${project}/made`,
+    git: `touch ${project}/.git/made`,
+    codexHome: "touch ~/.codex/hooks.json",
+  };
   assert.deepEqual(await allowed(rig, commands, { write: "worktree", cwd: addWorktree(rig) }), ["cwd"]);
   assert.deepEqual(await allowed(rig, commands, { write: "workspace", cwd: join(project, "sub") }), ["cwd"]);
   assert.deepEqual(await allowed(rig, commands, { write: "workspace" }), ["cwd", "project"]);
+});
+
+Deno.test("a run in a subdirectory gives a worktree agent its whole worktree, and no way out of it", async () => {
+  using repository = scratch();
+  commitFiles(repository.path, { "sub/a.txt": "alpha\n" });
+  await using rig = await createRig({ project: join(repository.path, "sub") });
+  const agent = { write: "worktree", cwd: join(addWorktree(rig), "sub") } as const;
+  const commands = { top: "touch ../made", above: "touch ../../made", link: "cd .. && mv sub old && ln -s ~ sub" };
+  assert.deepEqual(await allowed(rig, commands, agent), ["top", "link"]);
+  assert.match((await failureOf(rig.open(agent))).message, /leaves its worktree/);
+});
+
+Deno.test("a sandbox that cannot start stops the run, and a command that only says so does not", async () => {
+  const complaint = "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1";
+  await using working = await createRig();
+  assert.match(await working.shell(complaint), /No permissions/);
+
+  await using broken = await createRig();
+  const help = `[ "$1" = --help ] && echo '--argv0 --perms --as-pid-1 --ro-bind-fd' && exit`;
+  writeFileSync(join(broken.root, "bin/bwrap"), `#!/bin/sh\n${help}\n${complaint}\n`, { mode: 0o755 });
+  const error = await failureOf(broken.ask("[[run:cat a.txt]]"));
+  assert.equal(error.kind, "fatal");
+  assert.match(error.message, /sandbox cannot run commands here \(bwrap: No permissions/);
 });
 
 Deno.test("an allow rule of the user's does not take a command out of the sandbox", async () => {
@@ -89,7 +117,7 @@ Deno.test("credentials, our state and untracked secret files cannot be read", as
     {},
     { write: "workspace" },
     { cwd: worktree },
-    { write: "worktree", cwd: join(worktree, "sub") },
+    { write: "worktree", cwd: worktree },
   ];
   for (const agent of agents) assert.deepEqual(await allowed(rig, commands, agent), ["template", "tracked", "notes"]);
   assert.equal(readFileSync(join(rig.project, ".env"), "utf8"), "x");
@@ -113,6 +141,13 @@ for (const userPolicy of ['exclude = ["MINE"]', 'filters = { MINE = "exclude" }'
       ...Object.fromEntries(names.map((name) => [name, "HIDDEN"])),
       DATABASE_URL: "postgres://me:HIDDEN@db/app",
       PROVIDER_LOGIN: "HIDDEN",
+      GIT_CONFIG_COUNT: "3",
+      GIT_CONFIG_KEY_0: "user.name",
+      GIT_CONFIG_VALUE_0: "git works",
+      GIT_CONFIG_KEY_1: "http.extraHeader",
+      GIT_CONFIG_VALUE_1: "Authorization: Basic HIDDEN",
+      GIT_CONFIG_KEY_2: "url.https://HIDDEN@example.invalid/.insteadOf",
+      GIT_CONFIG_VALUE_2: "https://example.invalid/",
       PLAIN_URL: "https://example.invalid/a@b",
     };
     await using rig = await createRig({ env });
@@ -120,10 +155,18 @@ for (const userPolicy of ['exclude = ["MINE"]', 'filters = { MINE = "exclude" }'
     rig.configure("", `[shell_environment_policy]\n${userPolicy}\nset = { SET_TOKEN = "HIDDEN", SET_PLAIN = "yes" }`);
     writeFiles(rig.home, { ".profile": "export FROM_PROFILE=HIDDEN", ".bash_profile": "export FROM_PROFILE=HIDDEN" });
     const { answer } = await rig.ask(
-      "[[js:text((await tools.exec_command({ cmd: 'env; cat /proc/*/environ' })).output)]]",
+      "[[js:text((await tools.exec_command({ cmd: 'git config -l; env; cat /proc/*/environ' })).output)]]",
     );
     assert.doesNotMatch(answer, /HIDDEN/);
-    for (const shown of ["PLAIN_URL=https", "SET_PLAIN=yes", "ULTRACODE_FOR_CODEX_AGENT=1", "\\nPWD="]) {
+    for (
+      const shown of [
+        "PLAIN_URL=https",
+        "SET_PLAIN=yes",
+        "user.name=git works",
+        "ULTRACODE_FOR_CODEX_AGENT=1",
+        "\\nPWD=",
+      ]
+    ) {
       assert.ok(answer.includes(shown), shown);
     }
   });
