@@ -7,7 +7,7 @@
 // Whoever finds that a worker died calls recordOutcome, and has some process call deliver. Every function but
 // registerJob may be called twice, and does nothing for a directory that has no relay record.
 import { hasCode } from "../base/errors.ts";
-import type { JobOutcome } from "./record.ts";
+import type { JobOutcome, RelayRecord } from "./record.ts";
 import { apply, readRecord } from "./store.ts";
 import { dropIfClosed } from "./thread-index.ts";
 import type { RelayEvent } from "./transition.ts";
@@ -20,11 +20,14 @@ export { type Caller, callerOf, type LaunchFlags, ownerOf, registerJob, type Reg
 export type { NotificationView, RelayView } from "./view.ts";
 
 /** Inside Codex's sandbox the state is read-only, and a command that reads a job must work there all the same. */
-async function applyIfWritable(directory: string, event: RelayEvent): Promise<void> {
+async function applyIfWritable(directory: string, event: RelayEvent): Promise<RelayRecord | undefined> {
   try {
-    dropIfClosed(await apply(directory, event));
+    const record = await apply(directory, event);
+    dropIfClosed(record);
+    return record;
   } catch (error) {
-    if (!hasCode(error, "EROFS", "EACCES", "EPERM")) throw error;
+    if (hasCode(error, "EROFS", "EACCES", "EPERM")) return undefined;
+    throw error;
   }
 }
 
@@ -42,7 +45,8 @@ export async function recordOutcome(directory: string, { status, exitCode }: Job
 
 /** Notes that the result of an ended job was read without `--peek`. Nothing announces it afterwards. */
 export async function suppressForResult(directory: string): Promise<void> {
-  await applyIfWritable(directory, { type: "result_viewed" });
+  const record = await applyIfWritable(directory, { type: "result_viewed" });
+  if (record?.delivery.sent) await (await import("./lookup.ts")).withdrawIfUnwanted(record);
 }
 
 /** Notes that an active job is being cancelled. Its end is not announced. */
@@ -52,7 +56,8 @@ export async function suppressForCancel(directory: string): Promise<void> {
 
 /** Asks Codex about the owner while the job runs, so that `deliver` need not. Optional; it never rejects. */
 export async function prepareDelivery(directory: string): Promise<void> {
-  await (await import("./notifier.ts")).prepare(directory);
+  // A failure here shows again in `deliver`, which asks once more.
+  await (await import("./owner.ts")).checkOwner(directory).catch(() => {});
 }
 
 /** Shows the banner and wakes the owner. It may take an hour when the owner stays busy, so call it detached. */

@@ -1,11 +1,57 @@
-import { apply } from "./store.ts";
+import process from "node:process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { attemptDelivery, type AttemptResult } from "./attempt.ts";
+import { showBanner } from "./banner.ts";
+import { checkOwner } from "./owner.ts";
+import { releaseIfStale } from "./stale.ts";
+import { apply, readRecord } from "./store.ts";
+import { ThreadReader } from "./thread-reader.ts";
+import { limit } from "./variables.ts";
 
-/** Learns what delivery needs to know of the owner. */
-export function prepare(_directory: string): Promise<void> {
-  return Promise.resolve();
+const LONGEST_RETRY_PAUSE_MS = 30_000;
+const RIVAL_POLL_MS = 250;
+
+/** Whether the job is still to be sent. Waits while a sibling's notifier holds it, since that one may give it back. */
+async function isPending(directory: string): Promise<boolean> {
+  for (;; await sleep(RIVAL_POLL_MS)) {
+    const record = readRecord(directory);
+    if (!record?.outcome) return false;
+    const { status } = (await releaseIfStale({ directory, record })).record.delivery;
+    if (status !== "delivering") return status === "pending";
+  }
 }
 
-/** Announces an ended job. With no transport yet, it leaves the job to the hooks. */
+/** One attempt, however many claims it takes. Undefined when the job needs none any more. */
+async function attempt(directory: string, owner: ThreadReader): Promise<AttemptResult | undefined> {
+  while (await isPending(directory)) {
+    const result = await attemptDelivery(directory, owner);
+    if (result !== "claimed-by-rival") return result;
+  }
+}
+
+async function wake(directory: string, owner: ThreadReader): Promise<void> {
+  const { env } = process;
+  let result = await attempt(directory, owner);
+  for (let tries = 1; result && result !== "sent" && tries < limit(env, "MAX_ATTEMPTS"); tries++) {
+    await sleep(Math.min(limit(env, "RETRY_DELAY_MS") * tries, LONGEST_RETRY_PAUSE_MS));
+    result = await attempt(directory, owner);
+  }
+  const watchEnd = Date.now() + limit(env, "IDLE_WATCH_MS");
+  while (result === "busy" && Date.now() < watchEnd && await isPending(directory)) {
+    if (await owner.isSettled()) result = await attempt(directory, owner);
+    if (result === "busy") await sleep(Math.min(limit(env, "IDLE_WATCH_POLL_MS"), watchEnd - Date.now()));
+  }
+  if (result && result !== "sent") await apply(directory, { type: "gave_up" });
+}
+
+/** Announces an ended job, to the desktop and to its owner. */
 export async function notify(directory: string): Promise<void> {
-  await apply(directory, { type: "watch_expired" });
+  const record = await checkOwner(directory);
+  if (!record?.outcome) return;
+  const owner = record.ownerThreadId ? new ThreadReader(record, record.ownerThreadId) : undefined;
+  try {
+    await Promise.all([owner && wake(directory, owner), showBanner(directory)]);
+  } finally {
+    await owner?.close();
+  }
 }

@@ -7,6 +7,7 @@ import { isObject, prettyJson } from "../base/json.ts";
 import { withLock } from "../base/lock.ts";
 import { choice, type ValueType } from "../base/values.ts";
 import type { CompletionMode } from "./record.ts";
+import { type Environment, variable } from "./variables.ts";
 
 /** What `process config` shows and sets. */
 export interface Preferences {
@@ -20,6 +21,12 @@ export interface Preferences {
 
 /** The values of a completion mode. */
 export const COMPLETION_MODE: ValueType<CompletionMode> = choice("auto", "report", "inspect");
+
+/** The mode that the environment sets, if it sets one. A bad value means the most modest mode. */
+export function completionModeOf(env: Environment): CompletionMode | undefined {
+  const mode = variable(env, "COMPLETION_MODE");
+  return mode === undefined ? undefined : COMPLETION_MODE.parse(mode) ?? "report";
+}
 
 const ALLOWED: { [Key in keyof Preferences]: Preferences[Key][] } = {
   schemaVersion: [1],

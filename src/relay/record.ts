@@ -54,7 +54,6 @@ export interface RelayRecord {
   ownerSurface: Surface | null;
   /** Whether Codex has been asked about the owner. */
   ownerChecked: boolean;
-  rolloutPath?: string;
   goalMode: boolean;
   /** From the launch's environment, which a hook does not share. */
   completionMode?: CompletionMode;

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { codexHome } from "../base/homes.ts";
-import { COMPLETION_MODE, effectivePreferences } from "./preferences.ts";
+import { completionModeOf, effectivePreferences } from "./preferences.ts";
 import { isCodexId, type RelayRecord } from "./record.ts";
 import { writeRecord } from "./store.ts";
 import { surfaceOfEnvironment } from "./surface.ts";
@@ -57,7 +57,6 @@ export function registerJob(registration: Registration): RelayView {
   // A workflow's agents are ephemeral threads, which nothing can wake.
   const ownerThreadId = env.ULTRACODE_FOR_CODEX_AGENT === "1" ? null : ownerOf(caller);
   const notifyUser = flags.notifyUser ?? effectivePreferences(home).notifyUser;
-  const mode = variable(env, "COMPLETION_MODE");
   const isDisabled = flags.noNotify || isOn(env, "DISABLE_NOTIFY");
   const record: RelayRecord = {
     version: 1,
@@ -71,7 +70,7 @@ export function registerJob(registration: Registration): RelayView {
     ownerSurface: surfaceOfEnvironment(env),
     ownerChecked: ownerThreadId === null,
     goalMode: flags.goalMode ?? false,
-    completionMode: mode === undefined ? undefined : COMPLETION_MODE.parse(mode) ?? "report",
+    completionMode: completionModeOf(env),
     notifyUser,
     bannerName: notifyUser ? explicitName : undefined,
     delivery: { status: isDisabled ? "disabled" : ownerThreadId ? "pending" : "unavailable" },

@@ -10,9 +10,16 @@ import { needsRecap } from "./transition.ts";
 
 const threadDirectory = (threadId: string): string => join(stateRoot(), "threads", threadId);
 
-/** The lock that a hook holds from before its first claim until it has its whole answer. */
-export function pickupLock(threadId: string, pickupId: string): string {
+const namesIn = (threadId: string): string[] => unlessMissing(() => readdirSync(threadDirectory(threadId))) ?? [];
+
+/** The file that names a hook's process from before its first claim until it has its whole answer. */
+export function pickupFile(threadId: string, pickupId: string): string {
   return join(threadDirectory(threadId), `pickup-${pickupId}`);
+}
+
+/** The ids of the thread's pickups that have begun and not finished. */
+export function unfinishedPickups(threadId: string): string[] {
+  return namesIn(threadId).flatMap((name) => /^pickup-([\w-]+)$/.exec(name)?.[1] ?? []);
 }
 
 /** Lists a job under a thread. */
@@ -25,7 +32,7 @@ function isOpen(record: RelayRecord, threadId: string): boolean {
   const { delivery } = record;
   if (!record.outcome || needsRecap(record)) return true;
   if (delivery.status === "fallback_notified" && delivery.stopNotice) return true;
-  if ("pickupId" in delivery && delivery.pickupId) return existsSync(pickupLock(threadId, delivery.pickupId));
+  if ("pickupId" in delivery && delivery.pickupId) return existsSync(pickupFile(threadId, delivery.pickupId));
   return ["pending", "delivering", "accepted", "failed"].includes(delivery.status);
 }
 
@@ -38,7 +45,7 @@ export function dropIfClosed(record: RelayRecord | undefined): void {
 /** The thread's jobs that are active or not yet announced, oldest first. Drops the entries of all others. */
 export function openJobs(threadId: string): Job[] {
   const jobs: Job[] = [];
-  for (const id of (unlessMissing(() => readdirSync(threadDirectory(threadId))) ?? []).filter(isJobId)) {
+  for (const id of namesIn(threadId).filter(isJobId)) {
     const entry = join(threadDirectory(threadId), id);
     const directory = unlessMissing(() => readFileSync(entry, "utf8"));
     if (directory === undefined) continue;

@@ -7,7 +7,7 @@ export type NotifierEvent =
   | { type: "confirmed"; turnId: string }
   /** Codex has the notice, or may have it. */
   | { type: "accepted"; turnId?: string }
-  | { type: "released"; to: "pending" | "failed" };
+  | { type: "released" };
 
 /** Something that happens to a job's delivery. */
 export type RelayEvent =
@@ -18,7 +18,8 @@ export type RelayEvent =
   | NotifierEvent & { notifier: Claimant }
   /** The claim made at `since` is stale. */
   | { type: "notifier_lost"; since: string }
-  | { type: "watch_expired" }
+  /** The tries are used up, or the idle watch has expired. */
+  | { type: "gave_up" }
   /** The prompt of a turn is this text. */
   | { type: "notice_arrived"; notice: string }
   /** What Codex said when asked for the notice: a turn has it, or nothing has it any more, or no answer. */
@@ -45,10 +46,13 @@ function afterNotifier(delivery: Delivery, event: NotifierEvent, at: string): De
       return { ...delivery, sent: { transport: event.transport, notice: event.notice, at } };
     case "confirmed":
       return sent && { status: "delivered", sent: { ...sent, turnId: event.turnId } };
-    case "accepted":
-      return sent && { status: sent.verifiedAt ? "delivered" : "accepted", sent: { ...sent, turnId: event.turnId } };
+    case "accepted": {
+      // A portable turn that was cut short has reached nobody, even if it began.
+      const isHeard = sent?.verifiedAt && sent.transport !== "app-server";
+      return sent && { status: isHeard ? "delivered" : "accepted", sent: { ...sent, turnId: event.turnId } };
+    }
     case "released":
-      return sent?.verifiedAt ? { status: "delivered", sent } : { status: event.to };
+      return sent?.verifiedAt ? { status: "delivered", sent } : { status: "pending" };
   }
 }
 
@@ -88,8 +92,8 @@ function nextDelivery(record: RelayRecord, event: RelayEvent, at: string): Deliv
     }
     case "notifier_lost":
       if (status !== "delivering" || delivery.since !== event.since) return undefined;
-      return afterNotifier(delivery, sent ? { type: "accepted" } : { type: "released", to: "pending" }, at);
-    case "watch_expired":
+      return afterNotifier(delivery, { type: sent ? "accepted" : "released" }, at);
+    case "gave_up":
       return status === "pending" ? { status: "failed" } : undefined;
     case "notice_arrived":
       return afterArrival(delivery, event.notice, at);

@@ -30,3 +30,8 @@ export function limit(env: Environment, name: keyof typeof LIMITS): number {
   const { standard, min, max } = LIMITS[name];
   return Math.min(max, integer(min, Infinity).parse(variable(env, `NOTIFY_${name}`) ?? "") ?? standard);
 }
+
+/** How long Codex may take to say that it has a notice: 30 s, or less if a whole turn is allowed less. */
+export function replyTimeout(env: Environment): number {
+  return Math.min(30_000, limit(env, "TURN_TIMEOUT_MS"));
+}

@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import type { RelayRecord } from "../../src/relay/record.ts";
+import { type RelayEvent, transition } from "../../src/relay/transition.ts";
+import { sampleRecord, SUCCESS } from "./planted.ts";
+
+const AT = "2027-01-01T00:00:00.000Z";
+const notifier = { pid: 1, startedAt: "a" };
+const rival = { pid: 2, startedAt: "b" };
+
+const EVENTS = {
+  end: { type: "ended", outcome: SUCCESS },
+  result: { type: "result_viewed" },
+  cancel: { type: "cancel_requested" },
+  claim: { type: "claimed", notifier },
+  rivalClaim: { type: "claimed", notifier: rival },
+  queue: { type: "sending", notifier, transport: "codex-queue", notice: "N" },
+  daemon: { type: "sending", notifier, transport: "cli-app-server", notice: "N" },
+  portable: { type: "sending", notifier, transport: "app-server", notice: "N" },
+  confirm: { type: "confirmed", notifier, turnId: "T" },
+  accept: { type: "accepted", notifier },
+  release: { type: "released", notifier },
+  rivalRelease: { type: "released", notifier: rival },
+  lose: { type: "notifier_lost", since: AT },
+  giveUp: { type: "gave_up" },
+  arrive: { type: "notice_arrived", notice: "N" },
+  forged: { type: "notice_arrived", notice: "other" },
+  found: { type: "found_in_turn", turnId: "T" },
+  absent: { type: "notice_absent" },
+  unanswered: { type: "lookup_failed" },
+  pickUp: { type: "picked_up", pickupId: "P" },
+  abandon: { type: "pickup_abandoned", pickupId: "P" },
+  stop: { type: "stop_continuation", notice: "N" },
+} satisfies Record<string, RelayEvent>;
+
+type Name = keyof typeof EVENTS;
+
+/** Each step must apply, except those written with `!`, which must not. */
+const STORIES: [steps: string, status: string][] = [
+  ["!claim !pickUp !result end !end !cancel", "pending"],
+  ["end claim !rivalClaim !pickUp !rivalRelease !giveUp", "delivering"],
+  ["end claim daemon confirm !pickUp !claim !arrive", "delivered"],
+  ["end claim queue accept !claim !pickUp !forged unanswered", "accepted"],
+  ["end claim queue accept arrive !arrive !pickUp", "fallback_notified"],
+  ["end claim queue arrive !accept !arrive", "fallback_notified"],
+  ["end claim daemon arrive !arrive accept !pickUp", "delivered"],
+  ["end claim queue release rivalClaim !accept", "delivering"],
+  ["end giveUp !claim", "failed"],
+  ["end giveUp pickUp !pickUp", "fallback_notified"],
+  ["end pickUp !claim !giveUp !arrive stop arrive !arrive", "fallback_notified"],
+  ["end pickUp abandon !claim pickUp", "fallback_notified"],
+  ["end claim lose", "pending"],
+  ["end claim queue lose !claim !accept", "accepted"],
+  ["end claim queue accept found !pickUp", "delivered"],
+  ["end claim queue accept absent !claim pickUp", "fallback_notified"],
+  ["end claim portable arrive confirm pickUp !pickUp abandon pickUp", "delivered"],
+  ["end claim portable arrive accept", "accepted"],
+  ["end claim portable confirm result !pickUp", "delivered"],
+  ["end result !result !claim !pickUp", "suppressed"],
+  ["end pickUp result", "suppressed"],
+  ["end claim queue accept result !arrive", "suppressed"],
+  ["end claim result queue !accept", "suppressed"],
+  ["end claim queue result release", "suppressed"],
+  ["cancel end !claim !pickUp", "suppressed"],
+];
+
+Deno.test("delivery moves from state to state as documented", () => {
+  for (const [steps, status] of STORIES) {
+    let record = sampleRecord({ outcome: undefined });
+    for (const step of steps.split(" ")) {
+      const next = transition(record, EVENTS[step.replace("!", "") as Name], AT);
+      assert.equal(next === undefined, step.startsWith("!"), `${step} in: ${steps}`);
+      record = next ?? record;
+    }
+    assert.equal(record.delivery.status, status, steps);
+  }
+});
+
+Deno.test("in any order of events, nothing is sent after an acceptance, or announced after a result or a cancel", () => {
+  const names = fc.array(fc.constantFrom(...Object.keys(EVENTS) as Name[]), { maxLength: 60, size: "max" });
+  fc.assert(
+    fc.property(names, (steps) => {
+      let record: RelayRecord = sampleRecord({ outcome: undefined });
+      let mayHaveArrived = false;
+      let isSilenced = false;
+      for (const step of steps) {
+        const before = structuredClone(record);
+        const next = transition(record, EVENTS[step], AT);
+        assert.deepEqual(record, before);
+        if (!next) continue;
+        const { status } = next.delivery;
+        const sends = EVENTS[step].type === "sending" && status === "delivering";
+        assert.ok(!(sends && mayHaveArrived));
+        assert.ok(!(isSilenced && (sends || step === "pickUp")));
+        mayHaveArrived ||= ["accepted", "delivered", "fallback_notified"].includes(status);
+        isSilenced ||= step === "result" || step === "cancel";
+        record = next;
+      }
+    }),
+    { seed: 7, numRuns: 1000 },
+  );
+});
