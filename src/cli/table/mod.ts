@@ -1,4 +1,5 @@
 import type { Command } from "../command.ts";
+import { HOOK_COMMANDS } from "./hook.ts";
 import { HOST_COMMANDS } from "./host.ts";
 import { JOB_COMMANDS } from "./jobs.ts";
 import { PROCESS_COMMANDS } from "./process.ts";
@@ -12,6 +13,7 @@ export const COMMANDS: Command[] = [
   ...VIEW_COMMANDS,
   ...PROCESS_COMMANDS,
   ...HOST_COMMANDS,
+  ...HOOK_COMMANDS,
 ];
 
 /** The commands that people may type. */

@@ -1,0 +1,59 @@
+import { VARIABLE_PREFIX } from "../../relay/variables.ts";
+
+/** What the payload's `tool_name` begins with for a tool of our MCP server, installed by a plugin or by hand. */
+export const TOOL_PREFIX = "mcp__ultracode__";
+
+/** What a `hooks.json` needs to say of one hook. */
+export interface HookDefinition {
+  /** A regular expression over `tool_name`. Without one the hook always runs. */
+  matcher?: string;
+  timeoutSeconds: number;
+  statusMessage: string;
+  /** The payload fields that it reads, all of which Codex always sends. */
+  fields: readonly string[];
+  /** Whether it also reads `agent_id`, which only a subagent's payload has. It equals that subagent's thread id. */
+  readsAgentId: boolean;
+}
+
+/** The four hooks, by event. */
+export const HOOKS = {
+  UserPromptSubmit: {
+    timeoutSeconds: 20,
+    statusMessage: "Checking background jobs",
+    fields: ["session_id", "prompt"],
+    readsAgentId: false,
+  },
+  PreToolUse: {
+    matcher: `^(Bash|${TOOL_PREFIX}(process_start|process_rerun|workflow_run|job_status|job_tail|job_result))$`,
+    timeoutSeconds: 5,
+    statusMessage: "Checking for long work",
+    fields: ["session_id", "turn_id", "tool_name", "tool_input"],
+    readsAgentId: true,
+  },
+  PostToolUse: {
+    timeoutSeconds: 20,
+    statusMessage: "Checking background jobs",
+    fields: ["session_id", "turn_id", "tool_name", "tool_input", "tool_response"],
+    readsAgentId: true,
+  },
+  Stop: {
+    timeoutSeconds: 20,
+    statusMessage: "Checking background jobs",
+    fields: ["session_id"],
+    readsAgentId: false,
+  },
+} as const satisfies Record<string, HookDefinition>;
+
+/** The name of an event that we hook. */
+export type HookEvent = keyof typeof HOOKS;
+
+/** The events that we hook. */
+export const HOOK_EVENTS = Object.keys(HOOKS) as HookEvent[];
+
+/** The environment variables that hooks read. An MCP server gets only those that its `env_vars` lists. */
+export const HOOK_VARIABLES: string[] = [
+  "CODEX_HOME",
+  "ULTRACODE_FOR_CODEX_HOME",
+  "ULTRACODE_FOR_CODEX_AGENT",
+  ...["NOTIFICATION_RELAY", "COMPLETION_MODE", "CODEX_BIN"].map((name) => VARIABLE_PREFIX + name),
+];

@@ -1,0 +1,40 @@
+import process from "node:process";
+import { messageOf } from "../../base/errors.ts";
+import { isObject } from "../../base/json.ts";
+import { isCodexId } from "../../relay/record.ts";
+import { isOn } from "../../relay/variables.ts";
+import type { HookCall } from "./call.ts";
+import { type HookEvent, HOOKS } from "./definitions.ts";
+
+export { HOOK_EVENTS, HOOK_VARIABLES, type HookDefinition, type HookEvent, HOOKS } from "./definitions.ts";
+
+const HANDLERS: Record<HookEvent, () => Promise<{ handle(call: HookCall): Promise<string> }>> = {
+  UserPromptSubmit: () => import("./user-prompt-submit.ts"),
+  PreToolUse: () => import("./pre-tool-use.ts"),
+  PostToolUse: () => import("./post-tool-use.ts"),
+  Stop: () => import("./stop.ts"),
+};
+
+/** The share of a hook's timeout after which it begins nothing that its answer must follow. */
+const USABLE_SHARE = 0.75;
+
+/** The text that answers a hook: empty when there is nothing to say. It never rejects, so it never blocks a turn. */
+export async function handleHook(event: HookEvent, payload: unknown): Promise<string> {
+  const { env } = process;
+  if (env.ULTRACODE_FOR_CODEX_AGENT === "1" || !isObject(payload) || !isCodexId(payload.session_id)) return "";
+  const isRelayTurn = isOn(env, "NOTIFICATION_RELAY");
+  if (isRelayTurn && event !== "UserPromptSubmit") return "";
+  try {
+    return await (await HANDLERS[event]()).handle({
+      threadId: payload.session_id,
+      turnId: isCodexId(payload.turn_id) ? payload.turn_id : undefined,
+      isSubagent: Boolean(payload.agent_id),
+      isRelayTurn,
+      deadline: Date.now() + HOOKS[event].timeoutSeconds * 1000 * USABLE_SHARE,
+      payload,
+    });
+  } catch (error) {
+    process.stderr.write(`The ${event} hook failed, and the turn goes on: ${messageOf(error)}\n`);
+    return "";
+  }
+}

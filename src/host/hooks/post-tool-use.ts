@@ -1,0 +1,54 @@
+import { type Job, updateRecord } from "../../relay/store.ts";
+import { openJobs } from "../../relay/thread-index.ts";
+import type { HookCall } from "./call.ts";
+import { claimEndedJobs } from "./ended-jobs.ts";
+import { launchReminder, pickupPolicy, WAIT_EXPIRED } from "./policies.ts";
+import { type JobAction, readToolCall } from "./tool-call.ts";
+
+const FRESH_LAUNCH_MS = 5 * 60_000;
+
+/** Marks the turn as the launch turn of the new jobs that a notice will announce, and says so once. */
+async function markLaunches({ threadId, turnId }: HookCall, jobs: Job[]): Promise<string[]> {
+  const reminders: string[] = [];
+  for (const { directory } of jobs) {
+    const record = await updateRecord(directory, (record) => {
+      const isNew = !record.launchBoundary && Date.now() - Date.parse(record.createdAt) < FRESH_LAUNCH_MS;
+      const isAwaited = record.launchThreadId === threadId && !record.outcome && record.delivery.status === "pending";
+      if (!turnId || !isNew || !isAwaited) return undefined;
+      return { ...record, launchBoundary: { at: new Date().toISOString(), turnId } };
+    });
+    if (record) reminders.push(launchReminder(record));
+  }
+  return reminders;
+}
+
+/** A `result` inside Codex's sandbox cannot note that it ran. The hook runs outside, and notes it instead. */
+async function noteViewedResults(actions: JobAction[], jobs: Job[]): Promise<void> {
+  for (const { directory, record: { id, outcome } } of jobs) {
+    if (!outcome || !actions.some((action) => action.kind === "probe" && action.consumes && action.id === id)) continue;
+    await (await import("../../relay/mod.ts")).suppressForResult(directory);
+  }
+}
+
+/** What follows from a call of ours, judged by the open jobs that its response names. */
+async function followUp(call: HookCall, jobs: Job[]): Promise<string[]> {
+  const response = JSON.stringify(call.payload.tool_response ?? "");
+  const named = jobs.filter(({ record }) => response.includes(record.id));
+  if (!named.length) return [];
+  const actions = (await readToolCall(call.payload))?.actions ?? [];
+  await noteViewedResults(actions, named);
+  const reminders = actions.some(({ kind }) => kind === "launch") ? await markLaunches(call, named) : [];
+  const hasWaited = actions.some((action) => action.kind === "probe" && action.waits);
+  return hasWaited && named.every(({ record }) => !record.outcome) ? [...reminders, WAIT_EXPIRED] : reminders;
+}
+
+/** Ends the turn at a launch or an expired wait, and mentions the jobs that have ended meanwhile. */
+export async function handle(call: HookCall): Promise<string> {
+  const jobs = call.isSubagent ? [] : openJobs(call.threadId);
+  if (!jobs.length) return "";
+  const rules = await followUp(call, jobs);
+  const ended = await claimEndedJobs(call, jobs);
+  const additionalContext = [...rules, ...ended ? [pickupPolicy(ended)] : []].join("\n\n");
+  return additionalContext &&
+    JSON.stringify({ hookSpecificOutput: { hookEventName: "PostToolUse", additionalContext } });
+}

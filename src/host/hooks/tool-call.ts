@@ -1,0 +1,33 @@
+import { isObject } from "../../base/json.ts";
+import { TOOL_PREFIX } from "./definitions.ts";
+
+/** Something that a tool call does to a job of ours. */
+export type JobAction =
+  | { kind: "launch" }
+  /** Without an `id` it looks at the newest job, or at all. `consumes` is a `result` without `--peek`. */
+  | { kind: "probe"; id: string | undefined; waits: boolean; consumes: boolean };
+
+/** What the rules need to know of a tool call, be it a shell command or one of our MCP tools. */
+export interface ToolCall {
+  actions: JobAction[];
+  mayRunLong?: boolean;
+  isMarkedForeground?: boolean;
+  searchesMemory?: boolean;
+}
+
+const LAUNCH_TOOLS = ["process_start", "process_rerun", "workflow_run"];
+const PROBE_TOOLS = ["job_status", "job_tail", "job_result"];
+
+/** Reads the call in a payload. Undefined for any other tool, and for a command that cannot be parsed. */
+export async function readToolCall(payload: Record<string, unknown>): Promise<ToolCall | undefined> {
+  const input = isObject(payload.tool_input) ? payload.tool_input : {};
+  const isOneOf = (tools: string[]): boolean => tools.some((tool) => payload.tool_name === TOOL_PREFIX + tool);
+  if (isOneOf(LAUNCH_TOOLS)) return { actions: [{ kind: "launch" }] };
+  if (isOneOf(PROBE_TOOLS)) {
+    const id = typeof input.id === "string" ? input.id : undefined;
+    const consumes = isOneOf(["job_result"]) && !input.peek;
+    return { actions: [{ kind: "probe", id, waits: Boolean(input.wait), consumes }] };
+  }
+  if (payload.tool_name !== "Bash" || typeof input.command !== "string") return undefined;
+  return (await import("./shell/mod.ts")).readShellCall(input.command);
+}

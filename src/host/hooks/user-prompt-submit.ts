@@ -1,0 +1,40 @@
+import { isNotice } from "../../relay/notice.ts";
+import { openJobs } from "../../relay/thread-index.ts";
+import type { HookCall } from "./call.ts";
+import { claimEndedJobs, closeStopContinuations } from "./ended-jobs.ts";
+import { goalContinuationRule, noticePolicy, PARENT_OWNERSHIP, pickupPolicy } from "./policies.ts";
+
+const GOAL_CONTINUATION = /^\s*<codex_internal_context source="goal">/;
+const STATUS_SKILL = /\$codex-process-jobs:(status|result)\b/;
+const STATUS_WORDS = /\b(status|results?)\b/i;
+const JOB_WORDS = /\b(job[-_][a-z0-9]|(background|process) jobs?\b|jobs? (status|results?)\b|(the|my|that) jobs?\b)/i;
+const DELEGATION_WORDS = /\b(sub-?agents?|workers?|delegat(e[sd]?|ing|ion))\b/i;
+const PROCESS_WORDS =
+  /\b(run(s|ning)?|execut(e|ing)|launch(ing)?|build(s|ing)?|compil(e|ing)|test(s|ing)?|benchmarks?|install(ing)?)\b/i;
+
+function asksForStatus(prompt: string): boolean {
+  return STATUS_SKILL.test(prompt) || (STATUS_WORDS.test(prompt) && JOB_WORDS.test(prompt));
+}
+
+/** Gives a true notice its policy, and any other prompt the jobs that have ended and the rules that it calls for. */
+export async function handle(call: HookCall): Promise<string> {
+  const { prompt } = call.payload;
+  if (typeof prompt !== "string" || call.isSubagent) return "";
+  if (isNotice(prompt.trim())) {
+    const verified = await (await import("../../relay/pickup.ts")).verifyNotice(call.threadId, prompt.trim());
+    return verified ? noticePolicy(verified) : "";
+  }
+  if (call.isRelayTurn) return "";
+
+  const jobs = openJobs(call.threadId);
+  await closeStopContinuations(jobs);
+  const isContinuation = GOAL_CONTINUATION.test(prompt);
+  const ended = isContinuation || !asksForStatus(prompt) ? await claimEndedJobs(call, jobs) : undefined;
+  const running = jobs.map(({ record }) => record)
+    .filter(({ id, goalMode, outcome }) => goalMode && !outcome && !ended?.jobs.some((job) => job.id === id));
+  return [
+    ended && pickupPolicy(ended),
+    isContinuation && running.length && goalContinuationRule(running),
+    !isContinuation && DELEGATION_WORDS.test(prompt) && PROCESS_WORDS.test(prompt) && PARENT_OWNERSHIP,
+  ].filter(Boolean).join("\n\n");
+}
