@@ -3,6 +3,13 @@ import type { Command } from "./command.ts";
 
 const WIDEST_TERM = 34;
 
+/** What may stand in place of a command. */
+export const PROGRAM_OPTIONS: [option: string, summary: string][] = [
+  ["--help", "Print this list, or after a command, its flags"],
+  ["--version", "Print the version"],
+  ["--llm-guide", "Print the guide to running and writing workflows"],
+];
+
 function table(rows: [term: string, meaning: string][]): string {
   const width = Math.min(WIDEST_TERM, Math.max(...rows.map(([term]) => term.length)));
   return rows.map(([term, meaning]) =>
@@ -22,12 +29,7 @@ export function overviewHelp(commands: Command[]): string {
     [name, ...aliases].join(", "),
     summary,
   ]);
-  const options = table([
-    ["--help", "Print this list, or after a command, its flags"],
-    ["--version", "Print the version"],
-    ["--llm-guide", "Print the guide to running and writing workflows"],
-  ]);
-  return `Usage: ${PRODUCT} <command> [flags]\n\nCommands:\n${table(rows)}\nOptions:\n${options}`;
+  return `Usage: ${PRODUCT} <command> [flags]\n\nCommands:\n${table(rows)}\nOptions:\n${table(PROGRAM_OPTIONS)}`;
 }
 
 /** The flags of one command. */

@@ -4,6 +4,7 @@ import { HOST_COMMANDS } from "./host.ts";
 import { JOB_COMMANDS } from "./jobs.ts";
 import { PROCESS_COMMANDS } from "./process.ts";
 import { RUN_COMMANDS } from "./run.ts";
+import { SHELL_COMMANDS } from "./shell.ts";
 import { VIEW_COMMANDS } from "./views.ts";
 
 /** Every command, in the order of the help. */
@@ -14,6 +15,7 @@ export const COMMANDS: Command[] = [
   ...PROCESS_COMMANDS,
   ...HOST_COMMANDS,
   ...HOOK_COMMANDS,
+  ...SHELL_COMMANDS,
 ];
 
 /** The commands that people may type. */
