@@ -16,6 +16,7 @@ const LAYERS = [
   "view",
   "workflows",
   "run",
+  "api",
   "relay",
   "jobs",
   "host",

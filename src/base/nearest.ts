@@ -8,7 +8,8 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   for (const candidate of candidates) {
     const known = candidate.toLowerCase();
     const isPart = typed.length >= 3 && (known.startsWith(typed) || known.endsWith(typed) || typed.startsWith(known));
-    const cost = Math.min(distance(typed, known), isPart ? 1.5 : Infinity);
+    const isShuffled = [...typed].sort().join("") === [...known].sort().join("");
+    const cost = Math.min(distance(typed, known), isPart || isShuffled ? 1.5 : Infinity);
     if (cost < bestCost && cost < known.length) [best, bestCost] = [candidate, cost];
   }
   return best;

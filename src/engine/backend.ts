@@ -37,8 +37,9 @@ export interface AgentSession {
 
 /** Everything that one agent is and may do. */
 export interface AgentSpec {
-  /** For display, and for a backend that stands in for a model. */
   label?: string;
+  /** The prompt as the script wrote it, for a backend that stands in for a model. */
+  prompt?: string;
   /** The schema as the script wrote it. A stand-in may answer in this form rather than that of `outputSchema`. */
   schema?: Json;
   cwd: string;

@@ -31,7 +31,7 @@ export class Conversation {
   /** One try, which carries on from the last. Resolves with the answer as JSON text. */
   try(signal: AbortSignal): Promise<string> {
     const { agent, context: { store } } = this;
-    const spec = { ...this.#spec(), schema: agent.schema, transcript: [...this.#transcript] };
+    const spec = { ...this.#spec(), prompt: agent.prompt, schema: agent.schema, transcript: [...this.#transcript] };
     return this.#withSession(spec, signal, (session) => this.#ask(session), (item) => {
       this.#transcript.push(item);
       store.record(agent.transcriptId, { type: "item", item });

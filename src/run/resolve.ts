@@ -1,8 +1,9 @@
 import { invalidInput, UserError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
+import { integer, readValue, type ValueType } from "../base/values.ts";
 import type { Script } from "../script/script.ts";
 import { loadSettings } from "../settings/load.ts";
-import type { RunOptions, Settings } from "../settings/types.ts";
+import { CODEX_SETTINGS, type RunOptions, type Settings, WORKFLOW_SETTINGS } from "../settings/types.ts";
 import type { FoundScript } from "../workflows/saved.ts";
 import { projectDirectory } from "./project.ts";
 import type { RunRequest } from "./request.ts";
@@ -22,9 +23,13 @@ export interface Resolved {
   sourceRun: SourceRun | undefined;
 }
 
+/** A caller of the library is checked as strictly as one who types flags. */
 function optionsFor(request: RunRequest, defaults: RunOptions): RunOptions {
+  const types: Record<string, ValueType<unknown>> = { ...WORKFLOW_SETTINGS, ...CODEX_SETTINGS };
   const names = Object.keys(defaults) as (keyof RunOptions)[];
-  return Object.fromEntries(names.map((name) => [name, request[name] ?? defaults[name]])) as RunOptions;
+  return Object.fromEntries(
+    names.map((name) => [name, readValue(types[name]!, String(request[name] ?? defaults[name]), name)]),
+  ) as RunOptions;
 }
 
 /** Refuses a schema that stands in the script's text and is not valid. */
@@ -40,6 +45,7 @@ async function checkLiteralSchemas({ agentSites, file }: Script): Promise<void> 
 
 /** What a launch, `--validate` and `--dry-run` all begin with. It writes nothing and starts nothing. */
 export async function resolveRequest(request: RunRequest): Promise<Resolved> {
+  if (request.budget !== undefined) readValue(integer(1, Number.MAX_SAFE_INTEGER), String(request.budget), "budget");
   const cwd = projectDirectory(request.cwd);
   const settings = await loadSettings();
   const sourceRun = request.resumeFromRunId === undefined ? undefined : readSourceRun(request.resumeFromRunId, cwd);

@@ -1,5 +1,6 @@
 import { join, parse } from "node:path";
 import { parse as parseToml } from "smol-toml";
+import { parse as parseYaml } from "yaml";
 import { pathsIn, projectDirectories } from "../base/directories.ts";
 import { messageOf } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
@@ -41,11 +42,11 @@ function fromToml(source: string): Definition {
   };
 }
 
-async function fromMarkdown(source: string): Promise<Definition> {
+function fromMarkdown(source: string): Definition {
   const [, frontMatter = "", body = source] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(source) ?? [];
   // Descriptions often hold ": " unquoted, which YAML forbids and Claude Code accepts. We have no use for them.
   const usable = frontMatter.replace(/^description:.*(\n(?![\w-]+:).*)*/m, "");
-  const parsed: unknown = (await import("yaml")).parse(usable);
+  const parsed: unknown = parseYaml(usable);
   const fields = isObject(parsed) ? parsed : {};
   const cannotEdit = fields.tools !== undefined && fields.tools !== null && !EDITING_TOOLS.test(String(fields.tools));
   return {
@@ -59,7 +60,7 @@ async function fromMarkdown(source: string): Promise<Definition> {
 }
 
 /** Reads the project's types, nearest directory first, and then the user's. The first of a name wins. */
-export async function loadAgentTypes(cwd: string): Promise<AgentTypes> {
+export function loadAgentTypes(cwd: string): AgentTypes {
   const tomlIn = (directory: string): string[] => pathsIn(join(directory, "agents"), /^[^.].*\.toml$/i);
   const paths = [
     ...projectDirectories(cwd).flatMap((directory) => [
@@ -75,7 +76,7 @@ export async function loadAgentTypes(cwd: string): Promise<AgentTypes> {
     const { name: stem, ext } = parse(path.toLowerCase());
     try {
       const source = readUserFile(path, "agent type", MAX_TYPE_BYTES).replaceAll("\r\n", "\n");
-      const { name, ...type } = ext === ".md" ? await fromMarkdown(source) : fromToml(source);
+      const { name, ...type } = ext === ".md" ? fromMarkdown(source) : fromToml(source);
       for (const key of [stem, name?.toLowerCase() ?? stem]) {
         if (!types.has(key) && !broken.has(key)) types.set(key, type);
       }
