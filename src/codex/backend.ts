@@ -11,7 +11,7 @@ import {
   type ModelChoices,
 } from "../engine/backend.ts";
 import { abortable } from "./abortable.ts";
-import { mcpProblem, signInProblem } from "./checks.ts";
+import { mcpProblem, signInProblem, webSearchCaveat } from "./checks.ts";
 import { classifyRequestError } from "./failures.ts";
 import { listModels, ModelCatalog } from "./models.ts";
 import { type Places, sandboxFor, surveyPlaces } from "./permissions.ts";
@@ -121,6 +121,8 @@ class CodexBackend implements AgentBackend {
     const setup = await server.userSetup(spec.cwd);
     const problem = mcpProblem(spec.capabilities.mcpServers, setup.config);
     if (problem) throw new AgentError("fatal", problem);
+    const caveat = spec.capabilities.webSearch && webSearchCaveat(setup.config);
+    if (caveat) observer.notice(caveat);
     const instructions = projectInstructions(spec.cwd, setup.config, sandbox.hidden);
     signal.throwIfAborted();
     const settings = threadSettings(spec, { ...setup, ...this.options, sandbox });

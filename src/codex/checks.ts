@@ -29,3 +29,9 @@ export async function sandboxProblem(client: AppServerClient, cwd: string): Prom
   return `Codex's sandbox cannot run commands here (${preview(stderr, 500)}). Set it up as ` +
     "https://developers.openai.com/codex/concepts/sandboxing describes.";
 }
+
+/** Why agents may lack the web search that they were granted. */
+export function webSearchCaveat({ model_provider: name, model_providers: providers }: CodexConfig): string | undefined {
+  if (providers?.[name ?? ""]?.supports_standalone_web_search !== false) return undefined;
+  return `Your model provider ${name} does not set supports_standalone_web_search, so most models get no web search.`;
+}

@@ -26,7 +26,7 @@ export interface VariableReferences {
 export interface CodexConfig {
   model: string | null;
   model_provider: string | null;
-  model_providers?: Record<string, VariableReferences>;
+  model_providers?: Record<string, VariableReferences & { supports_standalone_web_search?: boolean }>;
   mcp_servers?: Record<string, VariableReferences>;
   project_doc_max_bytes?: number | null;
   project_doc_fallback_filenames?: string[] | null;
@@ -112,6 +112,7 @@ export interface Requests {
     result: { thread: { id: string }; activePermissionProfile?: { id: string } | null };
   };
   "thread/inject_items": { params: { threadId: string; items: Json[] }; result: unknown };
+  "thread/backgroundTerminals/clean": { params: { threadId: string }; result: unknown };
   "thread/unsubscribe": { params: { threadId: string }; result: unknown };
   "turn/start": {
     params: {

@@ -5,7 +5,8 @@ import { RpcError } from "./client.ts";
 import type { Requests, ThreadNotification, Turn } from "./protocol.ts";
 import type { CodexServer } from "./server.ts";
 
-const INTERRUPT_PAUSE_MS = 20;
+const PAUSE_MS = 20;
+const COMMAND_GRACE_MS = 3000;
 const UNLOAD_DEADLINE_MS = 30_000;
 
 type TurnSettings = Omit<Requests["turn/start"]["params"], "threadId">;
@@ -15,6 +16,7 @@ export class Thread {
   readonly #unwatch: () => void;
   /** The turn that runs, from the moment that it is asked for. */
   #active: { started: Promise<{ turn: Turn }>; complete(turn: Turn): void } | undefined;
+  readonly #commands = new Set<string>();
   #onUnloaded = (): void => {};
 
   constructor(
@@ -24,13 +26,11 @@ export class Thread {
   ) {
     this.#unwatch = server.watch(id, (notification) => {
       listener(notification);
-      if (notification.method === "thread/closed") this.#onUnloaded();
-      if (notification.method !== "turn/completed") return;
-      this.#active?.complete(notification.params.turn);
-      this.#active = undefined;
+      this.#hear(notification);
     });
   }
 
+  /** Whether a turn runs. */
   get isBusy(): boolean {
     return this.#active !== undefined;
   }
@@ -75,11 +75,29 @@ export class Thread {
     }
   }
 
+  #hear({ method, params }: ThreadNotification): void {
+    if (method === "item/started" && params.item.type === "commandExecution") this.#commands.add(params.item.id);
+    if (method === "item/completed") this.#commands.delete(params.item.id);
+    if (method === "thread/closed") this.#onUnloaded();
+    if (method !== "turn/completed") return;
+    this.#active?.complete(params.turn);
+    this.#active = undefined;
+  }
+
   async #unload(): Promise<void> {
     await this.#interrupt();
+    await this.#stopCommands();
     const unloaded = new Promise<void>((resolve) => this.#onUnloaded = resolve);
     await this.server.client.request("thread/unsubscribe", { threadId: this.id });
     await unloaded;
+  }
+
+  /** Unloading would kill a command's sandbox before it removes the empty mount points that it made in the project. */
+  async #stopCommands(): Promise<void> {
+    await this.server.client.request("thread/backgroundTerminals/clean", { threadId: this.id });
+    for (const deadline = Date.now() + COMMAND_GRACE_MS; this.#commands.size && Date.now() < deadline;) {
+      await sleep(PAUSE_MS);
+    }
   }
 
   /** Just after a turn is accepted, Codex can still say that none is active and then run it. So ask until it ends. */
@@ -91,7 +109,7 @@ export class Thread {
       } catch (error) {
         if (!(error instanceof RpcError)) throw error;
       }
-      if (this.#active) await sleep(INTERRUPT_PAUSE_MS);
+      if (this.#active) await sleep(PAUSE_MS);
     }
   }
 }

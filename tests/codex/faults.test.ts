@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
@@ -75,13 +75,14 @@ Deno.test("an abort rejects with its reason and ends the model request, however 
 
 Deno.test("closing a session leaves none of its commands running", async () => {
   await using rig = await createRig();
-  const interrupted = await rig.open();
-  const turn = interrupted.session.turn("[[run:sleep 600 & setsid sleep 600 & wait]]");
+  const interrupted = await rig.open({ write: "workspace" });
+  const turn = interrupted.session.turn("[[run:trap '' TERM INT; sleep 600 & setsid sleep 600 & wait]]");
   await until("the command runs", () => rig.running(SLEEPER).length === 2);
   interrupted.controller.abort(new Error("stop"));
   await assert.rejects(turn, /stop/);
   await interrupted.session.close();
   assert.deepEqual(rig.running(SLEEPER), []);
+  assert.deepEqual(readdirSync(rig.project).sort(), [".git", "a.txt"]);
   assert.equal(interrupted.heard.usage.length, 1);
 
   const { session, heard } = await rig.open();

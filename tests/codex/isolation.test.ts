@@ -63,6 +63,15 @@ Deno.test("web search is offered only when granted", async () => {
   for (const webSearch of [false, true]) await rig.ask("hello", { model: DIRECT_MODEL, webSearch });
   const offers = rig.bodies.map(({ tools }) => tools.filter(({ type }) => type === "web_search"));
   assert.deepEqual(offers.map((tools) => tools.map((tool) => tool.external_web_access)), [[], [true]]);
+
+  const unsupported = await rig.ask(LIST_TOOLS, { webSearch: true });
+  assert.doesNotMatch(unsupported.answer, /web__run/);
+  assert.match(unsupported.notices[0], /supports_standalone_web_search/);
+  await using capable = await createRig();
+  capable.editConfig((text) => text.replace("wire_api", "supports_standalone_web_search = true\nwire_api"));
+  assert.doesNotMatch((await capable.ask(LIST_TOOLS)).answer, /web__run/);
+  const supported = await capable.ask(`${LIST_TOOLS} again`, { webSearch: true });
+  assert.deepEqual([supported.answer.includes("web__run"), supported.notices], [true, []]);
 });
 
 Deno.test("only the named MCP servers start, and none outlives its agent", async () => {
