@@ -77,7 +77,7 @@ Deno.test("closing a session leaves none of its commands running", async () => {
   await using rig = await createRig();
   const interrupted = await rig.open({ write: "workspace" });
   const turn = interrupted.session.turn("[[run:trap '' TERM INT; sleep 600 & setsid sleep 600 & wait]]");
-  await until("the command runs", () => rig.running(SLEEPER).length === 2);
+  await until("the command runs", () => rig.running(SLEEPER).length === 2 && interrupted.heard.started.length);
   interrupted.controller.abort(new Error("stop"));
   await assert.rejects(turn, /stop/);
   await interrupted.session.close();
