@@ -136,8 +136,9 @@ export class Invocation implements ScriptHost {
     const script = loadChild(target, args);
     // Not the script's text: an edit to a child must spare the calls that it leaves alone.
     const { callKey } = this.scope.next(hashJson(["workflow", script.meta.name, args]));
-    history.noteChild(callKey, script.hash);
-    store.append("workflow.child.started", { childId: callKey, scriptHash: script.hash });
+    const childId = "script" in target ? callKey : JSON.stringify(target);
+    history.noteChild(childId, script.hash);
+    store.append("workflow.child.started", { childId, scriptHash: script.hash });
     const child = new Invocation(this.stage, script, new Scope(callKey), this.phase, (end) => {
       const outcome = "json" in end
         ? end

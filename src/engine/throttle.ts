@@ -26,7 +26,7 @@ export interface ThrottleOptions {
  */
 export class Throttle {
   #round = 0;
-  #roundsWithoutAnswer = 0;
+  #roundsWithoutAnswer = { rate: 0, usage: 0 };
   #resumesAt = 0;
   readonly #waits = new Map<Hold, ReturnType<typeof setTimeout>>();
   /** Set while one agent finds out whether a usage limit has ended. */
@@ -45,7 +45,7 @@ export class Throttle {
 
   /** The model answered a try of that round. */
   answered(round: number): void {
-    this.#roundsWithoutAnswer = 0;
+    this.#roundsWithoutAnswer = { rate: 0, usage: 0 };
     if (round !== this.#round) return;
     const { scheduler } = this;
     if (this.#limitBeforeWait !== undefined) this.emit("workflow.limit.lifted", {});
@@ -62,9 +62,8 @@ export class Throttle {
     }
     if (round === this.#round) {
       this.#round++;
-      this.#roundsWithoutAnswer++;
       if (isUsageLimit) this.#waitOutUsageLimit(error);
-      else if (this.#roundsWithoutAnswer <= MAX_LIMITED_ROUNDS) this.#slowDown(error);
+      else if (this.#roundsWithoutAnswer.rate < MAX_LIMITED_ROUNDS) this.#slowDown(error);
       else {
         const advice = "Resume when it has eased, or with a lower --agent-concurrency";
         return new WorkflowError("workflow_agent_failed", `A rate limit does not end. ${advice}. ${error.message}`);
@@ -80,13 +79,13 @@ export class Throttle {
 
   #slowDown(error: AgentError): void {
     this.scheduler.limit = Math.min(this.scheduler.limit, this.scheduler.running) / 2;
-    this.#hold("rate_limit", error, backoffMs(this.options.retryDelayMs, this.#roundsWithoutAnswer));
+    this.#hold("rate_limit", error, backoffMs(this.options.retryDelayMs, ++this.#roundsWithoutAnswer.rate));
   }
 
   #waitOutUsageLimit(error: AgentError): void {
     this.#limitBeforeWait ??= this.scheduler.limit;
     this.scheduler.limit = 1;
-    this.#hold("usage_limit", error, backoffMs(this.options.retryDelayMs, this.#roundsWithoutAnswer));
+    this.#hold("usage_limit", error, backoffMs(this.options.retryDelayMs, ++this.#roundsWithoutAnswer.usage));
     this.emit("workflow.limit.waiting", { until: new Date(this.#resumesAt).toISOString(), error: error.message });
   }
 

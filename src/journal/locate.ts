@@ -38,11 +38,24 @@ export function findRun(id: string): string | undefined {
   return matches[0];
 }
 
+/**
+ * The file whose creation claims a run for a resume, and the attempt that holds it, if one does. When that attempt has
+ * been deleted, the claim moves to a new name: replacing the file could let two rivals both succeed.
+ */
+export function successionOf(
+  directory: string,
+  file = runFiles(directory).successor,
+): { file: string; holder?: string } {
+  const runId = unlessMissing(() => readFileSync(file, "utf8"))?.trim();
+  if (runId === undefined) return { file };
+  const holder = join(dirname(directory), runId);
+  return RUN_ID.test(runId) && existsSync(holder) ? { file, holder } : successionOf(directory, `${file}+`);
+}
+
 /** The newest attempt that descends from this one by resumes and retries: itself, if it was never resumed. */
 export function latestAttempt(directory: string): string {
-  const successor = unlessMissing(() => readFileSync(runFiles(directory).successor, "utf8"))?.trim() ?? "";
-  const next = join(dirname(directory), successor);
-  return RUN_ID.test(successor) && existsSync(next) ? latestAttempt(next) : directory;
+  const { holder } = successionOf(directory);
+  return holder ? latestAttempt(holder) : directory;
 }
 
 /** Whether a process still runs this attempt. */

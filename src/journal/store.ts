@@ -7,6 +7,7 @@ import { ownIdentity } from "../base/process-identity.ts";
 import type { EntryFields, EntryKind, Success } from "./entries.ts";
 import type { HistoryData } from "./history.ts";
 import { type RunFiles, runFiles } from "./layout.ts";
+import { successionOf } from "./locate.ts";
 import { type TranscriptStep, TranscriptWriter } from "./transcripts.ts";
 import { INLINE_LENGTH, readValueText, syncPath, ValueWriter } from "./values.ts";
 import { JournalWriter } from "./writer.ts";
@@ -141,7 +142,7 @@ export async function createStore(directory: string, attempt: NewAttempt): Promi
     store = new DiskStore(directory, attempt);
     await store.begin(attempt);
     const source = attempt.resumes?.directory;
-    if (source && !createAtomically(runFiles(source).successor, `${basename(directory)}\n`, { flush: true })) {
+    if (source && !createAtomically(successionOf(source).file, `${basename(directory)}\n`, { flush: true })) {
       throw new WorkflowError("workflow_resume_running", `Another resume of ${basename(source)} has just started.`);
     }
     return store;

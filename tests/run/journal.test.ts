@@ -81,6 +81,19 @@ Deno.test("verify and resume name the first damaged line, and forgive only a tor
   ]);
 });
 
+Deno.test("a run whose resume was deleted can be resumed again", async () => {
+  await using world = await createWorld();
+  const { runId } = await world.run("--script", ultracode(`return agent("[[say:yes]]")`));
+  rmSync((await world.run("--resume-from-run-id", runId)).events[0].runDirectory, { recursive: true });
+  const second = await world.run("--resume-from-run-id", runId);
+  const third = await world.run("--resume-from-run-id", runId);
+  assert.deepEqual([third.json, third.events[0].resumedFrom.runId, world.model.requests.length], [
+    "yes",
+    second.runId,
+    1,
+  ]);
+});
+
 Deno.test("a write that the disk refuses fails the run, past any catch, and it resumes afterwards", async () => {
   await using world = await createWorld();
   // A limit on file size fails writes as a full disk does. Codex, behind this wrapper, is free of it.

@@ -44,7 +44,8 @@ Deno.test("nested workflows share the budget, the journal and resume; an edited 
 
 Deno.test("an edit to a child re-runs the parent's later calls", async () => {
   await using world = await createWorld();
-  const save = (prompt) => writeFiles(world.project, { "child.js": ultracode(`await agent("${prompt}")`) });
+  const save = (prompt) =>
+    writeFiles(world.project, { "child.js": ultracode(`await agent("${prompt}")`).replace("test", prompt) });
   save("old");
   const script = ultracode(`await agent("before"); await workflow({ scriptPath: "child.js" }); await agent("after")`);
   const { runId } = await world.run("--script", script, ...NESTED);

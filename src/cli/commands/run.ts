@@ -1,5 +1,6 @@
 import process from "node:process";
 import { UserError, WorkflowError } from "../../base/errors.ts";
+import { refuseInSandbox } from "../../jobs/sandbox.ts";
 import { failureRecord } from "../../run/failure.ts";
 import type { Reviewer } from "../../run/permission.ts";
 import type { RunRequest } from "../../run/request.ts";
@@ -20,6 +21,7 @@ async function askAtTerminal(): Promise<boolean> {
 }
 
 async function launch(request: RunRequest, { flags }: RunInput): Promise<number> {
+  refuseInSandbox("neither a job nor Codex itself can run", "workflow_run");
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   const form = canAsk ? "plain" : request.progress ?? (await loadSettings()).run.progress;
   const reviewer: Reviewer = {
