@@ -6,11 +6,12 @@ import { messageOf } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
 import { codexHome } from "../base/homes.ts";
 import { isObject } from "../base/json.ts";
-import { readValue, text, type ValueType } from "../base/values.ts";
+import { choice, readValue, text, type ValueType } from "../base/values.ts";
 import type { AgentType } from "../engine/context.ts";
 import { EFFORT } from "../settings/types.ts";
 
 const MAX_TYPE_BYTES = 256 * 1024;
+const SANDBOX_MODE = choice("read-only", "workspace-write", "danger-full-access");
 const EDITING_TOOLS = /\b(Edit|MultiEdit|Write|NotebookEdit)\b|\*/i;
 
 /** The agent types of a project, by their names in lower case, and what was wrong with the files left out. */
@@ -38,12 +39,13 @@ function fromToml(source: string): Definition {
     instructions: field(fields, "developer_instructions"),
     model: field(fields, "model"),
     effort: field(fields, "model_reasoning_effort", EFFORT),
-    isReadOnly: field(fields, "sandbox_mode")?.toLowerCase() === "read-only",
+    isReadOnly: field(fields, "sandbox_mode", SANDBOX_MODE) === "read-only",
   };
 }
 
 function fromMarkdown(source: string): Definition {
-  const [, frontMatter = "", body = source] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(source) ?? [];
+  const [, frontMatter = "", body = source] = /^\s*---[ \t]*(\n.*?)??\n---[ \t]*(?:\n|$)(.*)/s.exec(source) ?? [];
+  if (body === source && source.trimStart().startsWith("---")) throw new Error("its front matter has no closing ---.");
   // Descriptions often hold ": " unquoted, which YAML forbids and Claude Code accepts. We have no use for them.
   const usable = frontMatter.replace(/^description:.*(\n(?![\w-]+:).*)*/m, "");
   const parsed: unknown = parseYaml(usable);
@@ -75,7 +77,7 @@ export function loadAgentTypes(cwd: string): AgentTypes {
   for (const path of paths) {
     const { name: stem, ext } = parse(path.toLowerCase());
     try {
-      const source = readUserFile(path, "agent type", MAX_TYPE_BYTES).replaceAll("\r\n", "\n");
+      const source = readUserFile(path, "agent type", MAX_TYPE_BYTES).replace(/\r\n?/g, "\n");
       const { name, ...type } = ext === ".md" ? fromMarkdown(source) : fromToml(source);
       for (const key of [stem, name?.toLowerCase() ?? stem]) {
         if (!types.has(key) && !broken.has(key)) types.set(key, type);

@@ -47,12 +47,26 @@ Deno.test("a type narrows the sandbox and never widens it", async () => {
     ".codex/agents/wide.toml": `sandbox_mode = "danger-full-access"`,
     ".codex/agents/narrow.toml": `sandbox_mode = "read-only"`,
     ".claude/agents/reader.md": "---\ntools: Read, Grep, Bash\n---\nRead.",
+    ".codex/agents/typo.toml": `sandbox_mode = "readonly"`,
+    ".claude/agents/unclosed.md": "---\ntools: Read\nRead.",
+    ".claude/agents/old-mac.md": "---\rtools: Read\r---\rRead.",
     ".claude/agents/plan.md": "---\ntools: Write\n---\nPlan.",
   });
   const script = portable(
     `await parallel(args.map((agentType) => agent("[[run:touch " + agentType + "]]", { agentType })))`,
   );
-  const names = JSON.stringify(["wide", "narrow", "reader", "Plan", "Explore", "unknown", "general-purpose"]);
+  const names = JSON.stringify([
+    "wide",
+    "narrow",
+    "reader",
+    "typo",
+    "unclosed",
+    "old-mac",
+    "Plan",
+    "Explore",
+    "unknown",
+    "general-purpose",
+  ]);
   const written = () => readdirSync(world.project).filter((name) => !name.startsWith(".")).sort();
   await world.run("--script", script, "--args", names, ...TYPES);
   assert.deepEqual(written(), []);

@@ -36,7 +36,8 @@ function processesWith(marker: string) {
 /** A user's machine in small: a home, a project, the real Codex on PATH and a scripted model behind it. */
 export async function createWorld(modelOptions?: Parameters<typeof startScriptedModel>[1]) {
   const root = scratch();
-  const [home, project, bin, tmp] = ["home", "project", "bin", "tmp"].map((name) => join(root.path, name));
+  const inRoot = (name: string) => join(root.path, name);
+  const [home, project, bin, tmp] = [inRoot("home"), inRoot("project"), inRoot("bin"), inRoot("tmp")];
   for (const directory of [home, project, bin, tmp]) mkdirSync(directory);
   symlinkSync(PINNED_CODEX, join(bin, "codex"));
   const codexHome = join(home, ".codex");
