@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isObject } from "../base/json.ts";
 import { PRODUCT, VERSION } from "../base/product.ts";
 import type { Requests } from "./protocol.ts";
+import { Slots } from "./slots.ts";
 
 /** A flooded server drops replies without a word, so no more than this many requests wait for one. */
 const MAX_IN_FLIGHT = 48;
@@ -66,10 +67,9 @@ function parse(text: string): Record<string, unknown> | undefined {
  */
 export class AppServerClient<Methods extends MethodTable<Methods> = Requests> {
   readonly #pending = new Map<unknown, Pending>();
-  readonly #queued: (() => void)[] = [];
+  readonly #inFlight = new Slots(MAX_IN_FLIGHT);
   readonly #ended = new AbortController();
   readonly #timeoutMs: number;
-  #slotsTaken = 0;
   #lastId = 0;
   #messagesHeard = 0;
 
@@ -127,10 +127,8 @@ export class AppServerClient<Methods extends MethodTable<Methods> = Requests> {
     this.carrier.close();
   }
 
-  async #call(method: string, params: unknown): Promise<unknown> {
-    if (this.#slotsTaken < MAX_IN_FLIGHT) this.#slotsTaken++;
-    else await new Promise<void>((resolve) => this.#queued.push(resolve));
-    try {
+  #call(method: string, params: unknown): Promise<unknown> {
+    return this.#inFlight.run(async () => {
       const deadline = Date.now() + this.#timeoutMs;
       for (let pauseMs = 10;; pauseMs = Math.min(pauseMs * 2, 1000)) {
         try {
@@ -141,11 +139,7 @@ export class AppServerClient<Methods extends MethodTable<Methods> = Requests> {
           await sleep(pauseMs * (0.5 + Math.random()));
         }
       }
-    } finally {
-      const next = this.#queued.shift();
-      if (next) next();
-      else this.#slotsTaken--;
-    }
+    });
   }
 
   async #exchange(method: string, params: unknown): Promise<unknown> {

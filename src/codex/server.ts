@@ -1,8 +1,10 @@
+import { availableParallelism } from "node:os";
 import { isObject } from "../base/json.ts";
 import { spawnAppServer } from "./child.ts";
 import type { AppServerClient, Notification } from "./client.ts";
 import { serverEnvironment, variablesNamedBy } from "./environment.ts";
 import type { CodexConfig, ThreadNotification } from "./protocol.ts";
+import { Slots } from "./slots.ts";
 
 /** Codex syncs plugins and apps as soon as it starts, so they are turned off for the process as well as the thread. */
 const SERVER_ARGUMENTS = ["plugins", "remote_plugin", "apps"].flatMap((name) => ["-c", `features.${name}=false`]);
@@ -35,6 +37,8 @@ export interface UserSetup {
 /** An app-server that runs agents. */
 export class CodexServer {
   readonly client: AppServerClient;
+  /** Starting a turn runs a short-lived sandbox. More of those than there are cores only adds memory. */
+  readonly turnStarts: Slots = new Slots(availableParallelism() + 1);
   readonly #exited: Promise<void>;
   readonly #threads = new Map<unknown, (notification: ThreadNotification) => void>();
   readonly #setups = new Map<string, Promise<UserSetup>>();

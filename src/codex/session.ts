@@ -126,7 +126,8 @@ export class CodexSession implements AgentSession {
     const follower = this.#follower = new TurnFollower(observer, this.#tools);
     observer.item(userMessage(text));
     const input = [{ type: "text" as const, text }];
-    const { status, error } = await this.#thread.runTurn({ input, effort, permissions: AGENT_PROFILE, outputSchema });
+    const settings = { input, effort, permissions: AGENT_PROFILE, outputSchema };
+    const { status, error } = await this.#thread.runTurn(settings, this.#over.signal);
     await this.#sandboxChecked;
     if (status === "completed") return follower;
     throw error ? classifyTurnError(error, isRunModel) : new AgentError("transient", "Codex interrupted the turn.");

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonObject } from "../base/json.ts";
 import { abortable } from "./abortable.ts";
-import { RpcError } from "./client.ts";
+import { NoReplyError } from "./client.ts";
 import type { Requests, ThreadNotification, Turn } from "./protocol.ts";
 import type { CodexServer } from "./server.ts";
 
@@ -40,15 +40,18 @@ export class Thread {
     if (items.length) await this.server.client.request("thread/inject_items", { threadId: this.id, items });
   }
 
-  /** Runs a turn to its end. */
-  runTurn(settings: TurnSettings): Promise<Turn> {
-    const { client } = this.server;
-    const started = client.request("turn/start", { threadId: this.id, ...settings });
+  /** Runs a turn to its end, unless `signal` aborts before it is sent. */
+  runTurn(settings: TurnSettings, signal: AbortSignal): Promise<Turn> {
+    const { client, turnStarts } = this.server;
+    const started = turnStarts.run(() => {
+      signal.throwIfAborted();
+      return client.request("turn/start", { threadId: this.id, ...settings });
+    });
     const completed = new Promise<Turn>((complete, reject) => {
       this.#active = { started, complete };
       started.catch((error) => {
         // A turn that got no reply may be running all the same.
-        if (error instanceof RpcError) this.#active = undefined;
+        if (!(error instanceof NoReplyError)) this.#active = undefined;
         reject(error);
       });
     });
@@ -107,7 +110,7 @@ export class Thread {
         const { turn } = await this.#active.started;
         await this.server.client.request("turn/interrupt", { threadId: this.id, turnId: turn.id });
       } catch (error) {
-        if (!(error instanceof RpcError)) throw error;
+        if (error instanceof NoReplyError) throw error;
       }
       if (this.#active) await sleep(PAUSE_MS);
     }
