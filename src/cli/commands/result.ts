@@ -16,7 +16,7 @@ export function printResult({ status, text }: JobResult): number {
   }
   process.stdout.write(text);
   if (status.status === "failed") return 1;
-  if (status.partial) printError(["This result is partial:", ...shortfallLines(status)].join("\n  "));
+  if (status.partial) printError(shortfallLines(status).join("\n"));
   return 0;
 }
 

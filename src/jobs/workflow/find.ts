@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
@@ -92,7 +92,7 @@ export async function findWorkflowJob(typed: string): Promise<WorkflowJob> {
 export async function listWorkflowJobs(directory: string, all = false): Promise<JobList> {
   const settings = await loadSettings();
   const cwd = resolve(directory);
-  const project = projectOf(unlessMissing(() => realpathSync(cwd)) ?? cwd);
+  const project = projectOf(cwd);
   const { jobs: stored, invalidJobs } = readAllJobs(settings);
   const jobs: JobStatus[] = [];
   for (const job of stored.filter(({ metadata }) => all || metadata.project === project)) {

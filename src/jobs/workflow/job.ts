@@ -1,6 +1,8 @@
-import { existsSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { projectDirectories } from "../../base/directories.ts";
 import { UserError } from "../../base/errors.ts";
+import { unlessMissing } from "../../base/files.ts";
 import { stateRoot } from "../../base/homes.ts";
 import type { ProcessIdentity } from "../../base/process-identity.ts";
 import type { Settings } from "../../settings/types.ts";
@@ -98,8 +100,5 @@ export function readWorkflowJobIn(directory: string, { background }: Settings): 
 
 /** The root of the repository that holds `cwd`, else `cwd`. */
 export function projectOf(cwd: string): string {
-  for (let directory = cwd;; directory = dirname(directory)) {
-    if (existsSync(join(directory, ".git"))) return directory;
-    if (directory === dirname(directory)) return cwd;
-  }
+  return projectDirectories(unlessMissing(() => realpathSync(cwd)) ?? cwd).at(-1)!;
 }

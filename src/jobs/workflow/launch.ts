@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type FailureReason, WorkflowError } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/files.ts";
@@ -56,7 +55,7 @@ export async function launchWorkflowJob(plan: RunPlan, launch: Launch): Promise<
         ...launchRecord(worker.pid),
         launchedAt: new Date().toISOString(),
         cwd,
-        project: projectOf(realpathSync(cwd)),
+        project: projectOf(cwd),
         nodePath: command[0]!,
         cliEntryPath: command.at(-3)!,
         commandLineHint: shellCommand(command),

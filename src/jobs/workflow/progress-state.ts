@@ -1,5 +1,6 @@
 import { preview } from "../../base/text.ts";
 import type { AgentRef, ProgressEvent, Shortfall } from "../../engine/events.ts";
+import { NO_SHORTFALL } from "../../engine/tally.ts";
 
 /** What is known of the newest attempt. */
 interface Attempt {
@@ -40,14 +41,7 @@ function newAttempt(): Attempt {
     tokens: 0,
     waitingUntil: null,
     drift: null,
-    shortfall: {
-      partial: false,
-      failedAgentCount: 0,
-      failedAgents: [],
-      droppedItemCount: 0,
-      refusedWrites: null,
-      budgetExhausted: false,
-    },
+    shortfall: { ...NO_SHORTFALL, failedAgents: [] },
   };
 }
 

@@ -59,8 +59,7 @@ export async function superviseWorkflow(): Promise<void> {
   readProgress(job.progressPath, 0);
   const result = outcome.status === "completed" ? outcome.result : outcome.record;
   writeAtomically(job.resultPath, prettyJson(result), { flush: true });
-  const isPartial = outcome.status === "completed" && outcome.summary.partial;
-  await recordOutcome(job.directory, isPartial ? { status: "partial" } : outcomeOfWorkflow(readStatus(job))!);
+  await recordOutcome(job.directory, outcomeOfWorkflow(readStatus(job))!);
   releaseSignals();
   await deliver(job.directory);
 }

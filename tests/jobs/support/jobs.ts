@@ -4,7 +4,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { identify } from "../../../src/base/process-identity.ts";
 import { until } from "../../support/scratch.ts";
-import type { World } from "../../support/world.ts";
+import { ACCEPT, jsonLines, ultracode, type World } from "../../support/world.ts";
 
 export const THREAD = "thread-aaaaaaaa";
 
@@ -63,4 +63,25 @@ export function exposedPaths(root: string) {
     const stats = statSync(join(root, name), { throwIfNoEntry: false });
     return stats && (stats.mode & 0o777) !== (stats.isDirectory() ? 0o700 : 0o600);
   });
+}
+
+/** Launches an inline script in the background, which must succeed. */
+export async function launch(world: World, body: string, flags: string[] = [], env?: Record<string, string>) {
+  const output = await world.start(["run", ACCEPT, "--script", ultracode(body), ...flags], { env }).done;
+  assert.equal(output.code, 0, output.stderr);
+  return output.json;
+}
+
+/** A script body that never ends, and needs no Codex. */
+export const FOREVER = "await new Promise((resolve) => setTimeout(resolve, 1e9));";
+
+export const eventsOf = (job: { progressPath: string }) => jsonLines(readFileSync(job.progressPath, "utf8"));
+
+export function untilEvents(job: { progressPath: string }, name: string, count = 1) {
+  return until(`${count} of ${name}`, () => eventsOf(job).filter(({ event }) => event === name).length >= count);
+}
+
+/** Asserts that `actual` has these fields, among others. */
+export function assertHas(actual: Record<string, unknown>, expected: Record<string, unknown>) {
+  assert.deepEqual(Object.fromEntries(Object.keys(expected).map((key) => [key, actual[key]])), expected);
 }

@@ -1,6 +1,9 @@
 import { counted, preview } from "../../../base/text.ts";
+import { shortfallPhrases } from "../../../engine/envelope.ts";
 import type { WaitedStatus } from "../../../jobs/workflow/settle.ts";
 import type { JobStatus } from "../../../jobs/workflow/status.ts";
+
+const LISTED_FAILURES = 20;
 
 function stateOf({ status, partial, paused, waitingUntil }: JobStatus): string {
   if (status === "completed" && partial) return "completed (partial)";
@@ -21,15 +24,11 @@ export function headline(job: JobStatus): string {
 }
 
 /** Each way in which a job did less than its script asked. */
-export function shortfallLines(
-  { failedAgents, droppedItemCount, refusedWrites, budgetExhausted }: JobStatus,
-): string[] {
-  const remedy = refusedWrites?.allowWith ? `; ${refusedWrites.allowWith} allows them` : "";
+export function shortfallLines(job: JobStatus): string[] {
+  const failures = job.failedAgents.slice(0, LISTED_FAILURES);
   return [
-    ...failedAgents.map(({ agentId, label, error }) => `${agentId} (${preview(label, 60)}) failed: ${preview(error)}`),
-    ...droppedItemCount ? [`${counted(droppedItemCount, "item")} dropped`] : [],
-    ...refusedWrites ? [`The sandbox refused ${counted(refusedWrites.count, "write")}${remedy}`] : [],
-    ...budgetExhausted ? ["The budget ran out"] : [],
+    ...job.partial ? [`Partial: ${shortfallPhrases(job).join(", ")}`] : [],
+    ...failures.map(({ agentId, label, error }) => `Failed: ${agentId} (${preview(label, 60)}): ${preview(error)}`),
   ];
 }
 
