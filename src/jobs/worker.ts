@@ -35,8 +35,8 @@ export interface WorkerLaunch {
   job: Registration;
   /** Default: the root directory, which nobody deletes. */
   cwd?: string;
-  /** Default: that of this process. */
-  env?: Environment;
+  /** The worker's own environment. */
+  env: Environment;
   /** Writes the job's first files into `staging`, which then becomes `directory` in one step. */
   prepare(staging: string, worker: ProcessIdentity, command: string[]): void;
   /** Sent over a pipe, so it may hold what must never be stored. */

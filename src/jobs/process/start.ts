@@ -60,6 +60,8 @@ async function launchSpec(spec: ProcessSpec, launch: ProcessLaunch, rerunOf: str
   await launchWorker({
     command: "process-worker",
     job: { id, directory, cwd: spec.cwd, explicitName: spec.name ?? undefined, env, caller, flags, codexCommand },
+    // Each stream's reader holds a thread of the pool, which a small machine or the user may have made too small.
+    env: { ...process.env, UV_THREADPOOL_SIZE: "6" },
     order: { env, confinement } satisfies ProcessOrder,
     prepare: (staging, worker) =>
       writeProcessRecord(staging, {
