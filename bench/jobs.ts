@@ -123,8 +123,14 @@ async function* manyJobs(world: World): AsyncIterable<Row> {
 }
 
 async function* starting(world: World): AsyncIterable<Row> {
-  const times = await medians(21, () => start(world, "sleep", "600"), () => bareNode(world));
-  yield ratio("`process start` against `node -e 0`", ...times, 3);
+  const starts: number[] = [];
+  const floors: number[] = [];
+  for (let round = 0; round < 21; round++) {
+    floors.push(await timed(() => bareNode(world)));
+    starts.push(await timed(() => start(world, "true")));
+    await idle(world);
+  }
+  yield ratio("`process start` against `node -e 0`", median(starts), median(floors), 3);
 
   const { workerPid } = await start(world, "sleep", "600");
   const cpuMs = (): number =>
@@ -158,7 +164,7 @@ async function* flooding(world: World): AsyncIterable<Row> {
 
   const quiet = await start(world, "sleep", "600");
   const loud = await start(world, "sh", "-c", `${FLOOD}; echo done >&2; sleep 600`);
-  await until("the output is written", () => statSync(loud.logs.stderr).size);
+  await until("the output is written", () => statSync(loud.logs.stderr, { throwIfNoEntry: false })?.size);
   const [loudPeak, quietPeak] = [loud, quiet].map(({ workerPid }) => statusField(workerPid, "VmHWM") / 1024);
   yield memoryRatio("Peak memory of its worker against a quiet one", loudPeak!, quietPeak!, 1.5);
   const disk = parseInt(await execute(program(world, "du", "-sk", dirname(loud.logs.stdout)))) / 1024;

@@ -36,9 +36,18 @@ export function isSandboxed(): boolean {
   return sandboxed ??= isInSandboxNamespace() || (Boolean(process.env.CODEX_THREAD_ID) && isWriteRefused(stateRoot()));
 }
 
+/** Far cheaper than reading an identity, which on macOS takes a run of `ps`. */
+function isPidFree(pid: number): boolean {
+  try {
+    return process.platform === "linux" ? !existsSync(`/proc/${pid}`) : !process.kill(pid, 0);
+  } catch (error) {
+    return hasCode(error, "ESRCH");
+  }
+}
+
 /** Whether a job's worker lives. Null inside the sandbox, which hides the living and the dead alike. */
 export function workerAlive(worker: ProcessIdentity): boolean | null {
-  return isSandboxed() ? null : isAlive(worker);
+  return isSandboxed() ? null : !isPidFree(worker.pid) && isAlive(worker);
 }
 
 /** Refuses what cannot work in the sandbox. `obstacle` ends the sentence "This shell is in the sandbox, where …". */

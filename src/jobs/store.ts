@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { closeSync, constants, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import process from "node:process";
 import { invalidInput, UserError } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
@@ -35,7 +35,7 @@ export function readRecord<T>(path: string, shape: RecordShape<T>, maxBytes: num
   const damaged = (problem: string): Error => new UserError(`${path} is damaged: ${problem}.`);
   const text = withStoredFile(path, (fd, size) => {
     if (size > maxBytes) throw damaged(`it has more than ${maxBytes} bytes`);
-    return readRange(fd, 0, size).toString();
+    return readFileSync(fd, "utf8");
   });
   const record = parseObject(text);
   if (!record) throw damaged("it is not a JSON object");

@@ -1,9 +1,10 @@
 import { Buffer } from "node:buffer";
-import { spawn, type SpawnOptions } from "node:child_process";
+import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, openSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join, parse } from "node:path";
 import process from "node:process";
-import { messageOf, UserError } from "../base/errors.ts";
+import { UserError } from "../base/errors.ts";
 import { makePrivateDirectory, PRIVATE_FILE } from "../base/files.ts";
 import { codexHome, stateRoot } from "../base/homes.ts";
 import { LineSplitter } from "../base/lines.ts";
@@ -54,40 +55,44 @@ export function startDetached(...words: string[]): void {
   spawn(executable, [...args, ...words], { ...detachedOptions(), stdio: "ignore" }).on("error", () => {}).unref();
 }
 
-/** Creates a job and its detached worker. Resolves with the worker's answer to its order. */
-export async function launchWorker<Answer>(launch: WorkerLaunch): Promise<Answer> {
+/** Creates a job, starts its detached worker and sends it its order. */
+async function createJob(launch: WorkerLaunch, stdout: "pipe" | "ignore"): Promise<ChildProcess> {
   const { directory } = launch.job;
   const [executable, ...args] = [...programCommand(), launch.command, directory];
   const staging = join(dirname(directory), `.${basename(directory)}`);
   makePrivateDirectory(staging);
   const log = openSync(join(staging, WORKER_LOG), "ax", PRIVATE_FILE);
-  const child = spawn(executable, args, { ...detachedOptions(launch.cwd, launch.env), stdio: ["pipe", "pipe", log] });
+  const child = spawn(executable, args, { ...detachedOptions(launch.cwd, launch.env), stdio: ["pipe", stdout, log] });
   closeSync(log);
-  const [input, output] = [child.stdin!, child.stdout!];
-  input.on("error", () => {});
-  const answer = new Promise<string | Error>((resolve) => {
-    const lines = new LineSplitter();
-    output.on("data", (chunk: Buffer) => lines.push(chunk).forEach(resolve));
-    child.on("error", resolve).on("close", () => resolve(new Error(`it exited; see ${join(directory, WORKER_LOG)}`)));
-  });
+  child.stdin?.on("error", () => {});
   try {
-    const worker = child.pid === undefined ? undefined : identify(child.pid);
-    if (!worker) throw new UserError(`The job's worker did not start: ${messageOf(await answer)}.`);
-    launch.prepare(staging, worker, [executable, ...args]);
+    if (child.pid === undefined) await once(child, "spawn");
+    launch.prepare(staging, identify(child.pid!) ?? { pid: child.pid!, startedAt: "" }, [executable, ...args]);
     renameSync(staging, directory);
     registerJob(launch.job);
-    input.write(JSON.stringify(launch.order));
   } catch (error) {
-    rmSync(staging, { recursive: true, force: true });
+    child.stdin?.end();
+    for (const path of [staging, directory]) rmSync(path, { recursive: true, force: true });
     throw error;
-  } finally {
-    input.end();
   }
-  const line = await answer;
-  output.destroy();
+  child.stdin!.end(JSON.stringify(launch.order));
   child.unref();
-  if (typeof line !== "string") throw new UserError(`The job's worker did not start: ${messageOf(line)}.`);
-  return JSON.parse(line);
+  return child;
+}
+
+/** Launches a job, and does not wait for its worker to come up. */
+export async function launchWorker(launch: WorkerLaunch): Promise<void> {
+  await createJob(launch, "ignore");
+}
+
+/** Launches a job, and resolves with its worker's answer to the order. */
+export async function launchWorkerAndWait<Answer>(launch: WorkerLaunch): Promise<Answer> {
+  const lines = new LineSplitter();
+  for await (const chunk of (await createJob(launch, "pipe")).stdout!) {
+    const [answer] = lines.push(chunk);
+    if (answer) return JSON.parse(answer);
+  }
+  throw new UserError(`The job's worker ended before it began; see ${join(launch.job.directory, WORKER_LOG)}.`);
 }
 
 /** In a worker: the launcher's order. Undefined when the launcher gave up before it sent one. */

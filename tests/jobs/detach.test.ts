@@ -6,9 +6,9 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
 import { shellCommand } from "../../src/base/text.ts";
-import { writeFiles } from "../support/scratch.ts";
+import { until, writeFiles } from "../support/scratch.ts";
 import { ACCEPT, CLI, createWorld, REPOSITORY, ultracode, type World } from "../support/world.ts";
-import { endOf, readJson, UNTIL_GO, untilGone } from "./support/jobs.ts";
+import { endOf, processDirectory, readJson, UNTIL_GO, untilGone } from "./support/jobs.ts";
 
 async function execute(world: World, ...argv: string[]) {
   return (await promisify(execFile)("env", argv, { cwd: world.project, env: world.env })).stdout;
@@ -75,6 +75,7 @@ for (const [name, build] of Object.entries(PROGRAMS)) {
     const cli = async (...args: string[]) => JSON.parse(await execute(world, ...program, ...args));
     const [workflow, { job }, { job: doomed }] = [await cli(...RUN), await cli(...START), await cli(...START)];
     assert.equal((await cli("unpause", workflow.jobId)).status, "not_paused");
+    await until("the command runs", () => readJson(join(processDirectory(world, doomed.id), "job.json")).started);
     assert.equal((await cli("process", "cancel", doomed.id, "--json")).job.signal, "SIGTERM");
     world.release();
     await assertBothFinish(world, workflow, job.id);

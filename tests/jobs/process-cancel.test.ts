@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { identify } from "../../src/base/process-identity.ts";
 import { reconcileJob } from "../../src/jobs/reconcile.ts";
-import { until } from "../support/scratch.ts";
+import { until, writeFiles } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
 import {
   editJson,
@@ -38,6 +38,7 @@ Deno.test("cancel clears descendants that ignore SIGTERM, in the group or out of
   await using world = await createWorld();
   const stubborn = `sh -c 'trap "" TERM; echo $$; exec sleep 600'`;
   const started = await processCommand(world, ["start", "--shell", "--", `${stubborn} & set -m; ${stubborn} & wait`]);
+  await untilLogged(started.job, "\n");
   const pids = await until("both descendants run", () => {
     const lines = readFileSync(started.job.logs.stdout, "utf8").split("\n").slice(0, -1);
     return lines.length === 2 ? lines.map(Number) : undefined;
@@ -92,4 +93,18 @@ Deno.test("a reused pid is never signalled, and the failed cancel can be retried
   assert.deepEqual([code, json.job.status, json.cancellation.status], [1, "cancel_failed", "cancel_failed"]);
   assert.equal((await processCommand(world, ["cancel", victim.id])).job.status, "cancelled");
   assert.equal((await processCommand(world, ["status", bystander.id])).job.status, "running");
+});
+
+Deno.test("a job that is cancelled before its worker is up never runs", async () => {
+  await using world = await createWorld();
+  const stall = join(world.root, "stall.cjs");
+  writeFiles(world.root, {
+    "stall.cjs":
+      'if (process.argv.includes("process-worker")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);',
+  });
+  const { job } = await processCommand(world, ["start", "--", "touch", "ran"], { NODE_OPTIONS: `-r ${stall}` });
+  assert.deepEqual([job.status, job.pid], ["queued", null]);
+  assert.equal((await processCommand(world, ["cancel", job.id])).job.status, "cancelled");
+  await until("nothing is left running", () => world.processes().length === 0);
+  assert.deepEqual(readdirSync(world.project), []);
 });

@@ -24,7 +24,7 @@ Deno.test("a job runs with the caller's environment and words, no stdin, and rea
     SECRET: "hunter2",
   });
   assert.match(job.id, /^job-[0-9a-z]+-[0-9a-f]{8}$/);
-  assert.deepEqual([job.status, job.cwd, dataTrust], ["running", world.project, "untrusted-local-job-metadata"]);
+  assert.deepEqual([job.completedAt, job.cwd, dataTrust], [null, world.project, "untrusted-local-job-metadata"]);
   assert.equal(job.notification.presentation, "status-only");
   assert.equal((await processCommand(world, ["status", "--wait", "--timeout-ms", "1"])).timedOut, true);
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
 import { createWorld, ultracode } from "../support/world.ts";
-import { FOREVER, killHard, launch, startShell, untilGone } from "./support/jobs.ts";
+import { endOf, FOREVER, killHard, launch, startShell, untilGone } from "./support/jobs.ts";
 
 function age(directory: string, days: number) {
   const time = new Date(Date.now() - days * 86_400_000);
@@ -49,7 +49,7 @@ Deno.test("prune removes what is old, but nothing that runs, that a kept job nee
   await world.killAll();
   assert.match((await world.cli("prune", "--older-than", "0s", "--plain")).stdout, /Removed program/);
   assert.deepEqual(readdirSync(join(world.stateRoot, "processes")), []);
-  assert.equal((await startShell(world, "sleep 600")).status, "running");
+  assert.equal((await endOf(world, (await startShell(world, "true")).id)).status, "completed");
 });
 
 Deno.test("prune needs an age with a unit", async () => {

@@ -1,13 +1,14 @@
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 import process from "node:process";
 import { invalidInput } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
+import type { Environment } from "../../relay/variables.ts";
 import { refuseLaunchInSandbox } from "../sandbox.ts";
-import { type Launch, launchWorker } from "../worker.ts";
+import { type Launch, launchWorker, launchWorkerAndWait } from "../worker.ts";
 import { findProcessDirectory, processDirectory } from "./find.ts";
 import {
   hasEnded,
@@ -31,6 +32,11 @@ export type ProcessRequest = Pick<ProcessSpec, "argv"> & Partial<ProcessSpec>;
 export interface ProcessLaunch extends Launch {
   /** Runs the command in the caller's Codex sandbox. Default: it runs with the rights of this process. */
   confinement?: Confinement;
+  /**
+   * Resolves with a `queued` job instead of waiting for its worker to come up, which takes as long again. A command
+   * that is sure to fail is waited for all the same. Default: false.
+   */
+  returnsEarly?: boolean;
 }
 
 function checkedSpec(request: ProcessRequest): ProcessSpec {
@@ -52,12 +58,21 @@ function checkedSpec(request: ProcessRequest): ProcessSpec {
   return spec;
 }
 
+function isRunnable({ argv: [program], execution, cwd }: ProcessSpec, { PATH = "" }: Environment): boolean {
+  const directories = program!.includes("/") ? [""] : PATH.split(delimiter);
+  return execution !== "argv" || directories.some((directory) => {
+    const path = resolve(cwd, directory, program!);
+    return existsSync(path) && statSync(path).isFile() && (statSync(path).mode & 0o111) !== 0;
+  });
+}
+
 async function launchSpec(spec: ProcessSpec, launch: ProcessLaunch, rerunOf: string | null): Promise<JobRecord> {
   const { env, confinement, caller, flags, codexCommand } = launch;
   const now = new Date();
   const id = `job-${now.getTime().toString(36)}-${randomBytes(4).toString("hex")}`;
   const directory = processDirectory(id);
-  await launchWorker({
+  const isWaitedFor = !launch.returnsEarly || !isRunnable(spec, env);
+  await (isWaitedFor ? launchWorkerAndWait : launchWorker)({
     command: "process-worker",
     job: { id, directory, cwd: spec.cwd, explicitName: spec.name ?? undefined, env, caller, flags, codexCommand },
     // Each stream's reader holds a thread of the pool, which a small machine or the user may have made too small.

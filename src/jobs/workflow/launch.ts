@@ -7,7 +7,7 @@ import { shellCommand } from "../../base/text.ts";
 import type { RunPlan } from "../../run/request.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { refuseLaunchInSandbox } from "../sandbox.ts";
-import { type Launch, launchWorker } from "../worker.ts";
+import { type Launch, launchWorkerAndWait } from "../worker.ts";
 import { backgroundRoot, type JobMetadata, type LaunchRecord, projectOf } from "./job.ts";
 
 /** What the launcher sends to a workflow's worker. */
@@ -44,7 +44,7 @@ export async function launchWorkflowJob(plan: RunPlan, launch: Launch): Promise<
     pidPath: join(directory, pidFile),
   });
 
-  const answer = await launchWorker<WorkflowAnswer>({
+  const answer = await launchWorkerAndWait<WorkflowAnswer>({
     command: "workflow-worker",
     job: { codexCommand: plan.command, ...launch, id: jobId, directory, cwd },
     cwd,

@@ -37,8 +37,11 @@ export async function processCommand(world: World, [name, ...args]: string[], en
   return output.json;
 }
 
+/** Starts a shell line, and gives its job, with a pid, once the command has been spawned. */
 export async function startShell(world: World, line: string, flags: string[] = [], env?: Record<string, string>) {
-  return (await processCommand(world, ["start", "--posix-sh", ...flags, "--", line], env)).job;
+  const { job } = await processCommand(world, ["start", "--posix-sh", ...flags, "--", line], env);
+  const record = join(job.logs.stdout, "../../job.json");
+  return { ...job, pid: (await until("the command runs", () => readJson(record).started)).group.leader.pid };
 }
 
 export async function endOf(world: World, id: string) {

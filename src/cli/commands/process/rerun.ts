@@ -6,5 +6,6 @@ import { launchLines, print } from "./print.ts";
 
 /** `process rerun` */
 export async function main({ flags, operands: [id] }: Input<typeof RERUN_FLAGS>): Promise<number> {
-  return print(flags, await rerunProcessJob(id!, launchFromShell(flags), flags.force), launchLines);
+  const launch = { ...launchFromShell(flags), returnsEarly: true };
+  return print(flags, await rerunProcessJob(id!, launch, flags.force), launchLines);
 }

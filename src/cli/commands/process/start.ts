@@ -10,6 +10,7 @@ export async function main({ flags, argv }: Input<typeof START_FLAGS>): Promise<
   refuseTogether(flags, "shell", "posix-sh");
   const { name, cwd, critical, timeout: timeoutMs } = flags;
   const execution = flags.shell ? "bash" : flags["posix-sh"] ? "posix-sh" : "argv";
-  const record = await startProcessJob({ argv, execution, name, cwd, critical, timeoutMs }, launchFromShell(flags));
+  const launch = { ...launchFromShell(flags), returnsEarly: true };
+  const record = await startProcessJob({ argv, execution, name, cwd, critical, timeoutMs }, launch);
   return print(flags, record, launchLines);
 }
