@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -27,7 +27,7 @@ function copyBundle(source: string, target: string): void {
     renameSync(staging, target);
   } catch (error) {
     rmSync(staging, { recursive: true, force: true });
-    if (!existsSync(target)) throw error;
+    if (!existsSync(join(target, "package.json"))) throw error;
   }
 }
 
@@ -37,7 +37,10 @@ function keptBundleEntry(): string {
   // The entry names the other parts by the hashes of their content, so its own hash covers them.
   bundleDigest ??= sha256(readFileSync(join(source, "cli.js"))).slice(-16);
   const copy = join(programsRoot(), bundleDigest);
-  if (existsSync(copy)) utimesSync(copy, new Date(), new Date());
+  const manifestSize = statSync(join(copy, "package.json"), { throwIfNoEntry: false })?.size;
+  // The copy is not synced, so a power cut can leave its files empty. This one was written last.
+  if (manifestSize === 0) rmSync(copy, { recursive: true, force: true });
+  if (manifestSize) utimesSync(copy, new Date(), new Date());
   else copyBundle(source, copy);
   return join(copy, "cli.js");
 }

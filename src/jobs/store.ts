@@ -40,7 +40,7 @@ export function readRecord<T>(path: string, shape: RecordShape<T>, maxBytes: num
   const record = parseObject(text);
   if (!record) throw damaged("it is not a JSON object");
   for (const field in shape) {
-    if (!shape[field]!(record[field])) throw damaged(`its ${field} is not one that this version can read`);
+    if (!shape[field]!(record[field])) throw damaged(`its ${field} is missing or not understood`);
   }
   return record as T;
 }

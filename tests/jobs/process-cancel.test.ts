@@ -58,7 +58,7 @@ Deno.test("the next command fails and announces a job whose worker was killed; c
   assert.match(job.errorMessage, /worker died/);
   const relay = () => readJson(join(processDirectory(world, id), "relay.json"));
   assert.deepEqual(relay().outcome, { status: "failed", exitCode: null });
-  await until("a notifier has tried", () => relay().delivery.status === "failed");
+  await until("a notifier has tried", () => relay().attempts > 0);
 
   assert.match((await world.cli("process", "rerun", id)).stderr, /still run/);
   assert.equal((await processCommand(world, ["cancel", id])).job.status, "cancelled");

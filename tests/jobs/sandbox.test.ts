@@ -5,8 +5,18 @@ import { join } from "node:path";
 import process from "node:process";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import { until, writeFiles } from "../support/scratch.ts";
-import { CLI, createWorld, jsonLines, REPOSITORY, type World } from "../support/world.ts";
-import { endOf, processCommand, startShell, UNTIL_GO, untilLogged } from "./support/jobs.ts";
+import { ACCEPT, CLI, createWorld, jsonLines, REPOSITORY, ultracode, type World } from "../support/world.ts";
+import {
+  assertHas,
+  endOf,
+  FOREVER,
+  killHard,
+  launch,
+  processCommand,
+  startShell,
+  UNTIL_GO,
+  untilLogged,
+} from "./support/jobs.ts";
 
 function codex(world: World, ...args: string[]) {
   return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
@@ -87,6 +97,16 @@ for (const [kind, home] of [["read-only", "home"], ["writable", "project"]] as c
     assert.deepEqual(readdirSync(join(state, "processes")), [id]);
     assert.match((await cli("cancel", id)).stderr, /inside Codex's sandbox/);
     assert.equal(JSON.parse((await cli("status", id, "--json")).stdout).job.status, "running");
+
+    const workflow = await launch(world, FOREVER);
+    const run = await sandboxed(world, "node", CLI, "run", ACCEPT, "--script", ultracode(""));
+    assert.equal(run.code, 1);
+    assert.match(run.stderr, /MCP tool workflow_run/);
+    const status = async () => JSON.parse((await sandboxed(world, "node", CLI, "status", workflow.jobId)).stdout);
+    assertHas(await status(), { status: "running", alive: null });
+    await killHard(workflow.pid);
+    await world.cli("jobs");
+    assertHas(await status(), { status: "exited_unknown", alive: null });
 
     const waiting = cli("status", id, "--wait", "--json");
     writeFiles(world.project, { go: "" });

@@ -64,7 +64,7 @@ Deno.test("after kill -9 a wait returns, and the status gives a command that res
   assertHas(status, { status: "exited_unknown", runId: job.runId, alive: false, runningAgents: [], tokens: 110 });
   const relay = () => readJson(join(dirname(job.resultPath), "relay.json"));
   assert.equal(relay().outcome.status, "exited_unknown");
-  await until("a notifier has tried", () => relay().delivery.status === "failed");
+  await until("a notifier has tried", () => relay().attempts > 0);
   const result = await world.cli("result", job.jobId);
   assert.equal(result.code, 2);
   assert.ok(result.stderr.includes(status.resumeCommand));
