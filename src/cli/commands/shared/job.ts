@@ -12,8 +12,11 @@ import type { JOB_FLAGS } from "../../table/jobs.ts";
 /** The exit code of a wait that ran out. */
 export const EXIT_TIMED_OUT = 124;
 
-/** What a command about one background workflow is given. */
-export type JobInput = Pick<Input<typeof JOB_FLAGS>, "flags" | "operands">;
+/** What a command about one background workflow is given. It may know formats of its own. */
+export interface JobInput {
+  flags: Omit<Input<typeof JOB_FLAGS>["flags"], "format"> & { format?: string };
+  operands: string[];
+}
 
 /** The job that the first operand or a flag names, with any of its paths that flags replace. */
 export async function jobOf({ flags, operands }: JobInput): Promise<WorkflowJob> {
