@@ -51,8 +51,8 @@ export async function* suite(): AsyncIterable<Row> {
   const npm = INTERFACES[0]![1];
   const bareClient = join(world.root, "bare-client.mjs");
   await bundle("--output", bareClient, "bench/bare-client.ts");
-  const bare = (count: number): Promise<string> =>
-    execute(program(world, "node", bareClient, PINNED_CODEX, String(count)));
+  const bare = (count: number, ...deniedPath: string[]): Promise<string> =>
+    execute(program(world, "node", bareClient, PINNED_CODEX, String(count), "16", ...deniedPath));
 
   for (const [name, command] of INTERFACES) {
     const bareNode = (): Promise<string> => execute(program(world, "node", "-e", "0"));
@@ -72,10 +72,16 @@ export async function* suite(): AsyncIterable<Row> {
   let bare200 = 0;
   for (const [count, rounds, target] of [[200, 5, 1.1], [20, 9, undefined], [1000, 1, 1.1]] as const) {
     const ours = INTERFACES.map(([, command]) => () => expectAll(fanOut(world, command, count), count));
-    const [floor, ...times] = await medians(rounds, () => bare(count), ...ours);
+    const [floor, hiding, ...times] = await medians(
+      rounds,
+      () => bare(count),
+      () => bare(count, world.stateRoot),
+      ...ours,
+    );
     bare200 ||= floor;
     for (const [index, [name]] of INTERFACES.entries()) {
       yield ratio(`${count} agents (${name}), against the bare client`, times[index]!, floor, target);
+      yield ratio(`${count} agents (${name}), against a bare client that hides one path`, times[index]!, hiding);
     }
   }
   const byHand = await timed(() => oneProcessEach(world, 200));

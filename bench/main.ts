@@ -3,7 +3,7 @@ import { cpus } from "node:os";
 import process from "node:process";
 import type { Row, Suite } from "./measure.ts";
 
-const SUITES = ["agents"];
+const SUITES = ["agents", "jobs", "relay", "review", "host"];
 
 function figure(value: number, unit: Row["unit"]): string {
   return unit === "x" ? `${value.toFixed(2)}x` : `${value.toFixed(value < 100 ? 1 : 0)} ${unit}`;

@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
 import { isAlive } from "../base/process-identity.ts";
 import { runFiles } from "../journal/layout.ts";
-import { listRunDirectories } from "../journal/locate.ts";
+import { listRunDirectories, successionOf } from "../journal/locate.ts";
 import { removeRun, whyRunIsKept } from "../run/removal.ts";
 import { loadSettings } from "../settings/load.ts";
 import { unseenProcesses } from "./process/group.ts";
@@ -118,10 +118,19 @@ export async function prune(olderThanMs: number, dryRun = false): Promise<PruneR
     const runIds = unlessDamaged(() => runIdsOf(readWorkflowJobIn(path, settings))) ?? [];
     for (const runId of runIds) jobOfRun.set(runId, basename(path));
   }
-  for (const path of listRunDirectories()) {
-    const jobId = jobOfRun.get(basename(path));
-    const whyKept = (): string | Promise<string | undefined> => jobId ? `${jobId} is kept` : whyRunIsKept(path);
-    await sweep.consider("run", path, modifiedAt(runFiles(path).journal) ?? lastChange(path), whyKept, removeRun);
+  const runs = listRunDirectories();
+  const successors = new Set(runs.map((path) => successionOf(path).holder));
+  for (const first of runs.filter((path) => !successors.has(path))) {
+    // Resuming a kept attempt means carrying on from its newest descendant, so those stay too.
+    let keptRun: string | undefined;
+    for (let path: string | undefined = first; path;) {
+      const [run, next]: [string, string | undefined] = [path, successionOf(path).holder];
+      const keeper = jobOfRun.get(basename(run)) ?? keptRun;
+      const whyKept = (): string | Promise<string | undefined> => keeper ? `${keeper} is kept` : whyRunIsKept(run);
+      const changedAt = modifiedAt(runFiles(run).journal) ?? lastChange(run);
+      if (!await sweep.consider("run", run, changedAt, whyKept, removeRun)) keptRun ??= basename(run);
+      path = next;
+    }
   }
   // A copy is marked when a worker starts from it, so a worker that has run for long may be using an old one.
   for (const path of isAnyRunning ? [] : directoriesIn(programsRoot(), /^[0-9a-f]+$/)) {

@@ -102,6 +102,12 @@ Deno.test("across resumes a finished worktree agent acts once, and an interrupte
   const replayed = await world.run("--resume-from-run-id", runId, ...OWN_WORKTREE);
   const { preservedWorktrees } = replayed.named("workflow.completed")[0];
   assert.deepEqual(preservedWorktrees.map(({ attemptIndex }) => attemptIndex), [0, 0]);
+  const { removed, kept } = (await world.cli("prune", "--older-than", "0s")).json;
+  assert.deepEqual([removed, kept.map(({ reason }) => reason.replace(/\/\S+/, "…"))], [[], [
+    "the worktree … has changes",
+    `${runId} is kept`,
+    `${runId} is kept`,
+  ]]);
   await world.cli("worktrees", "apply", runId);
   assert.deepEqual([read(world.project, "one.txt"), read(world.project, "two.txt")], ["once\n", "step0\nstep1\n"]);
 });
