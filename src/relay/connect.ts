@@ -1,9 +1,8 @@
-import { existsSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import process from "node:process";
-import { spawnAppServer } from "../codex/child.ts";
-import { AppServerClient, type ClientOptions } from "../codex/client.ts";
+import { type ChildOptions, spawnAppServer } from "../codex/child.ts";
+import { AppServerClient } from "../codex/client.ts";
 import { findCodex } from "../codex/locate.ts";
 import type { RelayClient, RelayRequests } from "./protocol.ts";
 import type { RelayRecord } from "./record.ts";
@@ -21,7 +20,7 @@ const LEAN_ARGUMENTS = ["plugins", "remote_plugin", "apps"].flatMap((name) => ["
 export function codexProcess(record: RelayRecord): { command: string; cwd: string; env: Environment } {
   return {
     command: findCodex(record.codexCommand ?? variable(process.env, "CODEX_BIN")),
-    cwd: existsSync(record.cwd) ? record.cwd : "/",
+    cwd: "/",
     env: { ...process.env, CODEX_HOME: record.codexHome, [`${VARIABLE_PREFIX}NOTIFICATION_RELAY`]: "1" },
   };
 }
@@ -37,7 +36,7 @@ async function initialized(client: RelayClient): Promise<RelayClient> {
 }
 
 /** Starts an app-server of our own. It ends with the client. */
-export function startServer(record: RelayRecord, options: ClientOptions & { args?: string[] }): Promise<RelayClient> {
+export function startServer(record: RelayRecord, options: Partial<ChildOptions>): Promise<RelayClient> {
   return initialized(spawnAppServer<RelayRequests>({ ...codexProcess(record), ...options }).client);
 }
 

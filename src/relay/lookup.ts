@@ -2,15 +2,16 @@
 import { connectForQuestions } from "./connect.ts";
 import type { MessageParts, Page, RelayClient } from "./protocol.ts";
 import type { RelayRecord, Sent } from "./record.ts";
-import { applyToAll, type Job } from "./store.ts";
+import type { Job } from "./read-record.ts";
+import { apply, applyToAll } from "./store.ts";
 import { dropIfClosed, openJobs } from "./thread-index.ts";
-import type { RelayEvent } from "./transition.ts";
 
 const PAGE_SIZE = 25;
-const DONE = "The lookup is over.";
 
-function says(parts: MessageParts | undefined, notice: string): boolean {
-  return parts?.length === 1 && parts[0]!.text === notice;
+const isQueued = ({ transport }: Sent): boolean => transport === "codex-queue";
+
+function textOf(parts: MessageParts | undefined): string {
+  return parts?.length === 1 && parts[0]!.text || "";
 }
 
 async function* paged<Item>(fetch: (cursor: string | null) => Promise<Page<Item>>): AsyncGenerator<Item> {
@@ -22,61 +23,62 @@ async function* paged<Item>(fetch: (cursor: string | null) => Promise<Page<Item>
   } while (cursor);
 }
 
-/** `taken` means that Codex began the notice's turn first. */
-type Withdrawal = "withdrawn" | "taken" | "absent";
-
-/** Takes the notice out of the thread's queue. */
-async function withdraw(client: RelayClient, threadId: string, notice: string): Promise<Withdrawal> {
+/** Takes notices out of the thread's queue. For each that was there: whether it came out before Codex began its turn. */
+async function withdraw(client: RelayClient, threadId: string, sents: Sent[]): Promise<Map<string, boolean>> {
+  const notices = new Set(sents.filter(isQueued).map(({ notice }) => notice));
+  const withdrawn = new Map<string, boolean>();
+  if (!notices.size) return withdrawn;
+  const items: [queuedSubmissionId: string, notice: string][] = [];
   const queue = paged((cursor) => client.request("thread/queue/list", { threadId, limit: PAGE_SIZE, cursor }));
-  for await (const { id, input } of queue) {
-    if (!says(input, notice)) continue;
-    const { deleted } = await client.request("thread/queue/delete", { threadId, queuedSubmissionId: id });
-    return deleted ? "withdrawn" : "taken";
+  for await (const { id, input } of queue) if (notices.has(textOf(input))) items.push([id, textOf(input)]);
+  for (const [queuedSubmissionId, notice] of items) {
+    withdrawn.set(notice, (await client.request("thread/queue/delete", { threadId, queuedSubmissionId })).deleted);
   }
-  return "absent";
+  return withdrawn;
 }
 
-/** The turn that the notice began, among those since it was sent. */
-async function findTurn(client: RelayClient, threadId: string, { notice, at }: Sent): Promise<string | undefined> {
-  const sentAt = Math.floor(Date.parse(at) / 1000);
+/** The turn of each of these notices that has had one. It reads back only as far as the oldest send. */
+async function findTurns(client: RelayClient, threadId: string, sents: Sent[]): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  if (!sents.length) return found;
+  const notices = new Set(sents.map(({ notice }) => notice));
+  const since = Math.floor(Math.min(...sents.map(({ at }) => Date.parse(at))) / 1000);
   const params = { threadId, limit: PAGE_SIZE, itemsView: "summary" } as const;
   const turns = paged((cursor) => client.request("thread/turns/list", { ...params, cursor }));
   for await (const { id, items, startedAt } of turns) {
-    if (items.some(({ type, content }) => type === "userMessage" && says(content, notice))) return id;
-    if (startedAt && startedAt < sentAt) return undefined;
+    for (const { type, content } of items) {
+      if (type === "userMessage" && notices.has(textOf(content))) found.set(textOf(content), id);
+    }
+    if (found.size === notices.size || (startedAt && startedAt < since)) break;
   }
-}
-
-async function reclaim(client: RelayClient, threadId: string, sent: Sent): Promise<RelayEvent | undefined> {
-  const inQueue = sent.transport === "codex-queue" ? await withdraw(client, threadId, sent.notice) : "absent";
-  if (inQueue === "taken") return undefined;
-  const turnId = inQueue === "absent" && await findTurn(client, threadId, sent);
-  return turnId ? { type: "found_in_turn", turnId } : { type: "notice_absent" };
+  return found;
 }
 
 /** The answer to one question, or undefined when Codex gives none. */
 async function ask<T>(record: RelayRecord, question: (client: RelayClient) => Promise<T>): Promise<T | undefined> {
   const client = await connectForQuestions(record).catch(() => undefined);
-  return client && await question(client).catch(() => undefined).finally(() => client.end(DONE));
+  return client && await question(client).catch(() => undefined).finally(() => client.end("The lookup is over."));
 }
 
 /** For a hook: marks as delivered the accepted notices that a turn has had, and frees the others for it to announce. */
-export async function reclaimNotices(jobs: Job[]): Promise<void> {
-  const { record } = jobs[0]!;
-  let connection: Promise<RelayClient> | undefined;
-  for (
-    const sent of new Map(jobs.map(({ record: { delivery } }) => [delivery.sent!.notice, delivery.sent!])).values()
-  ) {
-    // An unfinished portable turn did not do its work, and the user may never see it.
-    const event = sent.transport === "app-server"
-      ? { type: "notice_absent" } as const
-      : await (connection ??= connectForQuestions(record))
-        .then((client) => reclaim(client, record.ownerThreadId!, sent))
-        // A queue may yet deliver. Any other notice would have reached a hook by now.
-        .catch((): RelayEvent => ({ type: sent.transport === "codex-queue" ? "lookup_failed" : "notice_absent" }));
-    if (event) await applyToAll(jobs.filter((job) => job.record.delivery.sent!.notice === sent.notice), event);
+export async function reclaimNotices(threadId: string, jobs: Job[]): Promise<void> {
+  // An unfinished portable turn is not looked for: it did not do its work, and the user may never see it.
+  const sents = jobs.map(({ record }) => record.delivery.sent!).filter(({ transport }) => transport !== "app-server");
+  const answer = !sents.length ? undefined : await ask(jobs.at(-1)!.record, async (client) => {
+    const withdrawn = await withdraw(client, threadId, sents);
+    return {
+      withdrawn,
+      turns: await findTurns(client, threadId, sents.filter(({ notice }) => !withdrawn.has(notice))),
+    };
+  });
+  for (const { directory, record } of jobs) {
+    const sent = record.delivery.sent!;
+    const turnId = answer?.turns.get(sent.notice);
+    if (turnId) await apply(directory, { type: "found_in_turn", turnId });
+    // With no answer, a queue may yet deliver. Any other notice would have reached a hook by now.
+    else if (!answer && isQueued(sent)) await apply(directory, { type: "lookup_failed" });
+    else if (answer?.withdrawn.get(sent.notice) !== false) await apply(directory, { type: "notice_absent" });
   }
-  await connection?.then((client) => client.end(DONE), () => {});
 }
 
 /** For a notifier whose send was uncertain: marks the jobs as delivered if a turn has their notice. */
@@ -84,14 +86,14 @@ export async function confirmNotice(jobs: Job[]): Promise<void> {
   const record = jobs[0]?.record;
   if (record?.delivery.status !== "accepted" || record.delivery.sent.transport === "app-server") return;
   const { sent } = record.delivery;
-  const turnId = await ask(record, (client) => findTurn(client, record.ownerThreadId!, sent));
+  const turnId = (await ask(record, (client) => findTurns(client, record.ownerThreadId!, [sent])))?.get(sent.notice);
   if (turnId) (await applyToAll(jobs, { type: "found_in_turn", turnId })).forEach((job) => dropIfClosed(job.record));
 }
 
 /** Saves the turn that a queued notice would cost, once the result of every job in it has been read. */
 export async function withdrawIfUnwanted(record: RelayRecord): Promise<void> {
   const { ownerThreadId: threadId, delivery: { status, sent } } = record;
-  if (!threadId || status !== "suppressed" || sent?.transport !== "codex-queue" || sent.verifiedAt) return;
+  if (!threadId || status !== "suppressed" || !sent || !isQueued(sent) || sent.verifiedAt) return;
   if (openJobs(threadId).some((job) => job.record.delivery.sent?.notice === sent.notice)) return;
-  await ask(record, (client) => withdraw(client, threadId, sent.notice));
+  await ask(record, (client) => withdraw(client, threadId, [sent]));
 }

@@ -8,7 +8,8 @@
 // registerJob may be called twice, and does nothing for a directory that has no relay record.
 import { hasCode } from "../base/errors.ts";
 import type { JobOutcome, RelayRecord } from "./record.ts";
-import { apply, readRecord } from "./store.ts";
+import { readRecord } from "./read-record.ts";
+import { apply } from "./store.ts";
 import { dropIfClosed } from "./thread-index.ts";
 import type { RelayEvent } from "./transition.ts";
 import { type RelayView, viewOf } from "./view.ts";

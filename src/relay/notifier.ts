@@ -4,7 +4,9 @@ import { attemptDelivery, type AttemptResult } from "./attempt.ts";
 import { showBanner } from "./banner.ts";
 import { checkOwner } from "./owner.ts";
 import { releaseIfStale } from "./stale.ts";
-import { apply, readRecord } from "./store.ts";
+import { readRecord } from "./read-record.ts";
+import { apply } from "./store.ts";
+import { sweepIndex } from "./thread-index.ts";
 import { ThreadReader } from "./thread-reader.ts";
 import { limit } from "./variables.ts";
 
@@ -29,6 +31,16 @@ async function attempt(directory: string, owner: ThreadReader): Promise<AttemptR
   }
 }
 
+/** The idle watch. The job stays pending meanwhile, and any rival's claim ends the watch. */
+async function settlesInTime(directory: string, owner: ThreadReader): Promise<boolean> {
+  const end = Date.now() + limit(process.env, "IDLE_WATCH_MS");
+  while (Date.now() < end && await isPending(directory)) {
+    if (await owner.isSettled()) return true;
+    await sleep(Math.min(limit(process.env, "IDLE_WATCH_POLL_MS"), Math.max(0, end - Date.now())));
+  }
+  return false;
+}
+
 async function wake(directory: string, owner: ThreadReader): Promise<void> {
   const { env } = process;
   let result = await attempt(directory, owner);
@@ -36,11 +48,7 @@ async function wake(directory: string, owner: ThreadReader): Promise<void> {
     await sleep(Math.min(limit(env, "RETRY_DELAY_MS") * tries, LONGEST_RETRY_PAUSE_MS));
     result = await attempt(directory, owner);
   }
-  const watchEnd = Date.now() + limit(env, "IDLE_WATCH_MS");
-  while (result === "busy" && Date.now() < watchEnd && await isPending(directory)) {
-    if (await owner.isSettled()) result = await attempt(directory, owner);
-    if (result === "busy") await sleep(Math.min(limit(env, "IDLE_WATCH_POLL_MS"), watchEnd - Date.now()));
-  }
+  if (result === "busy" && await settlesInTime(directory, owner)) result = await attempt(directory, owner);
   if (result && result !== "sent") await apply(directory, { type: "gave_up" });
 }
 
@@ -54,4 +62,5 @@ export async function notify(directory: string): Promise<void> {
   } finally {
     await owner?.close();
   }
+  sweepIndex();
 }

@@ -1,7 +1,7 @@
 import { isCodexId, type RelayRecord, type Surface } from "./record.ts";
-import { readRecord, updateRecord } from "./store.ts";
+import { readRecord } from "./read-record.ts";
+import { addToIndex, updateRecord } from "./store.ts";
 import { surfaceOfThread } from "./surface.ts";
-import { addToIndex } from "./thread-index.ts";
 import { ThreadReader } from "./thread-reader.ts";
 
 const MAX_HOPS = 16;

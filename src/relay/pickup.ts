@@ -5,11 +5,11 @@ import { unlessMissing, writeAtomically } from "../base/files.ts";
 import { isKnownDead, ownClaimant } from "../base/liveness.ts";
 import { formatNotice } from "./notice.ts";
 import { firstBatch, type Profile, profileOf } from "./profile.ts";
-import type { RelayRecord } from "./record.ts";
+import { needsRecap, type RelayRecord } from "./record.ts";
 import { releaseIfStale } from "./stale.ts";
-import { applyToAll, type Job } from "./store.ts";
+import type { Job } from "./read-record.ts";
+import { applyToAll } from "./store.ts";
 import { openJobs, pickupFile, unfinishedPickups } from "./thread-index.ts";
-import { needsRecap } from "./transition.ts";
 
 const LOOKUP_PAUSE_MS = 60_000;
 
@@ -50,7 +50,7 @@ async function settleSent(threadId: string, atStop: boolean): Promise<void> {
     !(atStop && delivery.sent.transport === "codex-queue") &&
     !(delivery.lookupFailedAt && Date.now() - Date.parse(delivery.lookupFailedAt) < LOOKUP_PAUSE_MS)
   );
-  if (unsettled.length) await (await import("./lookup.ts")).reclaimNotices(unsettled);
+  if (unsettled.length) await (await import("./lookup.ts")).reclaimNotices(threadId, unsettled);
 }
 
 function isUnannounced({ record }: Job): boolean {
@@ -77,15 +77,20 @@ export async function pickUp(threadId: string, { atStop, deadline }: PickupOptio
     if (!record.ownerChecked) await (await import("./owner.ts")).checkOwner(directory);
   }
   const batch = firstBatch(openJobs(threadId).filter(isUnannounced), profileInHook);
-  if (!batch.length || Date.now() > deadline) return undefined;
+  if (!batch.length) return undefined;
 
   const pickupId = randomUUID();
   writeAtomically(pickupFile(threadId, pickupId), JSON.stringify(ownClaimant()));
-  const claimed = await applyToAll(batch, { type: "picked_up", pickupId });
-  const jobs = claimed.map(({ record }) => record);
-  if (atStop) await applyToAll(claimed, { type: "stop_continuation", notice: formatNotice(jobs) });
-  const announcement = jobs[0] && { jobs, profile: profileInHook(jobs[0]) };
-  // This one step makes every claim final.
-  rmSync(pickupFile(threadId, pickupId));
-  return announcement;
+  let announcement: Announcement | undefined;
+  try {
+    const claimed = await applyToAll(batch, { type: "picked_up", pickupId });
+    const jobs = claimed.map(({ record }) => record);
+    if (atStop) await applyToAll(claimed, { type: "stop_continuation", notice: formatNotice(jobs) });
+    if (jobs[0] && Date.now() <= deadline) announcement = { jobs, profile: profileInHook(jobs[0]) };
+    return announcement;
+  } finally {
+    if (!announcement) await applyToAll(batch, { type: "pickup_abandoned", pickupId });
+    // This one step makes every claim final.
+    rmSync(pickupFile(threadId, pickupId));
+  }
 }

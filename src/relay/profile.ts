@@ -2,7 +2,7 @@ import process from "node:process";
 import { MAX_BATCH } from "./notice.ts";
 import { completionModeOf, effectivePreferences } from "./preferences.ts";
 import type { RelayRecord } from "./record.ts";
-import type { Job } from "./store.ts";
+import type { Job } from "./read-record.ts";
 
 /** Which policy the agent gets with a job's end. */
 export type Profile = "report" | "inspect" | "goal";

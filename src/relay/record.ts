@@ -85,3 +85,9 @@ export function isJobId(value: unknown): value is string {
 export function isCodexId(value: unknown): value is string {
   return typeof value === "string" && /^[\w-]{8,160}$/.test(value);
 }
+
+/** Whether the job has yet to be mentioned in a turn that the user can see. */
+export function needsRecap({ delivery, resultViewedAt }: RelayRecord): boolean {
+  return delivery.status === "delivered" && delivery.sent.transport === "app-server" && !delivery.recapAt &&
+    !resultViewedAt;
+}

@@ -1,10 +1,9 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { codexHome } from "../base/homes.ts";
 import { completionModeOf, effectivePreferences } from "./preferences.ts";
 import { isCodexId, type RelayRecord } from "./record.ts";
-import { writeRecord } from "./store.ts";
+import { addToIndex, writeRecord } from "./store.ts";
 import { surfaceOfEnvironment } from "./surface.ts";
-import { addToIndex } from "./thread-index.ts";
 import { type Environment, isOn, variable } from "./variables.ts";
 import { type RelayView, viewOf } from "./view.ts";
 
@@ -57,6 +56,7 @@ export function registerJob(registration: Registration): RelayView {
   // A workflow's agents are ephemeral threads, which nothing can wake.
   const ownerThreadId = env.ULTRACODE_FOR_CODEX_AGENT === "1" ? null : ownerOf(caller);
   const notifyUser = flags.notifyUser ?? effectivePreferences(home).notifyUser;
+  const codex = variable(env, "CODEX_BIN") ?? codexCommand;
   const isDisabled = flags.noNotify || isOn(env, "DISABLE_NOTIFY");
   const record: RelayRecord = {
     version: 1,
@@ -64,7 +64,8 @@ export function registerJob(registration: Registration): RelayView {
     createdAt: new Date().toISOString(),
     cwd,
     codexHome: home,
-    codexCommand: variable(env, "CODEX_BIN") ?? codexCommand,
+    // Workers and hooks run in other directories.
+    codexCommand: codex && basename(codex) !== codex ? resolve(codex) : codex,
     launchThreadId: ownerThreadId && caller.threadId!,
     ownerThreadId,
     ownerSurface: surfaceOfEnvironment(env),

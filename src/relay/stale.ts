@@ -1,5 +1,6 @@
 import { isKnownDead } from "../base/liveness.ts";
-import { apply, type Job } from "./store.ts";
+import type { Job } from "./read-record.ts";
+import { apply } from "./store.ts";
 
 /** A dead notifier's `codex queue` may outlive it for a moment. */
 const GRACE_MS = 5000;

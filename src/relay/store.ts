@@ -1,44 +1,22 @@
-import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+// The writing side of records and of the index. A hook with nothing to say never loads it, nor `node:crypto` with it.
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { hasCode } from "../base/errors.ts";
-import { writeAtomically } from "../base/files.ts";
-import { isObject, prettyJson } from "../base/json.ts";
+import { makePrivateDirectory, writeAtomically } from "../base/files.ts";
+import { prettyJson } from "../base/json.ts";
 import { withLock } from "../base/lock.ts";
-import { END_STATUSES, isCodexId, isJobId, type RelayRecord } from "./record.ts";
+import { type Job, readRecord, recordFile } from "./read-record.ts";
+import type { RelayRecord } from "./record.ts";
+import { indexEntry } from "./thread-index.ts";
 import { type RelayEvent, transition } from "./transition.ts";
 
-const MAX_RECORD_BYTES = 256 * 1024;
+export { readRecord };
 
-/** A job's directory, and its record as last read. */
-export interface Job {
-  directory: string;
-  record: RelayRecord;
-}
-
-const recordFile = (directory: string): string => join(directory, "relay.json");
-
-/** Checks the version, and every field that can reach a notice, a policy or a path. */
-function isRecord(value: unknown): value is RelayRecord {
-  if (!isObject(value) || value.version !== 1 || !isJobId(value.id) || !isObject(value.delivery)) return false;
-  const { ownerThreadId, outcome } = value as unknown as RelayRecord;
-  return (ownerThreadId === null || isCodexId(ownerThreadId)) &&
-    (!outcome || (END_STATUSES.includes(outcome.status) && Number.isSafeInteger(outcome.exitCode ?? 0)));
-}
-
-/** The record in a job's directory. Undefined when there is none, or none that can be trusted. */
-export function readRecord(directory: string): RelayRecord | undefined {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(recordFile(directory), constants.O_RDONLY | constants.O_NOFOLLOW);
-    if (fstatSync(descriptor).size > MAX_RECORD_BYTES) return undefined;
-    const value: unknown = JSON.parse(readFileSync(descriptor, "utf8"));
-    return isRecord(value) ? value : undefined;
-  } catch (error) {
-    if (error instanceof SyntaxError || hasCode(error, "ENOENT", "ENOTDIR", "ELOOP")) return undefined;
-    throw error;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
+/** Lists a job under a thread. */
+export function addToIndex(threadId: string, id: string, directory: string): void {
+  const entry = indexEntry(threadId, id);
+  makePrivateDirectory(dirname(entry));
+  writeAtomically(entry, directory);
 }
 
 /** Stores a record. Only a launch, which has no rival, does so without the lock. */

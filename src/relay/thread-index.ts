@@ -2,15 +2,28 @@
 // after the job and holds the path of its directory. The records are the truth: the index only says where to look.
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateDirectory, unlessMissing, writeAtomically } from "../base/files.ts";
+import { hasCode } from "../base/errors.ts";
 import { stateRoot } from "../base/homes.ts";
-import { isJobId, type RelayRecord } from "./record.ts";
-import { type Job, readRecord } from "./store.ts";
-import { needsRecap } from "./transition.ts";
+import { type Job, readRecord } from "./read-record.ts";
+import { isCodexId, isJobId, needsRecap, type RelayRecord } from "./record.ts";
 
-const threadDirectory = (threadId: string): string => join(stateRoot(), "threads", threadId);
+const indexRoot = (): string => join(stateRoot(), "threads");
+const threadDirectory = (threadId: string): string => join(indexRoot(), threadId);
 
-const namesIn = (threadId: string): string[] => unlessMissing(() => readdirSync(threadDirectory(threadId))) ?? [];
+function namesIn(directory: string): string[] {
+  return existsSync(directory) ? readdirSync(directory) : [];
+}
+
+/** The job that an entry points to, unless another process has just dropped the entry. */
+function follow(entry: string): Partial<Job> {
+  try {
+    const directory = readFileSync(entry, "utf8");
+    return { directory, record: readRecord(directory) };
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return {};
+    throw error;
+  }
+}
 
 /** The file that names a hook's process from before its first claim until it has its whole answer. */
 export function pickupFile(threadId: string, pickupId: string): string {
@@ -19,13 +32,12 @@ export function pickupFile(threadId: string, pickupId: string): string {
 
 /** The ids of the thread's pickups that have begun and not finished. */
 export function unfinishedPickups(threadId: string): string[] {
-  return namesIn(threadId).flatMap((name) => /^pickup-([\w-]+)$/.exec(name)?.[1] ?? []);
+  return namesIn(threadDirectory(threadId)).flatMap((name) => /^pickup-([\w-]+)$/.exec(name)?.[1] ?? []);
 }
 
-/** Lists a job under a thread. */
-export function addToIndex(threadId: string, id: string, directory: string): void {
-  makePrivateDirectory(threadDirectory(threadId));
-  writeAtomically(join(threadDirectory(threadId), id), directory);
+/** The file that lists a job under a thread. */
+export function indexEntry(threadId: string, id: string): string {
+  return join(threadDirectory(threadId), id);
 }
 
 function isOpen(record: RelayRecord, threadId: string): boolean {
@@ -39,20 +51,23 @@ function isOpen(record: RelayRecord, threadId: string): boolean {
 /** Takes a job off its owner's list if it has ended and nothing more will be said of it. */
 export function dropIfClosed(record: RelayRecord | undefined): void {
   if (!record?.ownerThreadId || isOpen(record, record.ownerThreadId)) return;
-  rmSync(join(threadDirectory(record.ownerThreadId), record.id), { force: true });
+  rmSync(indexEntry(record.ownerThreadId, record.id), { force: true });
 }
 
 /** The thread's jobs that are active or not yet announced, oldest first. Drops the entries of all others. */
 export function openJobs(threadId: string): Job[] {
   const jobs: Job[] = [];
-  for (const id of namesIn(threadId).filter(isJobId)) {
-    const entry = join(threadDirectory(threadId), id);
-    const directory = unlessMissing(() => readFileSync(entry, "utf8"));
-    if (directory === undefined) continue;
-    const record = readRecord(directory);
-    const isOwned = record?.id === id && record.ownerThreadId === threadId;
+  for (const id of namesIn(threadDirectory(threadId)).filter(isJobId)) {
+    const entry = indexEntry(threadId, id);
+    const { directory, record } = follow(entry);
+    const isOwned = directory && record?.id === id && record.ownerThreadId === threadId;
     if (isOwned && isOpen(record, threadId)) jobs.push({ directory, record });
     else rmSync(entry, { force: true });
   }
   return jobs.sort((a, b) => a.record.createdAt.localeCompare(b.record.createdAt));
+}
+
+/** Drops the entries of pruned jobs also under threads whose hooks will never run again. */
+export function sweepIndex(): void {
+  for (const threadId of namesIn(indexRoot()).filter(isCodexId)) openJobs(threadId);
 }

@@ -1,5 +1,5 @@
 import type { Claimant } from "../base/liveness.ts";
-import type { Delivery, JobOutcome, RelayRecord, TransportName } from "./record.ts";
+import { type Delivery, type JobOutcome, needsRecap, type RelayRecord, type TransportName } from "./record.ts";
 
 /** What a notifier reports of the claim that it holds. */
 export type NotifierEvent =
@@ -31,12 +31,6 @@ export type RelayEvent =
   | { type: "pickup_abandoned"; pickupId: string }
   /** A Stop hook gave this notice as its reason; without one, that continuation is over. */
   | { type: "stop_continuation"; notice?: string };
-
-/** Whether the job has yet to be mentioned in a turn that the user can see. */
-export function needsRecap({ delivery, resultViewedAt }: RelayRecord): boolean {
-  return delivery.status === "delivered" && delivery.sent.transport === "app-server" && !delivery.recapAt &&
-    !resultViewedAt;
-}
 
 function afterNotifier(delivery: Delivery, event: NotifierEvent, at: string): Delivery | undefined {
   if (delivery.status !== "delivering") return undefined;

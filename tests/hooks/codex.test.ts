@@ -6,7 +6,7 @@ import process from "node:process";
 import { identify } from "../../src/base/process-identity.ts";
 import type { Reply } from "../../tools/scripted-model.ts";
 import { createHostWorld, startHost, waitFor } from "../relay/codex-host.ts";
-import { plantJob } from "../relay/planted.ts";
+import { plantJob, runHook } from "../relay/planted.ts";
 import { until, writeFiles } from "../support/scratch.ts";
 
 const run = (command: string): Reply => ({ kind: "run", command });
@@ -93,6 +93,20 @@ Deno.test("a job whose worker was killed is failed, and announced, by a Stop hoo
   await thread.say("Anything new?");
   assert.equal(seen("user", `CPJ background job \`${id}\` finished with status failed.`).length, 1);
   assert.equal((await world.cli("process", "status", id, "--json")).json.job.status, "failed");
+});
+
+Deno.test("notices that arrived while the hooks were untrusted are not repeated once they run", async () => {
+  await using world = await createHostWorld();
+  await using host = await startHost(world, { daemon: true });
+  const thread = await host.openThread();
+  await thread.say("Hello.");
+  const job = plantJob(world, { ownerThreadId: thread.id });
+  await job.notify();
+  await until("the notice is answered", async () => (await thread.turns())[1]?.status === "completed");
+  // More than a page of turns.
+  for (let count = 0; count < 26; count++) await thread.say("Go on.");
+  assert.equal(job.status, "accepted");
+  assert.deepEqual([await runHook(world, "PostToolUse", { session_id: thread.id }), job.status], ["", "delivered"]);
 });
 
 Deno.test("a subagent cannot launch", async () => {

@@ -1,18 +1,17 @@
 // The real Codex in the part of the user's client: an app-server that holds threads, alone or as the daemon.
 import { spawn } from "node:child_process";
-import { appendFileSync, existsSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { once } from "node:events";
+import { appendFileSync, existsSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { WebSocket } from "ws";
 import { spawnAppServer } from "../../src/codex/child.ts";
-import type { Notification } from "../../src/codex/client.ts";
+import { AppServerClient, type Notification } from "../../src/codex/client.ts";
 import { HOOKS } from "../../src/host/hooks/definitions.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
+import type { ModelRequest, ModelScript } from "../../tools/scripted-model.ts";
 import { until, writeFiles } from "../support/scratch.ts";
 import { CLI, createWorld, type World } from "../support/world.ts";
-import type { ModelRequest, ModelScript } from "../../tools/scripted-model.ts";
-import { AppServerClient } from "../../src/codex/client.ts";
-import { connect } from "node:net";
-import { once } from "node:events";
-import { WebSocket } from "ws";
 
 // deno-lint-ignore no-explicit-any
 type AnyRequests = Record<string, { params: unknown; result: any }>;
@@ -122,3 +121,14 @@ export async function createHostWorld(script?: ModelScript) {
 
 /** A command that runs until the file `gate` exists in its directory. */
 export const waitFor = (gate: string) => `until [ -e ${gate} ]; do sleep 0.1; done`;
+
+/** The world's processes that run the product. */
+export function workersOf(world: World) {
+  return world.processes().filter((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("cli.js");
+    } catch {
+      return false;
+    }
+  });
+}

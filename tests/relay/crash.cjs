@@ -1,4 +1,4 @@
-// Preloaded into the program: kill -9 just before its Nth rename or removal of a file, where N is CRASH_AT.
+// Preloaded into the program: kill -9 just before its Nth rename or removal of a relay file, where N is CRASH_AT.
 const fs = require("node:fs");
 const process = require("node:process");
 
@@ -7,7 +7,7 @@ let stepsLeft = process.argv.includes("start") ? Infinity : Number(process.env.C
 for (const name of ["renameSync", "rmSync"]) {
   const real = fs[name];
   fs[name] = (...args) => {
-    if (--stepsLeft === 0) {
+    if (/relay\.|\/threads\//.test(args[0]) && --stepsLeft === 0) {
       fs.appendFileSync(process.env.CRASH_LOG, `${process.argv[2]}\n`);
       process.kill(process.pid, "SIGKILL");
     }

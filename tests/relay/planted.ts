@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import type { RelayRecord } from "../../src/relay/record.ts";
-import { readRecord } from "../../src/relay/store.ts";
+import { readRecord } from "../../src/relay/read-record.ts";
 import { writeFiles } from "../support/scratch.ts";
 import type { World } from "../support/world.ts";
 

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
-import { readRecord } from "../../src/relay/store.ts";
+import { readRecord } from "../../src/relay/read-record.ts";
 import { until, writeFiles } from "../support/scratch.ts";
 import type { World } from "../support/world.ts";
-import { createHostWorld, startHost, waitFor } from "./codex-host.ts";
+import { createHostWorld, startHost, waitFor, workersOf } from "./codex-host.ts";
 import { plantJob, runHook } from "./planted.ts";
 
 const PRELOAD = fileURLToPath(new URL("crash.cjs", import.meta.url));
@@ -19,12 +19,13 @@ const crashAt = (world: World, step: number) => ({
 const idsIn = (text: string) => [...new Set(text.match(/job-[a-z0-9]+-[a-z0-9]+/g))];
 
 Deno.test("25 jobs, raced for by notifiers, hooks, result and cancel that die at random, are each announced once", async () => {
-  await using world = await createHostWorld();
+  const busy = Promise.withResolvers<undefined>();
+  await using world = await createHostWorld(() => busy.promise);
   await using host = await startHost(world, { daemon: true });
   const thread = await host.openThread();
-  // The thread stays busy, so that every notice that is sent and not withdrawn is still in its queue at the end.
-  await thread.begin("[[hang]]");
-  const step = fc.nat().map((number) => 1 + number % 60);
+  // The thread stays busy during the race, so that hooks also compete with notices in its queue.
+  await thread.begin("Keep busy.");
+  const step = fc.nat().map((number) => 1 + number % 45);
   const plans = fc.sample(
     fc.record({
       goal: fc.boolean(),
@@ -56,9 +57,15 @@ Deno.test("25 jobs, raced for by notifiers, hooks, result and cancel that die at
       if (rival === "hook" && code === 0) heard.push(stdout);
     }));
   }
+  await until("every worker is gone", () => !workersOf(world).length);
+  busy.resolve(undefined);
+  await until(
+    "the queue has run",
+    async () => !(await thread.queued()).length && (await thread.turns()).at(-1).completedAt,
+  );
   const isSettled = ({ directory }: { directory: string }) => {
     const { outcome, delivery: { status } } = readRecord(directory)!;
-    return outcome && ["fallback_notified", "suppressed"].includes(status);
+    return outcome && ["delivered", "fallback_notified", "suppressed"].includes(status);
   };
   await until("the hooks have nothing more to say", async () => {
     const wasSettled = jobs.every(isSettled);
@@ -66,7 +73,7 @@ Deno.test("25 jobs, raced for by notifiers, hooks, result and cancel that die at
     return wasSettled && !heard.at(-1) || await sleep(500);
   });
 
-  const batches = [...heard, ...await thread.queued()].map(idsIn);
+  const batches = [...heard, ...await thread.notices()].map(idsIn);
   for (const { id, directory, rival } of jobs) {
     const times = batches.filter((ids) => ids.includes(id)).length;
     const isSuppressed = ["result", "cancel"].includes(rival) &&

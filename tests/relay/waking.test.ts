@@ -1,10 +1,10 @@
 // From a launch by the model to the notice, on the real Codex with no hooks.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { until, writeFiles } from "../support/scratch.ts";
 import { ACCEPT, ultracode } from "../support/world.ts";
-import { createHostWorld, startHost, waitFor } from "./codex-host.ts";
+import { createHostWorld, startHost, waitFor, workersOf } from "./codex-host.ts";
 import { plantJob, THREAD, writeProgram } from "./planted.ts";
 
 const JOB_ID = /job[-_][a-z0-9]+-[a-z0-9-]+/;
@@ -46,21 +46,13 @@ for (const daemon of [false, true]) {
     for (const { thread } of cases) {
       await until("the thread wakes", () => world.context(thread.id).at(-1)!.text.startsWith("CPJ"));
     }
-    await until("every worker is gone", () => !world.processes().some(isWorker));
+    await until("every worker is gone", () => !workersOf(world).length);
     for (const { thread, notice } of cases) {
       const notices = [...await thread.notices(), ...await thread.queued()];
       assert.equal(notices.length, 1);
       assert.match(notices[0]!, notice);
     }
   });
-}
-
-function isWorker(pid: number) {
-  try {
-    return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("cli.js");
-  } catch {
-    return false;
-  }
 }
 
 Deno.test("reading a result takes its notice out of the queue, and peeking does not", async () => {
@@ -99,6 +91,14 @@ Deno.test("with no Codex to ask, rollouts name a subagent's topmost ancestor and
     assert.deepEqual([job.record.ownerThreadId, job.record.ownerSurface], [owner, surface]);
     assert.ok(existsSync(join(world.stateRoot, "threads", owner!, job.id)));
   }
+});
+
+Deno.test("a notifier drops the index entries of pruned jobs, whatever their thread", async () => {
+  await using world = await createHostWorld();
+  const [pruned, kept] = [1, 2].map(() => plantJob(world, { ownerThreadId: "a-closed-thread" }));
+  rmSync(pruned.directory, { recursive: true });
+  await plantJob(world, { delivery: { status: "disabled" } }).notify();
+  assert.deepEqual(readdirSync(join(world.stateRoot, "threads/a-closed-thread")), [kept.id]);
 });
 
 Deno.test("a banner follows the saved outcome, and names the job only when both banner and name were asked for", async () => {

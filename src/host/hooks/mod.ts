@@ -5,14 +5,18 @@ import { isCodexId } from "../../relay/record.ts";
 import { isOn } from "../../relay/variables.ts";
 import type { HookCall } from "./call.ts";
 import { type HookEvent, HOOKS } from "./definitions.ts";
+import { onPostToolUse } from "./post-tool-use.ts";
+import { onPreToolUse } from "./pre-tool-use.ts";
+import { onStop } from "./stop.ts";
+import { onUserPromptSubmit } from "./user-prompt-submit.ts";
 
 export { HOOK_EVENTS, HOOK_VARIABLES, type HookDefinition, type HookEvent, HOOKS } from "./definitions.ts";
 
-const HANDLERS: Record<HookEvent, () => Promise<{ handle(call: HookCall): Promise<string> }>> = {
-  UserPromptSubmit: () => import("./user-prompt-submit.ts"),
-  PreToolUse: () => import("./pre-tool-use.ts"),
-  PostToolUse: () => import("./post-tool-use.ts"),
-  Stop: () => import("./stop.ts"),
+const HANDLERS: Record<HookEvent, (call: HookCall) => Promise<string>> = {
+  UserPromptSubmit: onUserPromptSubmit,
+  PreToolUse: onPreToolUse,
+  PostToolUse: onPostToolUse,
+  Stop: onStop,
 };
 
 /** The share of a hook's timeout after which it begins nothing that its answer must follow. */
@@ -25,7 +29,7 @@ export async function handleHook(event: HookEvent, payload: unknown): Promise<st
   const isRelayTurn = isOn(env, "NOTIFICATION_RELAY");
   if (isRelayTurn && event !== "UserPromptSubmit") return "";
   try {
-    return await (await HANDLERS[event]()).handle({
+    return await HANDLERS[event]({
       threadId: payload.session_id,
       turnId: isCodexId(payload.turn_id) ? payload.turn_id : undefined,
       isSubagent: Boolean(payload.agent_id),

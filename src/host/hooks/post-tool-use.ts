@@ -1,20 +1,25 @@
-import { type Job, updateRecord } from "../../relay/store.ts";
-import { openJobs } from "../../relay/thread-index.ts";
+import type { RelayRecord } from "../../relay/record.ts";
+import type { Job } from "../../relay/read-record.ts";
 import type { HookCall } from "./call.ts";
-import { claimEndedJobs } from "./ended-jobs.ts";
+import { claimEndedJobs, currentJobs } from "./ended-jobs.ts";
 import { launchReminder, pickupPolicy, WAIT_EXPIRED } from "./policies.ts";
 import { type JobAction, readToolCall } from "./tool-call.ts";
 
 const FRESH_LAUNCH_MS = 5 * 60_000;
 
+/** Whether the job runs and a notice will follow. One launched with `--no-notify` is meant to be polled. */
+function isAwaited({ outcome, delivery }: RelayRecord): boolean {
+  return !outcome && delivery.status === "pending";
+}
+
 /** Marks the turn as the launch turn of the new jobs that a notice will announce, and says so once. */
 async function markLaunches({ threadId, turnId }: HookCall, jobs: Job[]): Promise<string[]> {
+  const { updateRecord } = await import("../../relay/store.ts");
   const reminders: string[] = [];
   for (const { directory } of jobs) {
     const record = await updateRecord(directory, (record) => {
       const isNew = !record.launchBoundary && Date.now() - Date.parse(record.createdAt) < FRESH_LAUNCH_MS;
-      const isAwaited = record.launchThreadId === threadId && !record.outcome && record.delivery.status === "pending";
-      if (!turnId || !isNew || !isAwaited) return undefined;
+      if (!turnId || !isNew || record.launchThreadId !== threadId || !isAwaited(record)) return undefined;
       return { ...record, launchBoundary: { at: new Date().toISOString(), turnId } };
     });
     if (record) reminders.push(launchReminder(record));
@@ -39,12 +44,12 @@ async function followUp(call: HookCall, jobs: Job[]): Promise<string[]> {
   await noteViewedResults(actions, named);
   const reminders = actions.some(({ kind }) => kind === "launch") ? await markLaunches(call, named) : [];
   const hasWaited = actions.some((action) => action.kind === "probe" && action.waits);
-  return hasWaited && named.every(({ record }) => !record.outcome) ? [...reminders, WAIT_EXPIRED] : reminders;
+  return hasWaited && named.every(({ record }) => isAwaited(record)) ? [...reminders, WAIT_EXPIRED] : reminders;
 }
 
 /** Ends the turn at a launch or an expired wait, and mentions the jobs that have ended meanwhile. */
-export async function handle(call: HookCall): Promise<string> {
-  const jobs = call.isSubagent ? [] : openJobs(call.threadId);
+export async function onPostToolUse(call: HookCall): Promise<string> {
+  const jobs = call.isSubagent ? [] : await currentJobs(call.threadId);
   if (!jobs.length) return "";
   const rules = await followUp(call, jobs);
   const ended = await claimEndedJobs(call, jobs);

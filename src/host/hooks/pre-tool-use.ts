@@ -1,4 +1,3 @@
-import { effectivePreferences } from "../../relay/preferences.ts";
 import { openJobs } from "../../relay/thread-index.ts";
 import type { HookCall } from "./call.ts";
 import { FOREGROUND_CHECK, LAUNCH_TURN_DENIAL, SUBAGENT_DENIAL } from "./policies.ts";
@@ -13,17 +12,18 @@ function probesLaunchedJob({ threadId, turnId }: HookCall, { actions, searchesMe
   );
 }
 
-function denial(call: HookCall, tool: ToolCall): string | undefined {
+async function denial(call: HookCall, tool: ToolCall): Promise<string | undefined> {
   if (probesLaunchedJob(call, tool)) return LAUNCH_TURN_DENIAL;
-  const isChallenged = tool.mayRunLong && effectivePreferences().foregroundCheck;
+  const isChallenged = tool.mayRunLong && (call.isSubagent || !tool.isMarkedForeground) &&
+    (await import("../../relay/preferences.ts")).effectivePreferences().foregroundCheck;
   if (call.isSubagent && (isChallenged || tool.actions.some(({ kind }) => kind === "launch"))) return SUBAGENT_DENIAL;
-  return isChallenged && !tool.isMarkedForeground ? FOREGROUND_CHECK : undefined;
+  return isChallenged ? FOREGROUND_CHECK : undefined;
 }
 
 /** Denies polling in a launch turn, launches by a subagent, and long work in the foreground. It rewrites nothing. */
-export async function handle(call: HookCall): Promise<string> {
+export async function onPreToolUse(call: HookCall): Promise<string> {
   const tool = await readToolCall(call.payload);
-  const permissionDecisionReason = tool && denial(call, tool);
+  const permissionDecisionReason = tool && await denial(call, tool);
   if (!permissionDecisionReason) return "";
   const output = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason };
   return JSON.stringify({ hookSpecificOutput: output });

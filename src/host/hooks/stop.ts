@@ -1,12 +1,11 @@
 import { formatNotice } from "../../relay/notice.ts";
-import { openJobs } from "../../relay/thread-index.ts";
 import type { HookCall } from "./call.ts";
-import { claimEndedJobs, closeStopContinuations } from "./ended-jobs.ts";
+import { claimEndedJobs, closeStopContinuations, currentJobs } from "./ended-jobs.ts";
 
 /** Keeps the turn going for jobs that have ended unannounced. The user sees the reason, so it is the bare notice. */
-export async function handle(call: HookCall): Promise<string> {
+export async function onStop(call: HookCall): Promise<string> {
   if (call.isSubagent) return "";
-  const jobs = openJobs(call.threadId);
+  const jobs = await currentJobs(call.threadId);
   await closeStopContinuations(jobs);
   const ended = await claimEndedJobs(call, jobs, true);
   return ended ? JSON.stringify({ decision: "block", reason: formatNotice(ended.jobs) }) : "";

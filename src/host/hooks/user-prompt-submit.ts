@@ -1,7 +1,6 @@
 import { isNotice } from "../../relay/notice.ts";
-import { openJobs } from "../../relay/thread-index.ts";
 import type { HookCall } from "./call.ts";
-import { claimEndedJobs, closeStopContinuations } from "./ended-jobs.ts";
+import { claimEndedJobs, closeStopContinuations, currentJobs } from "./ended-jobs.ts";
 import { goalContinuationRule, noticePolicy, PARENT_OWNERSHIP, pickupPolicy } from "./policies.ts";
 
 const GOAL_CONTINUATION = /^\s*<codex_internal_context source="goal">/;
@@ -17,7 +16,7 @@ function asksForStatus(prompt: string): boolean {
 }
 
 /** Gives a true notice its policy, and any other prompt the jobs that have ended and the rules that it calls for. */
-export async function handle(call: HookCall): Promise<string> {
+export async function onUserPromptSubmit(call: HookCall): Promise<string> {
   const { prompt } = call.payload;
   if (typeof prompt !== "string" || call.isSubagent) return "";
   if (isNotice(prompt.trim())) {
@@ -26,7 +25,7 @@ export async function handle(call: HookCall): Promise<string> {
   }
   if (call.isRelayTurn) return "";
 
-  const jobs = openJobs(call.threadId);
+  const jobs = await currentJobs(call.threadId);
   await closeStopContinuations(jobs);
   const isContinuation = GOAL_CONTINUATION.test(prompt);
   const ended = isContinuation || !asksForStatus(prompt) ? await claimEndedJobs(call, jobs) : undefined;

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import process from "node:process";
 import { messageOf } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
@@ -30,7 +31,8 @@ async function send(sending: Sending): Promise<SendOutcome> {
     if (isObject(params.turn)) statuses.set(params.turn.id, params.turn.status);
     recheck();
   };
-  const client = await startServer(sending.record, { timeoutMs: replyTimeout(process.env), onNotification });
+  const cwd = existsSync(sending.record.cwd) ? sending.record.cwd : "/";
+  const client = await startServer(sending.record, { cwd, timeoutMs: replyTimeout(process.env), onNotification });
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
     if (!await resumeIdle(client, threadId)) return { kind: "busy" };

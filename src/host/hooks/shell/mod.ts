@@ -6,13 +6,15 @@ import { mayRunLong } from "./duration.ts";
 
 const FOREGROUND_MARKER = /^\s*(#\s*cpj:foreground\b|CPJ_FOREGROUND=1\s)/;
 const MEMORY_PATH = /(^|\/)MEMORY\.md$|\/memories(\/|$)/;
+/** With a version after `npx`, or a platform in the name of a binary. */
+const PRODUCT_NAME = new RegExp(`^${PRODUCT}([@-]|$)`);
 const LAUNCHES = ["process start", "process rerun", "run"];
 const PROBES = ["process status", "process tail", "process result", "status", "result", "logs", "wait", "watch"];
 const LAUNCHES_NOTHING = ["--help", "-h", "--validate", "--dry-run"];
 
 /** The arguments that a command gives to this product. Undefined when it runs another program. */
 function productArguments({ program, args }: SimpleCommand): string[] | undefined {
-  const isProduct = (name = ""): boolean => name === PRODUCT || name.startsWith(`${PRODUCT}@`);
+  const isProduct = (name = ""): boolean => PRODUCT_NAME.test(name);
   if (isProduct(program)) return args;
   if (program === "node") return args[0]?.split("/").includes(PRODUCT) ? args.slice(1) : undefined;
   if (!["npm", "pnpm", "yarn"].includes(program)) return undefined;
