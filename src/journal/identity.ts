@@ -2,9 +2,14 @@ import { sha256 } from "../base/hash.ts";
 import { canonicalJson } from "../base/json.ts";
 import type { SemanticOptions } from "./entries.ts";
 
+/** Calls in a row mostly share their options, and sorting those is much of what a replay costs. */
+let latest = { text: "", canonical: "" };
+
 /** The same for calls that ask the same thing of the same kind of agent, whatever their keys. */
 export function agentIdentity(promptHash: string, options: SemanticOptions): string {
-  return sha256(promptHash + canonicalJson({ ...options, key: undefined }));
+  const text = JSON.stringify(options);
+  if (text !== latest.text) latest = { text, canonical: canonicalJson({ ...options, key: undefined }) };
+  return sha256(promptHash + latest.canonical);
 }
 
 /**

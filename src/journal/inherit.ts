@@ -27,7 +27,8 @@ interface OpenCall {
   /** Its place in the inherited order, if it had an ending there. */
   position?: number;
   label?: string;
-  identity?: string;
+  /** Worked out only once a failure makes it matter. */
+  identity?: () => string;
   /** Failures of identical calls that the script had seen when it made this one. */
   follows?: PastCall[];
 }
@@ -116,8 +117,8 @@ class HistoryFold {
     const open = this.#start(agentCallKey, invalidates);
     open.call.agent = { ...open.call.agent, hasKey: semanticOpts.key !== undefined, transcriptId };
     open.label = label;
-    open.identity = scope + agentIdentity(promptHash, semanticOpts);
-    open.follows = this.#seenFailures.get(open.identity)?.slice();
+    open.identity = () => scope + agentIdentity(promptHash, semanticOpts);
+    if (this.#seenFailures.size) open.follows = this.#seenFailures.get(open.identity());
   }
 
   #end(callKey: string, ending: Ending): void {
@@ -135,9 +136,8 @@ class HistoryFold {
     const call: PastCall = { callKey, ending: open.call.ending, spent, agent: open.call.agent };
     this.#delivered.push(call);
     if (invalidates) this.#history.invalidate(invalidates);
-    if (open.identity && isFailure(call.ending!)) {
-      this.#seenFailures.set(open.identity, [...this.#seenFailures.get(open.identity) ?? [], call]);
-    }
+    const identity = isFailure(call.ending!) && open.identity?.();
+    if (identity) this.#seenFailures.set(identity, [...this.#seenFailures.get(identity) ?? [], call]);
   }
 }
 

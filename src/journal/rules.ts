@@ -75,18 +75,26 @@ const OWN_FIELDS: Record<EntryKind, Fields> = {
   },
   "workflow.run.failed": { reason: "string", message: "string", durationMs: "number", byScript: "boolean" },
 };
-const FIELDS = new Map(Object.entries(OWN_FIELDS).map(([kind, own]) => [kind, { ...ENVELOPE, ...own }]));
+
+/** For each kind, the type of each field and the names of those that it must have. */
+const SHAPES = new Map(
+  Object.entries(OWN_FIELDS).map(([kind, own]) => {
+    const fields = Object.entries({ ...ENVELOPE, ...own });
+    const types = new Map(fields.map(([name, type]) => [name, type.replace("?", "")]));
+    return [kind, { types, required: fields.filter(([, type]) => !type.endsWith("?")).map(([name]) => name) }];
+  }),
+);
 
 function shapeFault(entry: Record<string, unknown>): string | undefined {
-  const fields = FIELDS.get(entry.kind as string);
-  if (!fields) return `its kind ${JSON.stringify(entry.kind)} is unknown`;
-  for (const name in entry) if (!Object.hasOwn(fields, name)) return `its field ${JSON.stringify(name)} is unknown`;
-  for (const name in fields) {
-    const [type, value] = [fields[name]!, entry[name]];
-    const isAbsent = value === undefined || value === null;
-    const fits = isAbsent ? type.endsWith("?") : type === "any?" || type.startsWith(typeof value);
-    if (!fits) return `its field "${name}" is not of type ${type.replace("?", "")}`;
+  const shape = SHAPES.get(entry.kind as string);
+  if (!shape) return `its kind ${JSON.stringify(entry.kind)} is unknown`;
+  for (const name in entry) {
+    const type = shape.types.get(name);
+    const actual: string = typeof entry[name];
+    if (!type) return `its field ${JSON.stringify(name)} is unknown`;
+    if (actual !== type && type !== "any" && (entry[name] ?? null) !== null) return `its field "${name}" is no ${type}`;
   }
+  for (const name of shape.required) if ((entry[name] ?? null) === null) return `its field "${name}" is missing`;
 }
 
 /** What every journal obeys, checked entry by entry as it is written and as it is read. */
