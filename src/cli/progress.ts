@@ -1,9 +1,21 @@
 import process from "node:process";
+import type { WriteStream } from "node:tty";
 import type { ProgressEvent } from "../engine/events.ts";
 import { plainLines } from "../view/plain.ts";
+import { type Display, writeLines } from "./display.ts";
 
 /** Prints an event on stderr. */
 export function printProgress(event: ProgressEvent, form: "jsonl" | "plain"): void {
-  const lines = form === "plain" ? plainLines(event) : [JSON.stringify(event)];
-  if (lines.length) process.stderr.write(`${lines.join("\n")}\n`);
+  writeLines(process.stderr, form === "plain" ? plainLines(event) : [JSON.stringify(event)]);
+}
+
+/** Shows each event as plain lines. */
+export function lineDisplay(stream: WriteStream): Display {
+  return { show: (event) => writeLines(stream, plainLines(event)), close: (): void => {} };
+}
+
+/** The live view on a terminal that can show one, and plain lines anywhere else. `hint` says what Ctrl-C does. */
+export async function displayForPeople(stream: WriteStream, hint: string): Promise<Display> {
+  if (!stream.isTTY || process.env.TERM === "dumb") return lineDisplay(stream);
+  return (await import("./live-display.ts")).liveDisplay(stream, hint);
 }

@@ -1,4 +1,48 @@
-import type { Command } from "../command.ts";
+import { FILE } from "../../base/values.ts";
+import { type Command, command } from "../command.ts";
+import { JOB_FLAGS } from "./jobs.ts";
+import { PLAIN_FLAGS } from "./shared.ts";
+
+const { "job-id": jobId, "metadata-path": metadataPath, cwd } = JOB_FLAGS;
+
+/** The flags of `watch`. */
+export const WATCH_FLAGS = {
+  "plain": { summary: "Print plain lines, as into a pipe, instead of the live view" },
+  "job-id": jobId,
+  "metadata-path": metadataPath,
+  cwd,
+};
+
+/** The flags of `inspect`. */
+export const INSPECT_FLAGS = { cwd, ...PLAIN_FLAGS };
+
+/** The flags of `report`. */
+export const PAGE_FLAGS = {
+  "output-path": { type: FILE, summary: "Write this file (default: report.html in the run's directory)" },
+  ...INSPECT_FLAGS,
+};
 
 /** Commands that show a run to people. */
-export const VIEW_COMMANDS: Command[] = [];
+export const VIEW_COMMANDS: Command[] = [
+  command({
+    name: "watch",
+    summary: "Follow a background workflow in a live view",
+    operands: ["[job]"],
+    flags: WATCH_FLAGS,
+    load: () => import("../commands/watch.ts"),
+  }),
+  command({
+    name: "inspect",
+    summary: "Print one agent's prompt, tool calls and answer",
+    operands: ["<job>", "<agent>"],
+    flags: INSPECT_FLAGS,
+    load: () => import("../commands/inspect.ts"),
+  }),
+  command({
+    name: "report",
+    summary: "Write a run's timeline, costs and answers as one HTML page",
+    operands: ["<job>"],
+    flags: PAGE_FLAGS,
+    load: () => import("../commands/report.ts"),
+  }),
+];

@@ -1,0 +1,45 @@
+import type { Json } from "../base/json.ts";
+
+const UNITS = [[1e9, "B"], [1e6, "M"], [1e3, "k"]] as const;
+
+/** A count in at most five characters: `950`, `12.3k`, `1.2M`. */
+export function compactCount(count: number): string {
+  const [size, suffix] = UNITS.find(([size]) => count >= size * 0.9995) ?? [1, ""];
+  const value = count / size;
+  return `${suffix && value < 99.95 ? value.toFixed(1) : Math.round(value)}${suffix}`;
+}
+
+/** A length of time as a clock would tick it: `7s`, `2m 05s`, `1h 02m`. */
+export function clockTime(milliseconds: number): string {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  const minutes = Math.floor(seconds / 60);
+  const rest = (count: number): string => String(count % 60).padStart(2, "0");
+  if (minutes >= 60) return `${Math.floor(minutes / 60)}h ${rest(minutes)}m`;
+  return minutes ? `${minutes}m ${rest(seconds)}s` : `${seconds}s`;
+}
+
+/** Like `clockTime`, but finer for short times: `340ms`, `7.2s`. */
+export function measuredTime(milliseconds: number): string {
+  if (milliseconds < 1000) return `${Math.max(0, Math.round(milliseconds))}ms`;
+  return milliseconds < 59_950 ? `${(milliseconds / 1000).toFixed(1)}s` : clockTime(Math.max(60_000, milliseconds));
+}
+
+/** The items with each key, in the order in which the keys first appear. */
+export function groupedBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The sum of one figure of each item. */
+export function sumOf<Item>(items: readonly Item[], figure: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + figure(item), 0);
+}
+
+/** An answer or a result for people: text as it is, and anything else as indented JSON. */
+export function readable(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}

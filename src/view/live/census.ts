@@ -1,0 +1,57 @@
+import { sumOf } from "../format.ts";
+import { dotted, repeated, type Row, span, type Style } from "./row.ts";
+import type { LiveAgent } from "./state.ts";
+
+/** How many of some agents are in each state. */
+export interface Census {
+  total: number;
+  /** Completed or reused. */
+  done: number;
+  reused: number;
+  failed: number;
+  /** Running or retrying. */
+  active: number;
+  queued: number;
+}
+
+/** Counts agents by state. */
+export function censusOf(agents: Iterable<LiveAgent>): Census {
+  const counts = { queued: 0, running: 0, retrying: 0, completed: 0, reused: 0, failed: 0 };
+  for (const { standing } of agents) counts[standing.state]++;
+  const { queued, running, retrying, completed, reused, failed } = counts;
+  const [done, active] = [completed + reused, running + retrying];
+  return { total: done + failed + active + queued, done, reused, failed, active, queued };
+}
+
+/** The counts that are not zero, most urgent first. Once the run is over, nothing runs or waits. */
+export function censusRow({ active, failed, queued, reused }: Census, isOver: boolean): Row {
+  const counts: [number, string, Style][] = [
+    [failed, "failed", "red"],
+    [isOver ? active + queued : 0, "unfinished", "yellow"],
+    [isOver ? 0 : active, "running", "cyan"],
+    [isOver ? 0 : queued, "queued", "dim"],
+    [reused, "reused", "blue"],
+  ];
+  return dotted(counts.map(([count, word, style]) => count > 0 && span(`${count} ${word}`, style)));
+}
+
+/** A bar of `width` cells. Each part that is not zero gets a cell, and it is full only when the parts are the whole. */
+export function bar(parts: [count: number, style: Style, stroke?: string][], whole: number, width: number): Row {
+  const present = parts.filter(([count]) => count > 0);
+  const isShort = sumOf(present, ([count]) => count) < whole;
+  let [counted, drawn] = [0, 0];
+  const filled = present.map(([count, style, stroke = "━"], index) => {
+    counted += count;
+    const reserved = present.length - index - 1 + (isShort ? 1 : 0);
+    const end = Math.min(width - reserved, Math.max(drawn + 1, Math.round(counted / whole * width)));
+    const part = repeated(stroke, end - drawn, style);
+    drawn += part.width;
+    return part;
+  });
+  return [...filled, repeated("─", width - drawn, "dim")];
+}
+
+/** The bar of a census. Failures have a stroke of their own, so that they do not look done without colour. */
+export function censusBar({ total, done, reused, failed }: Census, width: number): Row {
+  return bar([[reused, "blue"], [done - reused, "green"], [failed, "red", "╍"]], total, width);
+}
