@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { invalidInput } from "../base/errors.ts";
 import { findCodex } from "../codex/locate.ts";
 import type { RunOptions } from "../settings/types.ts";
+import { checkLaunch, missingGrant } from "../workflows/launch-check.ts";
 import { literalChildren } from "./children.ts";
 import { flagFor, NO_GRANTS } from "./grants.ts";
 import { findObstacles } from "./obstacles.ts";
@@ -61,6 +62,11 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
     const [obstacle] = await findObstacles(applicant.script, cwd, options);
     if (obstacle) throw invalidInput(obstacle);
   }
+  const { evidence, obstacles } = await checkLaunch(resolved.found.builtin, resolved);
+  const builtins = children.filter((child) => child.workflowSource === "built_in");
+  const refusal = evidence?.reason ?? obstacles[0] ??
+    builtins.flatMap((child) => missingGrant(child.script.meta.name, options))[0];
+  if (refusal) throw invalidInput(refusal);
   const command = request.command && /[\\/]/.test(request.command) ? resolve(request.command) : request.command;
   if (command || (mayStartAgents(script) && !planOptions.hasOwnBackend)) findCodex(command);
   for (const applicant of applicants) await review(applicant, options, request.permission !== undefined, planOptions);

@@ -2,6 +2,8 @@ import { invalidInput } from "../base/errors.ts";
 import type { WorkflowSource } from "../journal/entries.ts";
 import { lintScript } from "../script/lint.ts";
 import type { Dialect } from "../script/script.ts";
+import { checkLaunch } from "../workflows/launch-check.ts";
+import type { EvidenceSummary } from "../workspace/evidence-types.ts";
 import { findObstacles } from "./obstacles.ts";
 import type { RunRequest } from "./request.ts";
 import { resolveRequest } from "./resolve.ts";
@@ -22,6 +24,8 @@ export interface ValidationRecord {
   warnings: string[];
   /** Why a launch with these flags, in this directory, would be refused. */
   obstacles: string[];
+  /** For a built-in that reviews a change. A valid request can still be gated. */
+  evidence?: EvidenceSummary;
 }
 
 /** Checks a request without running anything. With `strict`, a warning makes it invalid. */
@@ -29,7 +33,9 @@ export async function validateRun(request: RunRequest, { strict = false } = {}):
   if (request.resumeFromRunId !== undefined) {
     throw invalidInput("--validate checks a launch, not a resume; leave out --resume-from-run-id.");
   }
-  const { script, found, cwd, options } = await resolveRequest(request);
+  const resolved = await resolveRequest(request);
+  const { script, found, cwd, options } = resolved;
+  const { evidence, obstacles } = await checkLaunch(found.builtin, resolved);
   const warnings = found.workflowSource === "built_in" ? [] : lintScript(script);
   return {
     kind: "ultracode.workflow.validate",
@@ -43,6 +49,7 @@ export async function validateRun(request: RunRequest, { strict = false } = {}):
     schemaCallSites: script.agentSites.filter(({ hasSchema }) => hasSchema).length,
     keyedCallSites: script.agentSites.filter(({ hasKey }) => hasKey).length,
     warnings,
-    obstacles: await findObstacles(script, cwd, options),
+    obstacles: [...await findObstacles(script, cwd, options), ...obstacles],
+    evidence,
   };
 }

@@ -43,6 +43,51 @@ export interface WorkspaceContextOptions {
   maxDiffBytes?: number;
 }
 
+/** One hunk of a diff. Its line numbers are those of that diff's two sides. */
+export interface Hunk {
+  ref: string;
+  oldStart: number;
+  oldLines: number;
+  newStart: number;
+  newLines: number;
+  /** The `@@` line and the body. */
+  text: string;
+}
+
+/** A changed file that was read. */
+export interface FileChange {
+  /** Its newest name, relative to the run's directory. */
+  path: string;
+  ref: string;
+  status: "added" | "modified" | "deleted" | "renamed" | "conflicted";
+  oldPath: string | null;
+  /** Its lines in the working tree; 0 once it is deleted. */
+  lineCount: number;
+  /** Oldest step first. */
+  diffs: {
+    kind: "committed" | "staged" | "unstaged";
+    ref: string;
+    oldMode: string | null;
+    newMode: string | null;
+    hunks: Hunk[];
+  }[];
+}
+
+/** What `changeEvidence()` resolves. Every changed file is in `files` or in `dropped`. */
+export interface Change {
+  sourceSnapshotId: string;
+  contextHash: string;
+  allowedEvidenceIndexDigest: string;
+  diffBaseRef: string | null;
+  /** True when no changed file can be read. `reason` then says why. */
+  gated: boolean;
+  reason: string | null;
+  files: FileChange[];
+  dropped: { path: string; rule: string }[];
+  /** The run's `--ref-policy`. */
+  refPolicy: "strict" | "lenient";
+}
+
 /** A phase as it is announced before it runs. */
 export interface AnnouncedPhase {
   id?: string;
@@ -102,8 +147,8 @@ export interface ScriptGlobals {
   ) => Promise<T>;
   /** Resolves a bounded text about the repository, to put in a prompt. */
   workspaceContext: (options?: WorkspaceContextOptions) => Promise<string>;
-  /** Resolves the evidence of the current change as data. */
-  changeEvidence: <T = unknown>(options?: object) => Promise<T>;
+  /** Resolves the whole current change as data. Unlike any other call, a resume reads it afresh. */
+  changeEvidence: (options?: { diffBaseRef?: string }) => Promise<Change>;
   /** Starts a progress group. The title should be one of `meta.phases`. */
   phase: (title: string) => void;
   /** Shows what the whole run intends to do. */

@@ -23,6 +23,31 @@ export const TEXTS: ArgumentRule = {
   accepts: (value) => Array.isArray(value) && value.every(TEXT.accepts),
 };
 
+/** One of these words, in any letter case. */
+export function oneOf(words: string[]): ArgumentRule {
+  return {
+    expected: words.map((word) => `"${word}"`).join(" or "),
+    accepts: (value) => typeof value === "string" && words.includes(value.toLowerCase()),
+  };
+}
+
+/** A whole number from 1 to `max`. */
+export function countUpTo(max: number): ArgumentRule {
+  return {
+    expected: `a whole number from 1 to ${max}`,
+    accepts: (value) => typeof value === "number" && Number.isInteger(value) && value >= 1 && value <= max,
+  };
+}
+
+/** One text, or a list of 1 to `max`. */
+export function textOrTexts(max: number): ArgumentRule {
+  return {
+    expected: `${TEXT.expected}, or an array of 1 to ${max} such strings`,
+    accepts: (value) =>
+      Array.isArray(value) ? TEXTS.accepts(value) && countUpTo(max).accepts(value.length) : TEXT.accepts(value),
+  };
+}
+
 /** Throws, naming the value, the cause and the remedy, unless `args` suits the built-in called `name`. */
 export function checkArguments(name: string, rules: Record<string, ArgumentRule>, args: Json = {}): void {
   const keys = Object.keys(rules);

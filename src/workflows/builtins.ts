@@ -1,5 +1,8 @@
 import batch from "../../generated/batch.js" with { type: "text" };
-import { type ArgumentRule, TEXTS } from "./arguments.ts";
+import codeReview from "../../generated/code-review.js" with { type: "text" };
+import goal from "../../generated/goal.js" with { type: "text" };
+import task from "../../generated/task.js" with { type: "text" };
+import { type ArgumentRule, countUpTo, oneOf, TEXT, textOrTexts, TEXTS } from "./arguments.ts";
 
 /** A workflow that ships with the program. Its script is built from `builtin/<name>/`. */
 export interface Builtin {
@@ -8,6 +11,12 @@ export interface Builtin {
 }
 
 /** The built-ins, by name. */
-export const BUILTINS: ReadonlyMap<string, Builtin> = new Map([
+export const BUILTINS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>([
   ["batch", { source: batch, rules: { prompts: TEXTS } }],
+  ["code-review", { source: codeReview, rules: { prompt: TEXT, level: oneOf(["high", "xhigh"]), diffBaseRef: TEXT } }],
+  ["goal", {
+    source: goal,
+    rules: { task: { ...TEXT, isRequired: true }, criteria: textOrTexts(50), maxRounds: countUpTo(50) },
+  }],
+  ["task", { source: task, rules: { prompt: TEXT } }],
 ]);

@@ -1,0 +1,44 @@
+import type { Json } from "../base/json.ts";
+import { MAX_AGENT_CALLS } from "../script/host.ts";
+import type { RunOptions } from "../settings/types.ts";
+import type { EvidenceSummary } from "../workspace/evidence-types.ts";
+import { levelOf, type ReviewArgs, sizeRefusal } from "./builtin/code-review/levels.ts";
+
+/** What can be known of a built-in's run before it starts. */
+export interface LaunchCheck {
+  /** Why it would be refused, a closed evidence gate aside. */
+  obstacles: string[];
+  evidence?: EvidenceSummary;
+}
+
+/** Where and how a built-in would run. Its args have been checked. */
+export interface Launch {
+  cwd: string;
+  args: Json | undefined;
+  options: RunOptions;
+}
+
+/** The refusal, if any, of a built-in that cannot do its work with what the run grants. */
+export function missingGrant(builtin: string | null, { agentFileWrite }: RunOptions): string[] {
+  return builtin === "goal" && agentFileWrite !== "workspace"
+    ? ["goal changes the project's files, so it needs --agent-file-write workspace."]
+    : [];
+}
+
+async function checkReview({ cwd, args = {}, options }: Launch): Promise<LaunchCheck> {
+  const [{ collectEvidence, evidenceSummary }, { blocksOf }, { splitIntoShards }] = await Promise.all([
+    import("../workspace/evidence.ts"),
+    import("./builtin/code-review/blocks.ts"),
+    import("./builtin/code-review/shards.ts"),
+  ]);
+  const { diffBaseRef, level } = args as ReviewArgs;
+  const change = await collectEvidence({ cwd, diffBaseRef, scope: options.evidenceScope });
+  const shards = splitIntoShards(change.files.flatMap(blocksOf));
+  const refusal = sizeRefusal(shards.length, levelOf(level), MAX_AGENT_CALLS);
+  return { obstacles: refusal ? [refusal] : [], evidence: evidenceSummary(change) };
+}
+
+/** Checks what a built-in needs from the project and the flags. Rejects a `diffBaseRef` that does not resolve. */
+export async function checkLaunch(builtin: string | null, launch: Launch): Promise<LaunchCheck> {
+  return builtin === "code-review" ? await checkReview(launch) : { obstacles: missingGrant(builtin, launch.options) };
+}
