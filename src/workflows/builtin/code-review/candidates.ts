@@ -1,6 +1,6 @@
 import type { FileChange } from "../../../script/globals.ts";
+import type { Severity } from "../../../view/review/payload.ts";
 import type { Citation } from "./citations.ts";
-import type { Severity } from "./payload.ts";
 
 const SAME_WORDS = 0.6;
 

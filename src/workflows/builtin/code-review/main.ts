@@ -1,5 +1,7 @@
 import { counted } from "../../../base/text.ts";
 import type { ScriptGlobals } from "../../../script/globals.ts";
+import type { ReviewResult } from "../../../view/review/payload.ts";
+import { caveats } from "../../../view/review/summary.ts";
 import { fail, forAll } from "../outcomes.ts";
 import { quoted, shortHash } from "../prompting.ts";
 import { type Block, blocksOf, showBlocks } from "./blocks.ts";
@@ -7,12 +9,10 @@ import type { Shard } from "./candidates.ts";
 import { EvidenceIndex } from "./citations.ts";
 import { chooseLenses, find, sweep } from "./find.ts";
 import { levelOf, type ReviewArgs, sizeRefusal } from "./levels.ts";
-import type { ReviewResult } from "./payload.ts";
 import { DEFAULT_REQUEST } from "./prompts.ts";
 import { resultOf } from "./result.ts";
 import type { Review } from "./review.ts";
 import { splitIntoShards } from "./shards.ts";
-import { caveats } from "./summary.ts";
 import { synthesize } from "./synthesis.ts";
 import { verify } from "./verify.ts";
 

@@ -1,8 +1,15 @@
 import { preview } from "../../../base/text.ts";
+import type {
+  Decision,
+  DegradedEntry,
+  Finding,
+  ReviewResult,
+  ReviewStats,
+  Ruling,
+} from "../../../view/review/payload.ts";
+import { caveats, headline } from "../../../view/review/summary.ts";
 import { type Candidate, compare, type Judged } from "./candidates.ts";
-import type { Decision, DegradedEntry, Finding, ReviewResult, ReviewStats, Ruling } from "./payload.ts";
 import type { Loss, Review } from "./review.ts";
-import { caveats, headline } from "./summary.ts";
 import type { Synthesis } from "./synthesis.ts";
 
 const MAX_ENTRIES = 20;

@@ -1,9 +1,9 @@
 import type { AgentCallOptions, Change, ScriptGlobals } from "../../../script/globals.ts";
+import type { DegradedEntry } from "../../../view/review/payload.ts";
 import { type Failure, type Outcome, outcomeOf } from "../outcomes.ts";
 import type { Candidate, Judged, Shard } from "./candidates.ts";
 import type { EvidenceIndex } from "./citations.ts";
 import type { Level } from "./levels.ts";
-import type { DegradedEntry } from "./payload.ts";
 
 declare const agent: ScriptGlobals["agent"];
 

@@ -1,6 +1,6 @@
 import type { FileChange } from "../../../script/globals.ts";
+import { SEVERITIES } from "../../../view/review/payload.ts";
 import { PROSE, record } from "../prompting.ts";
-import { SEVERITIES } from "./payload.ts";
 
 const choice = (values: readonly string[]): object => ({ type: "string", enum: values });
 const SEVERITY = choice(SEVERITIES);

@@ -1,5 +1,5 @@
+import type { Ruling } from "../../../view/review/payload.ts";
 import { byImportance, type Judged } from "./candidates.ts";
-import type { Ruling } from "./payload.ts";
 import { synthesisPrompt } from "./prompts.ts";
 import { ask, type Review } from "./review.ts";
 import { synthesisOf } from "./schemas.ts";

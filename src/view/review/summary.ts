@@ -1,4 +1,4 @@
-import { counted } from "../../../base/text.ts";
+import { counted } from "../../base/text.ts";
 import { type ReviewResult, SEVERITIES } from "./payload.ts";
 
 type Facts = Pick<ReviewResult, "findings" | "degraded" | "coverage" | "stats">;
@@ -16,18 +16,22 @@ export function caveats({ coverage: { skipped }, stats: { refDrops, unverified, 
   ] as const).flatMap(([count, sentence]) => count ? [sentence] : []);
 }
 
+/** Whether something that should have been read or checked was not. */
+export function isIncomplete({ degraded, stats }: Facts): boolean {
+  return degraded !== null || stats.capped.candidates > 0;
+}
+
 /** What the counters say of a review. No agent writes this, so none can make a review read as clean. */
-export function headline({ findings, degraded, coverage: { reviewed }, stats }: Facts): string {
-  const files = counted(reviewed.length, "reviewed file");
-  const lead = degraded ? "Incomplete review. " : "";
+export function headline(facts: Facts): string {
+  const { findings, coverage: { reviewed }, stats } = facts;
+  const files = `${counted(reviewed.length, "file")} reviewed in full`;
+  const lead = isIncomplete(facts) ? "Incomplete review. " : "";
   if (findings.length) {
     const tally = SEVERITIES.map((name) => [findings.filter(({ severity }) => severity === name).length, name]);
     const parts = tally.filter(([count]) => count).map((pair) => pair.join(" "));
-    return `${lead}${counted(findings.length, "finding")} (${parts.join(", ")}) in ${files}.`;
+    return `${lead}${counted(findings.length, "finding")} (${parts.join(", ")}); ${files}.`;
   }
-  if (degraded || stats.capped.candidates) {
-    return "Incomplete review. No finding survived, but some work went unchecked, so this is not a clean result.";
-  }
+  if (lead) return `${lead}No finding survived, but some work went unchecked, so this is not a clean result.`;
   const { refuted, dropped: { notMaterial } } = stats;
-  return `No findings in ${files}${stats.candidates ? `: ${refuted} refuted, ${notMaterial} not material` : ""}.`;
+  return `No findings${stats.candidates ? ` (${refuted} refuted, ${notMaterial} not material)` : ""}; ${files}.`;
 }
