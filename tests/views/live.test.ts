@@ -57,7 +57,7 @@ Deno.test("the screen shows each agent's state, activity, tokens and time", () =
     "  ✓ 2 job 2  Fine.                                        12.3k      8s",
     "  ✗ 3 job 3  Too long.                                      900     19s",
     "  ⠋ 4 job 4  rg token                                      2.0k  1m 04s",
-    "  ↻ 5 job 5  retry 2 in 4s 503                                   1m 04s",
+    "  ↻ 5 job 5  retry 2 in 4s: 503                                  1m 04s",
     "  · 6 job 6  queued",
     "○ Sum        Rank",
     "",

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, statSync } from "node:fs";
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Texts } from "../../src/view/report/texts.ts";
 import { until } from "../support/scratch.ts";
-import { ACCEPT, createWorld, portable, type World } from "../support/world.ts";
+import { ACCEPT, createWorld, portable, REPOSITORY, type World } from "../support/world.ts";
 import { browserTest, CHROMIUM } from "./tools.ts";
 
 /** The words of one section of a page. */
@@ -78,6 +78,17 @@ Deno.test("a report says at the top how a run fell short, attached or not", asyn
     assert.equal(refusal.code, 1);
     assert.match(refusal.stderr, message);
   }
+});
+
+Deno.test("stored notes of version 1 still tell of a dropped item", async () => {
+  await using world = await createWorld();
+  const { runId } = await world.run("--script", portable("return 1"));
+  const sample = readFileSync(join(REPOSITORY, "tests/fixtures/formats/notes-v1.jsonl"), "utf8");
+  const { reportPath } = await report(world, runId);
+  writeFileSync(join(dirname(reportPath), "notes.jsonl"), sample.replace(/run_[\da-f-]{36}/g, runId));
+  const { page } = await report(world, runId);
+  assert.match(wordsOf(page, "shortfalls"), /^Partial result\. 1 item dropped\./);
+  assert.match(wordsOf(page, "log"), /two items/);
 });
 
 Deno.test("a text that the page has no room for says that it is cut", () => {

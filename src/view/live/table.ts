@@ -40,7 +40,7 @@ function agentLook(frame: Frame, { standing, retries }: LiveAgent): [sign: Span,
   }
   const wait = standing.retryAt - frame.now;
   return wait > 0
-    ? [span("↻", "yellow"), span(`retry ${retries} in ${clockTime(wait + 999)} `, "yellow"), span(standing.text)]
+    ? [span("↻", "yellow"), span(`retry ${retries} in ${clockTime(wait + 999)}: `, "yellow"), span(standing.text)]
     : [spinner(frame), span(`retry ${retries} `, "yellow"), span(`after: ${standing.text}`, "dim")];
 }
 

@@ -27,7 +27,7 @@ export interface Timeline {
 
 /** A link to an agent's row. */
 export function agentLink({ call }: AgentAccount): Markup {
-  return element("a", { href: `#${call.agentId}` }, call.label || call.agentId);
+  return element("a", { href: `#${call.agentId}`, title: call.agentId }, call.label || call.agentId);
 }
 
 function factsOf(agent: AgentAccount): string[] {

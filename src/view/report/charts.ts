@@ -5,8 +5,8 @@ import { type Content, element, type Markup, tag } from "./markup.ts";
 
 const MOST_TICKS = 7;
 const SECONDS_IN_A_STEP = [.01, .02, .05, .1, .2, .5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
-/** In percent. Anything thinner would not be seen. */
-const THINNEST = 0.35;
+/** As a share of the axis. Anything thinner would not be seen. */
+const THINNEST = 0.0035;
 
 /** How the page colours and names an agent. */
 export type Look = "completed" | "reused" | "failed" | "running" | "queued" | "unfinished";
@@ -66,24 +66,23 @@ export class TimeScale {
 
   /** Each agent's time in the queue and at work, in a lane of its own. */
   lanes(agents: AgentAccount[]): Markup {
-    const height = percent(Math.max(1 / agents.length, 0.012));
-    return drawing(
-      "lanes",
-      agents.map((agent, index) => {
-        const { calledAt, queuedMs, runningMs, status } = agent;
-        const lane = { y: index ? percent(index / agents.length) : undefined, height };
-        return [
-          queuedMs / this.#lengthMs > THINNEST / 100 &&
-          element("rect.queued", { ...this.#place(calledAt, queuedMs), ...lane }),
-          status !== "queued" &&
-          element(`rect.${lookOf(agent)}`, { ...this.#place(calledAt + queuedMs, runningMs), ...lane }),
-        ];
-      }),
-    );
+    const height = percent(Math.max(1 / agents.length, 0.02));
+    const lanes = agents.map((agent, index) => {
+      const { calledAt, queuedMs, runningMs, status } = agent;
+      const bar = (look: Look, from: number, milliseconds: number): Markup =>
+        element(`rect.${look}`, { ...this.#place(from, milliseconds), y: percent(index / agents.length), height });
+      const bars = [
+        queuedMs / this.#lengthMs > THINNEST && bar("queued", calledAt, queuedMs),
+        status !== "queued" && bar(lookOf(agent), calledAt + queuedMs, runningMs),
+      ];
+      return { bars, hasFailed: status === "failed" };
+    });
+    // Many lanes overlap, and no failure may be painted over.
+    return drawing("lanes", lanes.sort((a, b) => +a.hasFailed - +b.hasFailed).map(({ bars }) => bars));
   }
 
   #place(from: number, milliseconds: number): { x: string; width: string } {
-    const width = Math.max(THINNEST / 100, milliseconds / this.#lengthMs);
+    const width = Math.max(THINNEST, milliseconds / this.#lengthMs);
     return { x: percent(Math.min(1 - width, (from - this.#startedAt) / this.#lengthMs)), width: percent(width) };
   }
 }
