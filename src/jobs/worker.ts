@@ -11,7 +11,6 @@ import { LineSplitter } from "../base/lines.ts";
 import { identify, type ProcessIdentity } from "../base/process-identity.ts";
 import { type Caller, type LaunchFlags, registerJob, type Registration } from "../relay/register.ts";
 import type { Environment } from "../relay/variables.ts";
-import { STOP_SIGNALS } from "./signals.ts";
 import { programCommand } from "./program.ts";
 
 /** Where a worker's own crash is written, in its job's directory. */
@@ -100,13 +99,6 @@ export async function receiveOrder<Order>(): Promise<Order | undefined> {
   const chunks: Buffer[] = [];
   await new Promise((resolve) => process.stdin.on("data", (chunk: Buffer) => chunks.push(chunk)).on("end", resolve));
   return chunks.length ? JSON.parse(Buffer.concat(chunks).toString()) : undefined;
-}
-
-/** In a worker: calls `stop` at each signal that asks it to end, until the returned function is called. */
-export function onStopSignal(stop: (signal: string) => void): () => void {
-  const handlers = STOP_SIGNALS.map((signal) => ({ signal, handler: () => stop(signal) }));
-  for (const { signal, handler } of handlers) process.on(signal, handler);
-  return () => handlers.forEach(({ signal, handler }) => process.off(signal, handler));
 }
 
 /** In a worker: lets the launcher return. */

@@ -7,6 +7,8 @@ export interface RunFiles {
   values: string;
   /** One file for each attempt so far. */
   transcripts: string;
+  /** The events that a report needs and a resume does not. */
+  notes: string;
   script: string;
   result: string;
   /** Names the process that runs the attempt, while one does. */
@@ -22,6 +24,7 @@ export function runFiles(directory: string): RunFiles {
     journal: join(directory, "journal.jsonl"),
     values: join(directory, "values"),
     transcripts: join(directory, "transcripts"),
+    notes: join(directory, "notes.jsonl"),
     script: join(directory, "script.js"),
     result: join(directory, "result.json"),
     owner: join(directory, "owner.json"),

@@ -5,6 +5,7 @@ import { unlessMissing } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { stateRoot } from "../base/homes.ts";
 import { isAlive, type ProcessIdentity } from "../base/process-identity.ts";
+import { PRODUCT } from "../base/product.ts";
 import { runFiles } from "./layout.ts";
 
 const RUN_ID = /^run_[0-9a-f-]{36}$/;
@@ -36,6 +37,13 @@ export function findRun(id: string): string | undefined {
   const matches = listRunDirectories().filter((directory) => basename(directory).startsWith(prefix));
   if (matches.length > 1) throw invalidInput(`${matches.length} runs start with ${id}; give more of the id.`);
   return matches[0];
+}
+
+/** The same, refusing an id that names no run. */
+export function requireRun(id: string): string {
+  const directory = findRun(id);
+  if (!directory) throw invalidInput(`There is no run ${JSON.stringify(id)}. ${PRODUCT} jobs --all lists run ids.`);
+  return directory;
 }
 
 /**

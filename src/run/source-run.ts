@@ -1,10 +1,9 @@
 import { basename } from "node:path";
 import { invalidInput, WorkflowError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
-import { PRODUCT } from "../base/product.ts";
 import { shellCommand } from "../base/text.ts";
 import type { Runtime } from "../journal/entries.ts";
-import { findRun, isRunning, latestAttempt } from "../journal/locate.ts";
+import { isRunning, latestAttempt, requireRun } from "../journal/locate.ts";
 import { readStart } from "../journal/reader.ts";
 import { argsOf, readValue } from "../journal/values.ts";
 import type { RunOptions } from "../settings/types.ts";
@@ -33,8 +32,7 @@ export function idleLatestAttempt(directory: string): string {
 
 /** Finds the run to resume, which must belong to this project and have ended. */
 export function readSourceRun(runId: string, cwd: string): SourceRun {
-  const directory = findRun(runId);
-  if (!directory) throw invalidInput(`There is no run ${JSON.stringify(runId)}. ${PRODUCT} jobs --all lists run ids.`);
+  const directory = requireRun(runId);
   const start = readStart(directory);
   const { runtime, workflowSource, workflowSourcePath: path } = start;
   if (runtime.cwd !== cwd) {

@@ -10,6 +10,7 @@ import { progressEvent } from "../engine/envelope.ts";
 import type { Emit, EventFields, ProgressEvent } from "../engine/events.ts";
 import { NO_SHORTFALL } from "../engine/tally.ts";
 import { backoffMs } from "../engine/throttle.ts";
+import { noteKeeper } from "../journal/notes.ts";
 import { loadScript } from "../script/load.ts";
 import type { Script } from "../script/script.ts";
 import { beginAttempt } from "./begin.ts";
@@ -33,6 +34,7 @@ export interface StartOptions {
 class Run implements RunHandle {
   readonly outcome: Promise<RunOutcome>;
   readonly #stopper = new AbortController();
+  readonly #keepNote = noteKeeper();
   #attempt: Attempt | undefined;
   #backend: AgentBackend | undefined;
   #isPaused = false;
@@ -77,7 +79,11 @@ class Run implements RunHandle {
     return this.#attempt.skip(agent);
   }
 
-  readonly #emit: Emit = (event, fields) => this.options.onEvent?.(progressEvent(event, fields, this.#latest?.ids));
+  readonly #emit: Emit = (name, fields) => {
+    const event = progressEvent(name, fields, this.#latest?.ids);
+    this.#keepNote(event);
+    this.options.onEvent?.(event);
+  };
 
   async #runAttempts(): Promise<RunOutcome> {
     let { plan } = this;

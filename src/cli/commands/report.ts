@@ -33,7 +33,7 @@ export async function main({ flags, operands: [job] }: Input<typeof PAGE_FLAGS>)
   const run = await accountNamed(job!);
   const { runId, directory, status } = run;
   const reportPath = resolve(flags["output-path"] ?? join(directory, "report.html"));
-  const notes = await notesOf(run);
+  const notes = notesOf(run);
   const page = renderReport({
     run,
     notes,

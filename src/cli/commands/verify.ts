@@ -5,8 +5,8 @@ import { runNamed } from "../run-operand.ts";
 import type { REPORT_FLAGS } from "../table/run.ts";
 
 /** `verify`. */
-export function main({ flags, operands: [run] }: Input<typeof REPORT_FLAGS>): number {
-  const record = verifyRun(runNamed(run!));
+export async function main({ flags, operands: [run] }: Input<typeof REPORT_FLAGS>): Promise<number> {
+  const record = verifyRun(await runNamed(run!));
   const { runId, damage, entryCount, valueCount, endState } = record;
   const verdict = damage
     ? `is damaged at journal line ${damage.line}: ${damage.file}: ${damage.problem}`

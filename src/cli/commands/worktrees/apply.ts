@@ -17,7 +17,7 @@ function linesOf(name: string, result: ApplyResult): string[] {
 
 /** `worktrees apply`. Exits 1 if any agent's changes conflict; those of the others are applied all the same. */
 export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Promise<number> {
-  const { runId, chosen, passedOver } = select(operands, isFinished);
+  const { runId, chosen, passedOver } = await select(operands, isFinished);
   const running = chosen.find(({ state }) => state === "running");
   if (running) throw new UserError(`${running.agentId} is still working; wait for it, or skip it.`);
   const applied = [];

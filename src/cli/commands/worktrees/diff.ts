@@ -8,7 +8,7 @@ import { isFinished, select, title } from "./shared.ts";
 
 /** `worktrees diff`. Only the patch goes to stdout, and byte for byte unless that is a terminal. */
 export async function main({ operands }: Input<typeof CWD_FLAG>): Promise<number> {
-  const { chosen, passedOver } = select(operands, isFinished);
+  const { chosen, passedOver } = await select(operands, isFinished);
   for (const one of chosen) {
     const patch = await diffWorktree(one.worktree);
     printError(title(one));

@@ -7,7 +7,7 @@ import { describe, select, title } from "./shared.ts";
 
 /** `worktrees drop`. */
 export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Promise<number> {
-  const { runId, chosen } = select(operands, () => true);
+  const { runId, chosen } = await select(operands, () => true);
   const running = chosen.find(({ state }) => state === "running");
   if (running) {
     throw new UserError(`${running.agentId} is still working, so nothing was dropped. Cancel the run first.`);

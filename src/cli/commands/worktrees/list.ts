@@ -7,7 +7,7 @@ import { describe, select, title } from "./shared.ts";
 
 /** `worktrees list`. */
 export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Promise<number> {
-  const { runId, chosen } = select(operands, () => true);
+  const { runId, chosen } = await select(operands, () => true);
   const worktrees = [];
   const lines = chosen.length ? [] : [`[worktrees] ${runId} has none`];
   for (const one of chosen) {

@@ -12,8 +12,11 @@ export interface Selection {
 }
 
 /** The named agent's worktrees; with no agent named, those that `byDefault` accepts. */
-export function select([run, agent]: string[], byDefault: (worktree: RunWorktree) => boolean): Selection {
-  const directory = runNamed(run!);
+export async function select(
+  [run, agent]: string[],
+  byDefault: (worktree: RunWorktree) => boolean,
+): Promise<Selection> {
+  const directory = await runNamed(run!);
   const runId = basename(latestAttempt(directory));
   if (agent !== undefined) return { runId, chosen: worktreesNamed(directory, agent), passedOver: [] };
   const all = worktreesOf(directory);
