@@ -1,6 +1,8 @@
 import process from "node:process";
 import { VERSION } from "../../base/product.ts";
 import { checkCodex } from "../../codex/readiness.ts";
+import { staleReminders } from "../../host/reminders.ts";
+import { codexSkillsRoot, skillStates } from "../../host/skills/folders.ts";
 import { projectDirectory } from "../../run/project.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { Input } from "../command.ts";
@@ -13,6 +15,8 @@ export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number
   const cwd = projectDirectory(flags.cwd);
   const readiness = await checkCodex({ command: flags.command, model: flags.model, effort, cwd });
   const { ready, codex, auth, model, detail } = readiness;
+  const skills = skillStates();
+  const reminders = staleReminders(skills);
   if (wantsPlain(flags)) {
     const signIn = auth.loggedIn ? auth.method : auth.requiresOpenaiAuth === false ? "not needed" : "none";
     printLines([
@@ -20,6 +24,8 @@ export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number
       `Codex: ${codex.installed ? `${codex.version ?? "unknown version"} at ${codex.command}` : "not found"}`,
       ...auth.checked ? [`sign-in: ${signIn}`] : [],
       ...model.selected ? [`model: ${model.selected} at ${effort} effort`] : [],
+      ...skills.map(({ name, state }) => `skill ${name}: ${state}`),
+      ...reminders,
       `${ready ? "ready" : "not ready"}: ${detail}`,
     ].map((line) => `[setup] ${line}`));
   } else {
@@ -29,6 +35,9 @@ export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number
       packageVersion: VERSION,
       nodeVersion: process.version,
       ...readiness,
+      codexSkillsRoot: codexSkillsRoot(),
+      skills,
+      reminders,
     });
   }
   return ready ? 0 : 1;

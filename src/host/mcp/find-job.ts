@@ -1,0 +1,44 @@
+import { invalidInput } from "../../base/errors.ts";
+import { preview } from "../../base/text.ts";
+import { findProcessDirectory } from "../../jobs/process/find.ts";
+import { listProcessJobs } from "../../jobs/process/status.ts";
+import { DATA_TRUST } from "../../jobs/process/view.ts";
+import { findWorkflowJob, readAllJobs } from "../../jobs/workflow/find.ts";
+import { workflowStatus } from "../../jobs/workflow/settle.ts";
+import { ownerOf, readRelay } from "../../relay/mod.ts";
+import { loadSettings } from "../../settings/load.ts";
+import type { McpCaller } from "./caller.ts";
+import type { JobHandle } from "./job-kind.ts";
+import { processJob } from "./process-job.ts";
+import { workflowJob } from "./workflow-job.ts";
+
+const LISTED_JOBS = 20;
+
+/** Whether the job in `directory` belongs to the caller's conversation. A damaged record belongs to nobody. */
+export function ownsJob({ thread }: McpCaller, directory: string): boolean {
+  try {
+    return readRelay(directory)?.ownerThreadId === ownerOf(thread);
+  } catch {
+    return false;
+  }
+}
+
+/** The job with this id or prefix. A caller from whom files are hidden reaches only its own. */
+export async function findJob(id: string, caller: McpCaller): Promise<JobHandle> {
+  const job = id.startsWith("job-") ? processJob(findProcessDirectory(id)) : workflowJob(await findWorkflowJob(id));
+  if (caller.policy.readsEverything || ownsJob(caller, job.directory)) return job;
+  throw invalidInput(`${id} belongs to another conversation, and this one's sandbox does not let it read everything.`);
+}
+
+/** The conversation's newest jobs of both kinds, in brief. */
+export async function listJobs(caller: McpCaller): Promise<object> {
+  const processes = (await listProcessJobs(caller.thread)).jobs
+    .map(({ id, name, status, exitCode, createdAt }) => ({ id, name: preview(name), status, exitCode, createdAt }));
+  const owned = readAllJobs(await loadSettings()).jobs.filter(({ directory }) => ownsJob(caller, directory))
+    .sort((a, b) => b.metadata.launchedAt.localeCompare(a.metadata.launchedAt)).slice(0, LISTED_JOBS);
+  const workflows = (await Promise.all(owned.map(workflowStatus))).map((job) => {
+    const { jobId: id, runId, workflowName, status, partial, launchedAt: createdAt } = job;
+    return { id, runId, name: preview(workflowName), status, partial, createdAt };
+  });
+  return { processes, workflows, ...DATA_TRUST };
+}

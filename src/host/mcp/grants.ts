@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import process from "node:process";
+import { invalidInput } from "../../base/errors.ts";
+import { isWithin, reachable } from "../../codex/paths.ts";
+import type { Grants } from "../../journal/entries.ts";
+import type { HostConfig } from "../codex-config.ts";
+import { canWrite, type Policy, PROTECTED_NAMES } from "./policy.ts";
+
+const POWERS = ["agentFileWrite", "agentNetwork", "agentWebSearch", "agentMcp"] as const;
+
+/** The grants that reach beyond reading. */
+export type Powers = Pick<Grants, typeof POWERS[number]>;
+
+/** What the caller has, for a workflow in the real path `cwd`. */
+export interface Ceiling {
+  policy: Policy;
+  config: HostConfig;
+  cwd: string;
+}
+
+/** A writing agent gets its whole directory, less what Codex always protects, and the temporary folders. */
+function writeLack({ policy, cwd }: Ceiling): string | undefined {
+  const isProtected = (path: string): boolean => PROTECTED_NAMES.some((name) => path === join(cwd, name));
+  const inside = policy.rules.map(({ path }) => path).filter((path) => isWithin(path, cwd) && !isProtected(path));
+  const closed = [cwd, ...inside, ...reachable(["/tmp", process.env.TMPDIR ?? "/tmp"])]
+    .find((path) => !canWrite(policy, path));
+  return closed && `this conversation cannot write ${closed}`;
+}
+
+/** Agents search the live web. Codex's own default is a cached index, except with full access. */
+function searchLack({ policy, config }: Ceiling): string | undefined {
+  const isLive = (config.web_search ?? (policy.isFullAccess ? "live" : "cached")) === "live";
+  return isLive ? undefined : `the Codex configuration does not have web_search = "live"`;
+}
+
+/** Agents call a server's tools unasked, so the caller must be able to as well. */
+function serverLack({ config }: Ceiling, name: string): string | undefined {
+  const server = config.mcp_servers?.[name];
+  if (!server || server.enabled === false) return `this conversation has no MCP server ${name}`;
+  if (server.default_tools_approval_mode === "approve") return undefined;
+  return `the MCP server ${name} does not have default_tools_approval_mode = "approve", and agents cannot ask`;
+}
+
+/** As much of a power as the caller has, and why not more. */
+function fit(power: keyof Powers, wanted: Powers, ceiling: Ceiling): { value: string | string[]; lack?: string } {
+  if (power === "agentMcp") {
+    const lacks = wanted.agentMcp.map((name) => serverLack(ceiling, name));
+    return { value: wanted.agentMcp.filter((_, index) => !lacks[index]), lack: lacks.find(Boolean) };
+  }
+  const lack = {
+    agentFileWrite: writeLack,
+    agentNetwork: () => ceiling.policy.hasNetwork ? undefined : "this conversation has no network access",
+    agentWebSearch: searchLack,
+  }[power](ceiling);
+  return lack && wanted[power] !== "disabled" ? { value: "disabled", lack } : { value: wanted[power] };
+}
+
+/**
+ * Holds a run to what its caller has. A power that the call itself asks for is refused. One that only the settings give
+ * is taken away, unless the resumed run had it, whose agents would then all be paid for again.
+ */
+export function narrowPowers(
+  sources: { asked: Partial<Powers>; settings: Powers; resumed?: Powers },
+  ceiling: Ceiling,
+): { powers: Partial<Powers>; narrowed: string[] } {
+  const { asked, settings, resumed } = sources;
+  const wanted = Object.fromEntries(POWERS.map((power) => [power, asked[power] ?? settings[power]])) as Powers;
+  const cuts = POWERS.map((power) => ({ power, ...fit(power, wanted, ceiling) })).filter(({ lack }) => lack);
+  for (const { power, value, lack } of cuts) {
+    if (asked[power] === undefined && String(resumed?.[power] ?? value) === String(value)) continue;
+    throw invalidInput(
+      `${power} ${wanted[power]} would give agents more than this conversation has: ${lack}. Nothing was started. ` +
+        `Pass ${JSON.stringify(value)} for it, or leave the run to the user.`,
+    );
+  }
+  return {
+    powers: Object.fromEntries(cuts.map(({ power, value }) => [power, value])),
+    narrowed: cuts.map(({ power, lack }) => `The settings' ${power} is cut back: ${lack}.`),
+  };
+}

@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { pathsIn, projectDirectories } from "../../base/directories.ts";
+import { invalidInput } from "../../base/errors.ts";
+import { codexHome } from "../../base/homes.ts";
+import { preview, shellCommand } from "../../base/text.ts";
+import { runCodex } from "../codex-command.ts";
+import type { McpCaller } from "./caller.ts";
+
+const SYSTEM_CONFIG = "/etc/codex";
+const MAX_COMMANDS = 200;
+
+interface Verdict {
+  decision?: string;
+  matchedRules: { prefixRuleMatch?: { decision: string; justification?: string } }[];
+}
+
+/** An untrusted project's rules count too, since only those that refuse are obeyed. */
+function ruleFiles(cwd: string): string[] {
+  const layers = [SYSTEM_CONFIG, codexHome(), ...projectDirectories(cwd).map((above) => join(above, ".codex"))];
+  return [...new Set(layers)].flatMap((layer) => pathsIn(join(layer, "rules"), /\.rules$/));
+}
+
+/** `argv`, and each command that it would run through a shell or a wrapper such as `env`. */
+async function commandsIn(argv: string[]): Promise<string[][]> {
+  const { shellCommands } = await import("./shell-commands.ts");
+  const commands = new Map(shellCommands(argv).map((words) => [JSON.stringify(words), words]));
+  if (commands.size <= MAX_COMMANDS) return [...commands.values()];
+  throw invalidInput(`The line has more than ${MAX_COMMANDS} commands to check against the user's rules. Shorten it.`);
+}
+
+/** Refuses a command that the user's rules forbid, or that they want to be asked about, as a job cannot ask. */
+export async function checkRules(argv: string[], caller: McpCaller): Promise<void> {
+  const files = ruleFiles(caller.cwd).flatMap((file) => ["--rules", file]);
+  if (!files.length) return;
+  for (const words of await commandsIn(argv)) {
+    const check = ["execpolicy", "check", "--resolve-host-executables", ...files, "--", ...words];
+    const { decision = "allow", matchedRules }: Verdict = JSON.parse(await runCodex(caller.codex(), check));
+    if (decision === "allow") continue;
+    const reason = matchedRules.map((rule) => rule.prefixRuleMatch).find((rule) => rule?.decision === decision);
+    const what = `${preview(shellCommand(words))}${reason?.justification ? ` (${preview(reason.justification)})` : ""}`;
+    throw invalidInput(
+      decision === "prompt"
+        ? `The user's rules want approval for ${what}, and a job cannot ask. Run it in your shell, where Codex can.`
+        : `The user's rules forbid ${what}. Nothing was started. Do not look for another way to run it.`,
+    );
+  }
+}

@@ -1,0 +1,49 @@
+import { parse } from "node:path";
+import process from "node:process";
+import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { messageOf } from "../../base/errors.ts";
+import { codexHome, stateRoot } from "../../base/homes.ts";
+import { VERSION } from "../../base/product.ts";
+import { bounded } from "./bounded.ts";
+import { callerFrom } from "./caller.ts";
+import { registerHookTool } from "./hook-tool.ts";
+import { JOB_TOOLS } from "./job-tools.ts";
+import { SERVER_NAME } from "./names.ts";
+import { PROCESS_TOOLS } from "./process-tools.ts";
+import { GIT_GUARD } from "./project.ts";
+import { WORKFLOW_TOOL } from "./workflow-tool.ts";
+
+/** Often all that the model sees of this server until it looks for a tool. */
+const INSTRUCTIONS = "Run long commands (builds, test suites) and multi-agent workflows in the background; " +
+  "this conversation is woken when they end.";
+
+/** A hook's input holds another tool's whole response, and a message over the limit would end the connection. */
+const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
+
+function createServer(defaultCwd: string): McpServer {
+  const capabilities = { experimental: { "codex/sandbox-state": {} } };
+  const server = new McpServer({ name: SERVER_NAME, version: VERSION }, { capabilities, instructions: INSTRUCTIONS });
+  for (const { name, description, annotations, input, run } of [...PROCESS_TOOLS, WORKFLOW_TOOL, ...JOB_TOOLS]) {
+    server.registerTool(name, { description, annotations, inputSchema: input }, async (given, { mcpReq }) => {
+      const reply = (text: string): CallToolResult => ({ content: [{ type: "text", text }] });
+      try {
+        return reply(JSON.stringify(await run(given, callerFrom(mcpReq._meta, defaultCwd), mcpReq.signal)));
+      } catch (error) {
+        return { ...reply(bounded(messageOf(error))), isError: true };
+      }
+    });
+  }
+  registerHookTool(server);
+  return server;
+}
+
+/** Serves MCP on stdin and stdout, for as long as stdin is open. */
+export function serve(): void {
+  const defaultCwd = process.cwd();
+  Object.assign(process.env, GIT_GUARD, { CODEX_HOME: codexHome(), ULTRACODE_FOR_CODEX_HOME: stateRoot() });
+  // A plugin's server starts in the plugin's directory, which an upgrade deletes.
+  process.chdir(parse(defaultCwd).root);
+  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
+  serveStdio(() => createServer(defaultCwd), { transport });
+}

@@ -1,0 +1,81 @@
+import { dirname, resolve } from "node:path";
+import process from "node:process";
+import { projectDirectories } from "../../base/directories.ts";
+import { invalidInput, UserError, WorkflowError } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
+import { PRODUCT } from "../../base/product.ts";
+import { shellCommand } from "../../base/text.ts";
+import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
+import { ownerOf, readRelay } from "../../relay/mod.ts";
+import { flagFor, grantsOf } from "../../run/grants.ts";
+import { planRun } from "../../run/plan.ts";
+import type { RunPlan, RunRequest, Selector } from "../../run/request.ts";
+import { resolveRequest } from "../../run/resolve.ts";
+import { readSourceRun } from "../../run/source-run.ts";
+import { loadSettings } from "../../settings/load.ts";
+import { readConfig } from "../codex-config.ts";
+import { bounded } from "./bounded.ts";
+import { type McpCaller, refuseSubagent } from "./caller.ts";
+import { checkCredentials } from "./credentials.ts";
+import { narrowPowers } from "./grants.ts";
+import { workflowDirectory } from "./project.ts";
+import { afterLaunch } from "./tool.ts";
+import { WORKFLOW_TRUST } from "./trust.ts";
+import type { WorkflowInput } from "./workflow-tool.ts";
+
+function selectorOf({ name, script, scriptFile }: WorkflowInput, caller: McpCaller): Selector | undefined {
+  const given = [{ name }, { script }, { scriptFile: scriptFile && resolve(caller.cwd, scriptFile) }]
+    .filter((selector) => Object.values(selector)[0] !== undefined);
+  if (given.length > 1) throw invalidInput("Give only one of name, script and scriptFile.");
+  return given[0] as Selector | undefined;
+}
+
+/** Plans the run. A saved workflow that awaits its review is left to the user, with the command that shows it. */
+async function planUnreviewed(request: RunRequest): Promise<RunPlan> {
+  try {
+    return await planRun(request);
+  } catch (error) {
+    if (!(error instanceof WorkflowError) || error.reason !== "workflow_permission_denied") throw error;
+    const { options, cwd, found, script } = await resolveRequest(request);
+    if (options.permission === "deny") throw new UserError(`The user's settings deny running ${script.meta.name}.`);
+    const { selector, resumeFromRunId } = request;
+    const what = selector && "name" in selector
+      ? ["--name", selector.name]
+      : resumeFromRunId
+      ? ["--resume-from-run-id", resumeFromRunId]
+      : [found.path ?? "<the script>"];
+    const grants = Object.entries(grantsOf(options)).flatMap(([name, value]) => flagFor(name, value));
+    const command = shellCommand([PRODUCT, "run", "--accept-llm-guide=v1", "--cwd", cwd, ...what, ...grants]);
+    throw new UserError(
+      `${script.meta.name} is, or calls, a saved workflow that the user has not approved, and only they can. ` +
+        `Do not run its text another way. They can review and run it once in a terminal, with its --args: ${command}`,
+    );
+  }
+}
+
+/** Checks, tries or launches a workflow with no more power than its caller has. */
+export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Promise<object> {
+  const { mode = "run", goalMode, noNotify, name: _name, script: _script, scriptFile: _file, ...choices } = input;
+  if (mode === "run") refuseSubagent(caller);
+  const cwd = workflowDirectory(caller, input.cwd);
+  const selector = selectorOf(input, caller);
+  const command = caller.codex();
+  const [config, { run: settings }] = await Promise.all([readConfig(command, cwd), loadSettings()]);
+
+  const asked = { ...choices, agentMcp: choices.agentMcp && [...new Set(choices.agentMcp)].sort() };
+  const resumed = input.resumeFromRunId ? readSourceRun(input.resumeFromRunId, cwd).runtime.grants : undefined;
+  const { powers, narrowed } = narrowPowers({ asked, settings, resumed }, { policy: caller.policy, config, cwd });
+  const request: RunRequest = { ...asked, ...powers, cwd, selector, args: input.args as Json | undefined, command };
+  const reply = (record: object): object => ({ ...bounded(record), narrowed, ...WORKFLOW_TRUST });
+  if (mode === "validate") return reply(await (await import("../../run/validate.ts")).validateRun(request));
+  if (mode === "dry_run") return reply(await (await import("../../run/dry-run.ts")).dryRun(request));
+
+  const plan = await planUnreviewed(request);
+  checkCredentials(config, plan.options.agentMcp);
+  // A repository that appears above the project later is not one that was checked.
+  const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectDirectories(cwd).at(-1)!) };
+  const record = await launchWorkflowJob(plan, { env, caller: caller.thread, flags: { goalMode, noNotify } });
+  const isAnnounced = Boolean(ownerOf(caller.thread)) &&
+    readRelay(dirname(record.metadataPath))?.notification.status !== "disabled";
+  return { ...reply(record), grants: grantsOf(plan.options), next: afterLaunch(isAnnounced) };
+}

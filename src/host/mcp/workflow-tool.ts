@@ -1,0 +1,52 @@
+import { z } from "zod";
+import type { ValueType } from "../../base/values.ts";
+import { CODEX_SETTINGS, WORKFLOW_SETTINGS } from "../../settings/types.ts";
+import { LAUNCH_INPUT, LAUNCHES, type Tool, tool } from "./tool.ts";
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+function oneOf<T extends string>(type: ValueType<T>, description: string): z.ZodOptional<z.ZodType<T>> {
+  return z.enum(type.completes as T[]).describe(description).optional();
+}
+
+const INPUT = z.strictObject({
+  name: z.string().optional().describe("A built-in (code-review, task, goal, batch) or a saved workflow"),
+  script: z.string().optional().describe("The source of a workflow script"),
+  scriptFile: z.string().optional().describe("The path of a workflow script"),
+  args: z.union([z.record(z.string(), z.unknown()), z.array(z.unknown()), z.string(), z.number(), z.boolean()])
+    .optional().describe("The script's args, as a value and not as JSON text"),
+  mode: z.enum(["run", "validate", "dry_run"]).optional()
+    .describe("validate checks the script, and dry_run runs it on placeholder answers. Both are free. Default: run"),
+  resumeFromRunId: z.string().optional().describe("Reuse this run's finished agents; alone, or with an edited script"),
+  cwd: z.string().optional().describe("A root of the workspace. Default: this conversation's directory"),
+  model: z.string().min(1).optional(),
+  reasoningEffort: oneOf(CODEX_SETTINGS.reasoningEffort, "Of agents that name none"),
+  budget: z.int().positive().optional().describe("Start no agent once this many output tokens are spent"),
+  agentConcurrency: z.int().positive().optional().describe("The most agents at once. Default: 16"),
+  timeoutMs: z.int().min(0).max(MAX_TIMER_MS).optional().describe("Fail the run, resumably, after this long"),
+  retryLimit: z.int().min(0).optional().describe("Resume a run that fails retryably this many times"),
+  agentFileWrite: oneOf(WORKFLOW_SETTINGS.agentFileWrite, "enabled: in their own worktrees. workspace: in the project"),
+  agentNetwork: oneOf(WORKFLOW_SETTINGS.agentNetwork, "Agents' commands may connect"),
+  agentWebSearch: oneOf(WORKFLOW_SETTINGS.agentWebSearch, "Agents may search the web"),
+  agentMcp: z.array(z.string().regex(/^[\w-]+$/)).optional().describe("MCP servers that agents may use"),
+  agentTypes: oneOf(WORKFLOW_SETTINGS.agentTypes, "The script may use agentType"),
+  nestedWorkflows: oneOf(WORKFLOW_SETTINGS.nestedWorkflows, "The script may call workflow()"),
+  evidenceScope: oneOf(WORKFLOW_SETTINGS.evidenceScope, "all: also read generated, vendored and lock files"),
+  refPolicy: oneOf(WORKFLOW_SETTINGS.refPolicy, "lenient: code-review drops a finding that cites nothing real"),
+  ...LAUNCH_INPUT,
+});
+
+/** What `workflow_run` takes. There is no way to name a Codex binary or to answer a review. */
+export type WorkflowInput = z.infer<typeof INPUT>;
+
+/** The tool that checks, starts and resumes workflows. */
+export const WORKFLOW_TOOL: Tool = tool({
+  name: "workflow_run",
+  description: "Run a multi-agent workflow in the background: give one of name, script and scriptFile, or resume a " +
+    "run. Agents cost tokens, only read unless granted more, and never get more than this conversation has. " +
+    "The run outlives the session and wakes this conversation when it ends: after the call, end your turn. " +
+    "Check a new script first with mode validate, then dry_run. Messages name inputs as flags: --agent-mcp is agentMcp.",
+  annotations: LAUNCHES,
+  input: INPUT,
+  run: async (input, caller) => (await import("./workflow-run.ts")).runWorkflow(input, caller),
+});

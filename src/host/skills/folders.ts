@@ -1,0 +1,77 @@
+import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { unlessMissing, writeAtomically } from "../../base/files.ts";
+import { sha256 } from "../../base/hash.ts";
+import { codexHome } from "../../base/homes.ts";
+import { isObject, prettyJson } from "../../base/json.ts";
+import { PRODUCT } from "../../base/product.ts";
+import { parseObject } from "../../jobs/store.ts";
+import { type SkillFiles, SKILLS } from "./catalog.ts";
+
+/** Holds the hash of each file as we wrote it, which tells an old version from the user's edit. */
+const MARKER = `.${PRODUCT}.json`;
+
+/** How an installed skill compares with ours. `unmanaged` is a folder that we did not write, or that was edited. */
+export interface SkillState {
+  name: string;
+  state: "current" | "stale" | "missing" | "unmanaged";
+}
+
+/** Where Codex looks for the user's skills. */
+export function codexSkillsRoot(): string {
+  return join(codexHome(), "skills");
+}
+
+function hashOfFile(path: string): string | undefined {
+  const stats = unlessMissing(() => statSync(path));
+  return stats && (stats.isFile() ? sha256(readFileSync(path)) : "not a file");
+}
+
+function writtenHashes(folder: string): Record<string, unknown> | undefined {
+  const marker = parseObject(unlessMissing(() => readFileSync(join(folder, MARKER), "utf8")) ?? "");
+  return marker?.version === 1 && isObject(marker.files) ? marker.files : undefined;
+}
+
+function stateOf(folder: string, files: SkillFiles): SkillState["state"] {
+  const stats = unlessMissing(() => lstatSync(folder));
+  if (!stats || (stats.isDirectory() && !readdirSync(folder).length)) return "missing";
+  const differing = Object.entries(files)
+    .map(([name, text]) => ({ name, hash: hashOfFile(join(folder, name)), wanted: sha256(text) }))
+    .filter(({ hash, wanted }) => hash !== wanted);
+  if (!differing.length) return "current";
+  const written = stats.isDirectory() && writtenHashes(folder);
+  return written && differing.every(({ name, hash }) => !hash || hash === written[name]) ? "stale" : "unmanaged";
+}
+
+/** Wherever this stops, each file is as the marker says or as it should be, so the folder stays ours. */
+function write(folder: string, files: SkillFiles): void {
+  const written = writtenHashes(folder);
+  const hashes = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, sha256(text)]));
+  const writeMarker = (): void => writeAtomically(join(folder, MARKER), prettyJson({ version: 1, files: hashes }));
+  mkdirSync(folder, { recursive: true });
+  if (!written) writeMarker();
+  for (const [name, hash] of Object.entries(written ?? {})) {
+    if (!(name in files) && hashOfFile(join(folder, name)) === hash) rmSync(join(folder, name));
+  }
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeAtomically(join(folder, name), text);
+  }
+  writeMarker();
+}
+
+/** The state of each skill. */
+export function skillStates(): SkillState[] {
+  return Object.entries(SKILLS).map(([name, files]) => ({
+    name,
+    state: stateOf(join(codexSkillsRoot(), name), files),
+  }));
+}
+
+/** Writes the skills that are missing or stale, and gives the states that result. */
+export function installSkills(): SkillState[] {
+  for (const { name, state } of skillStates()) {
+    if (state === "missing" || state === "stale") write(join(codexSkillsRoot(), name), SKILLS[name]!);
+  }
+  return skillStates();
+}
