@@ -1,3 +1,6 @@
+import { appendFileSync } from "node:fs";
+import process from "node:process";
+import { inert } from "../../base/text.ts";
 import { staleReminders } from "../../host/reminders.ts";
 import { skillStates } from "../../host/skills/folders.ts";
 import { printError } from "../output.ts";
@@ -5,9 +8,13 @@ import { printError } from "../output.ts";
 /** `postinstall`, which npm runs. It changes nothing and never fails. */
 export function main(): number {
   try {
-    staleReminders(skillStates()).forEach((reminder) => printError(reminder));
+    const text = staleReminders(skillStates()).join("\n");
+    if (!text) return 0;
+    printError(text);
+    // npm shows nothing of a dependency's script unless it fails.
+    if (process.env.npm_lifecycle_event && !process.stderr.isTTY) appendFileSync("/dev/tty", `\n${inert(text)}\n`);
   } catch {
-    // A Codex home that cannot be read is no reason to fail an installation; `setup` reports it.
+    // With no terminal, or a Codex home that cannot be read, `setup` is left to say it.
   }
   return 0;
 }

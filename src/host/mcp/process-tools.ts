@@ -9,7 +9,6 @@ import type { JobRecord } from "../../jobs/process/view.ts";
 import type { LaunchFlags } from "../../relay/register.ts";
 import { bounded } from "./bounded.ts";
 import { directoryWithinRoots, type McpCaller, refuseSubagent } from "./caller.ts";
-import { GIT_GUARD } from "./project.ts";
 import { checkRules } from "./rules.ts";
 import { afterLaunch, LAUNCH_INPUT, LAUNCHES, type Tool, tool } from "./tool.ts";
 
@@ -19,7 +18,7 @@ const MAX_TIMEOUT_SECONDS = 24 * 86_400;
 /** The server holds credentials only for the sake of workflows' agents, so a command gets none. */
 function jobEnvironment(): ProcessLaunch["env"] {
   return Object.fromEntries(
-    Object.entries(process.env).filter(([name, value = ""]) => !looksSecret(name, value) && !(name in GIT_GUARD)),
+    Object.entries(process.env).filter(([name, value = ""]) => !looksSecret(name, value)),
   );
 }
 

@@ -1,15 +1,17 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { projectDirectories } from "../../base/directories.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { directoryWithinRoots, type McpCaller } from "./caller.ts";
 import { canWrite, realPath, writesEverywhere } from "./policy.ts";
 
-/** Keeps git from taking loose files in a workspace, which a sandboxed command may write, for a repository. */
-export const GIT_GUARD = {
-  GIT_CONFIG_COUNT: "1",
-  GIT_CONFIG_KEY_0: "safe.bareRepository",
-  GIT_CONFIG_VALUE_0: "explicit",
-};
+/** The files from which git or Codex would take settings in `cwd`. Git also takes a loose `HEAD` for a repository. */
+function settingsFor(cwd: string): string[] {
+  return projectDirectories(cwd).flatMap((directory) => {
+    const has = (name: string): boolean => existsSync(join(directory, name));
+    return [".git", ".codex", ...has("HEAD") && !has(".git") ? ["config"] : []].map((name) => join(directory, name));
+  });
+}
 
 /**
  * The directory of a workflow. Git and Codex run there outside any sandbox, and start the programs that their settings
@@ -24,8 +26,7 @@ export function workflowDirectory(caller: McpCaller, asked: string | undefined):
     );
   }
   const cwd = directoryWithinRoots(caller, asked);
-  const open = projectDirectories(cwd).flatMap((directory) => [join(directory, ".git"), join(directory, ".codex")])
-    .find((settings) => canWrite(policy, realPath(settings)));
+  const open = settingsFor(cwd).find((settings) => canWrite(policy, realPath(settings)));
   if (!open || writesEverywhere(policy)) return cwd;
   throw invalidInput(
     `A workflow in ${cwd} would obey ${open} outside the sandbox, and this conversation can write there. ` +

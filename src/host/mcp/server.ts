@@ -11,7 +11,6 @@ import { registerHookTool } from "./hook-tool.ts";
 import { JOB_TOOLS } from "./job-tools.ts";
 import { SERVER_NAME } from "./names.ts";
 import { PROCESS_TOOLS } from "./process-tools.ts";
-import { GIT_GUARD } from "./project.ts";
 import { WORKFLOW_TOOL } from "./workflow-tool.ts";
 
 /** Often all that the model sees of this server until it looks for a tool. */
@@ -41,7 +40,7 @@ function createServer(defaultCwd: string): McpServer {
 /** Serves MCP on stdin and stdout, for as long as stdin is open. */
 export function serve(): void {
   const defaultCwd = process.cwd();
-  Object.assign(process.env, GIT_GUARD, { CODEX_HOME: codexHome(), ULTRACODE_FOR_CODEX_HOME: stateRoot() });
+  Object.assign(process.env, { CODEX_HOME: codexHome(), ULTRACODE_FOR_CODEX_HOME: stateRoot() });
   // A plugin's server starts in the plugin's directory, which an upgrade deletes.
   process.chdir(parse(defaultCwd).root);
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
