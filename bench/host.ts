@@ -1,0 +1,128 @@
+// What the MCP server costs: a hook with nothing to say, and launches against the same from the command line.
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import process from "node:process";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { NARROWEST_PROFILE } from "../src/host/mcp/policy.ts";
+import { connectMcp, type McpClient } from "../tools/mcp-client.ts";
+import { PINNED_CODEX } from "../tools/pinned-codex.ts";
+import { startScriptedModel } from "../tools/scripted-model.ts";
+import { execute, medians, ratio, type Row, type Suite } from "./measure.ts";
+
+const CLI = ["node", fileURLToPath(new URL("../npm/dist/cli.js", import.meta.url))];
+const THREAD = "11111111-1111-7111-8111-111111111111";
+const OLD_JOBS = 1000;
+const SCRIPT = `export const meta = { name: "one" }; return agent("Hello")`;
+
+const TOOL_CALL = { turn_id: "turn-0001", tool_name: "Bash", tool_input: { command: "ls src" } };
+const HOOK_INPUTS = {
+  UserPromptSubmit: { prompt: "Explain this file." },
+  PreToolUse: TOOL_CALL,
+  PostToolUse: { ...TOOL_CALL, tool_response: "main.ts\n" },
+  Stop: {},
+};
+
+interface Server extends AsyncDisposable {
+  state: string;
+  connect(): Promise<McpClient>;
+  call(name: string, input: object): Promise<string>;
+  cli(...args: string[]): Promise<string>;
+}
+
+async function startServer(root: string, name: string): Promise<Server> {
+  const [cwd, state] = [join(root, "project"), join(root, name)];
+  const env = {
+    HOME: root,
+    CODEX_HOME: join(root, "codex"),
+    PATH: `${join(root, "bin")}${delimiter}${process.env.PATH}`,
+    ULTRACODE_FOR_CODEX_HOME: state,
+    CODEX_PROCESS_JOBS_DISABLE_NOTIFY: "1",
+  };
+  const _meta = {
+    "threadId": THREAD,
+    "codex/sandbox-state": { permissionProfile: NARROWEST_PROFILE, sandboxCwd: pathToFileURL(cwd).href },
+    "codex/sandbox-launcher": { codexExecutable: PINNED_CODEX },
+  };
+  const connect = (): Promise<McpClient> => connectMcp([...CLI, "mcp"], cwd, env);
+  const client = await connect();
+  return {
+    state,
+    connect,
+    async call(name, input): Promise<string> {
+      const { isError, content } = await client.request("tools/call", { name, arguments: input, _meta });
+      if (isError) throw new Error(content[0]?.text);
+      return content[0]!.text;
+    },
+    cli: (...args) => execute({ argv: [...CLI, ...args], cwd, env }),
+    [Symbol.asyncDispose]: client[Symbol.asyncDispose],
+  };
+}
+
+/** Copies of one of the thread's jobs that has ended and been read. */
+async function addOldJobs({ call, state }: Server): Promise<void> {
+  const { id } = JSON.parse(await call("process_start", { argv: ["true"] })).job;
+  await call("job_status", { id, wait: true });
+  await call("job_result", { id });
+  for (let index = 1; index < OLD_JOBS; index++) {
+    const copy = `job-${index.toString(36)}-00000000`;
+    const directory = join(state, "processes", copy);
+    cpSync(join(state, "processes", id), directory, { recursive: true });
+    for (const file of ["job.json", "relay.json"].map((name) => join(directory, name))) {
+      writeFileSync(file, readFileSync(file, "utf8").replaceAll(id, copy));
+    }
+  }
+}
+
+async function* hookRows(fresh: Server, old: Server): AsyncIterable<Row> {
+  for (const [event, input] of Object.entries(HOOK_INPUTS)) {
+    const hook = (server: Server) => async (): Promise<void> => {
+      if (await server.call("hook", { event, session_id: THREAD, ...input })) throw new Error(`${event} spoke.`);
+    };
+    const [none, many] = await medians(200, hook(fresh), hook(old));
+    const detail = `${many.toFixed(2)} ms with ${OLD_JOBS} old jobs, ${none.toFixed(2)} ms with none`;
+    yield { name: `${event} hook through MCP`, value: Math.max(none, many), target: 5, unit: "ms", detail };
+  }
+}
+
+async function* launchRows({ call, cli, connect }: Server): AsyncIterable<Row> {
+  const ids: string[] = [];
+  const launch = (start: () => Promise<string>) => async (): Promise<void> => {
+    const record = JSON.parse(await start());
+    ids.push(record.jobId ?? record.job.id);
+  };
+  // Untimed, so that no launch competes with the job before it.
+  const settle = async (): Promise<void> => void await call("job_status", { id: ids.pop(), wait: true });
+  const compare = async (name: string, input: object, args: string[]): Promise<Row> => {
+    const [tool, , command] = await medians(
+      9,
+      launch(() => call(name, input)),
+      settle,
+      launch(() => cli(...args)),
+      settle,
+    );
+    return ratio(`${name} through MCP, against the command line`, tool, command);
+  };
+  yield await compare("process_start", { argv: ["true"] }, ["process", "start", "--json", "--", "true"]);
+  yield await compare("workflow_run", { script: SCRIPT }, ["run", "--accept-llm-guide=v1", "--script", SCRIPT]);
+  const session = async (): Promise<void> => await (await connect())[Symbol.asyncDispose]();
+  const [server, node] = await medians(9, session, () => execute({ argv: ["node", "-e", "0"] }));
+  yield ratio("Starting the MCP server, against `node -e 0`", server, node);
+}
+
+/** The rows of this file. */
+export const suite: Suite = async function* (): AsyncIterable<Row> {
+  // Outside the system's temporary folder, where Codex's sandbox cannot start.
+  const root = mkdtempSync("/var/tmp/ultracode-bench-");
+  try {
+    for (const name of ["project", "bin"]) mkdirSync(join(root, name));
+    symlinkSync(PINNED_CODEX, join(root, "bin/codex"));
+    using _model = await startScriptedModel(join(root, "codex"));
+    await using fresh = await startServer(root, "fresh");
+    await using old = await startServer(root, "old");
+    await addOldJobs(old);
+    yield* hookRows(fresh, old);
+    yield* launchRows(fresh);
+  } finally {
+    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  }
+};

@@ -1,0 +1,248 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { appendFileSync, copyFileSync, cpSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import process from "node:process";
+import { promisify } from "node:util";
+import type { Reply } from "../../../tools/scripted-model.ts";
+import { startHost, waitFor } from "../../relay/codex-host.ts";
+import { until, writeFiles } from "../../support/scratch.ts";
+import { CLI, REPOSITORY, ultracode, type World } from "../../support/world.ts";
+import { type Conversation, openConversation, recordIn, spawnAgent, toolCall } from "../conversation.ts";
+import { allowTools, createPluginWorld, editConfig, listHooks, PLUGIN_ID, readConfig, trustHooks } from "./support.ts";
+
+const gated = (gate: string, rest = "") => ({ argv: [waitFor(gate) + rest], shell: true });
+
+async function runProgram(world: World, program: string[], ...args: string[]) {
+  return JSON.parse(
+    (await promisify(execFile)("env", [...program, ...args], { cwd: world.root, env: world.env })).stdout,
+  );
+}
+
+/** A copy of the npm package, as npm or npx would leave it. A `change` makes it another version. */
+function unpack(world: World, name: string, change = "") {
+  const directory = join(world.root, name);
+  cpSync(dirname(CLI), directory, { recursive: true });
+  writeFiles(directory, { "package.json": '{"type":"module"}' });
+  appendFileSync(join(directory, "cli.js"), change);
+  return ["node", join(directory, "cli.js")];
+}
+
+function untilQueued(world: World, id: string) {
+  return until("the notice is queued", async () => {
+    const { json } =
+      await (id.startsWith("job-") ? world.cli("process", "status", id, "--json") : world.cli("status", id));
+    return ["accepted", "fallback_notified"].includes((json.job ?? json).notification.status);
+  });
+}
+
+Deno.test("install shows Codex every skill and hook, trusts nothing, and is undone by uninstall", async () => {
+  await using world = await createPluginWorld();
+  const plugin = async (...flags: string[]) => (await world.cli("plugin", ...flags)).json;
+  const before = readConfig(world);
+  assert.equal((await plugin()).state, "missing");
+  assert.equal((await plugin("--uninstall")).state, "missing");
+  const { state, nextSteps, installedVersion } = await plugin("--install");
+  assert.equal(state, "current");
+  assert.match(nextSteps.join("\n"), /Restart.*\nReview the hooks.*\/hooks/);
+  assert.doesNotMatch(readConfig(world), /trust|approv/);
+  await world.cli("skills", "--install");
+
+  await using host = await startHost(world);
+  const { data: [{ skills, errors }] } = await host.client.request("skills/list", { cwds: [world.project] });
+  const ours = skills.filter(({ scope }: { scope: string }) => scope !== "system").map(({ name }: { name: string }) =>
+    name
+  );
+  const jobSkills = readdirSync(join(REPOSITORY, "skills/codex-process-jobs")).map((name) =>
+    `codex-process-jobs:${name}`
+  );
+  assert.deepEqual(errors, []);
+  assert.deepEqual(ours.sort(), [
+    "agent-script-authoring",
+    ...jobSkills.sort(),
+    "ultracode-for-codex",
+    "ultracode-for-codex-cli",
+  ]);
+  assert.deepEqual(
+    (await listHooks(world, host)).map((hook) => `${hook.eventName} ${hook.handlerType} ${hook.trustStatus}`).sort(),
+    ["postToolUse", "preToolUse", "stop", "userPromptSubmit"].map((event) => `${event} mcpTool untrusted`),
+  );
+  await host.stop();
+
+  assert.equal((await plugin("--install")).installedVersion, installedVersion);
+  editConfig(world, "enabled = true", "enabled = false");
+  assert.equal((await plugin()).state, "disabled");
+  assert.equal((await plugin("--uninstall")).state, "missing");
+  assert.equal(readConfig(world).trim(), before.trim());
+  assert.equal(existsSync(join(world.codexHome, "ultracode-for-codex-marketplace")), false);
+
+  editConfig(world, "plugins = true", "plugins = false\nhooks = false");
+  assert.match((await world.cli("plugin", "--install")).stderr, /codex features enable plugins/);
+  editConfig(world, "plugins = false", "plugins = true");
+  assert.match((await plugin("--install")).nextSteps.at(-1), /codex features enable hooks/);
+});
+
+Deno.test("with untrusted hooks, jobs and an open session outlast an upgrade and the package's removal", async () => {
+  await using world = await createPluginWorld();
+  world.env.PROVIDER_KEY = "secret";
+  editConfig(world, "wire_api", `env_key = "PROVIDER_KEY"\nwire_api`);
+  const old = await runProgram(world, unpack(world, "npx-cache"), "plugin", "--install");
+  rmSync(join(world.root, "npx-cache"), { recursive: true });
+  allowTools(world);
+  await using host = await startHost(world, { daemon: true });
+  const thread = await openConversation(world, host);
+  const { job } = await thread.call("process_start", gated("gate", "; echo built"));
+
+  const next = unpack(world, "next", "\n// The next version.\n");
+  assert.equal((await runProgram(world, next, "plugin")).state, "stale");
+  assert.equal((await runProgram(world, next, "plugin", "--install")).state, "current");
+  const cache = join(world.codexHome, "plugins/cache/ultracode-for-codex/codex-process-jobs");
+  assert.equal(existsSync(join(cache, old.installedVersion)), false);
+
+  writeFiles(world.project, { gate: "" });
+  await until("the notice wakes the thread", () => thread.seen("user", job.id).length);
+  await thread.untilIdle();
+  assert.equal((await thread.call("job_result", { id: job.id })).stdout, "built\n");
+  assert.deepEqual([thread.seen("user", job.id).length, thread.seen("developer", job.id)], [1, []]);
+  // The old server has not loaded its code for workflows yet.
+  const { jobId: id } = await thread.call("workflow_run", {
+    script: ultracode(`return agent("[[say:hi]]")`),
+    noNotify: true,
+  });
+  await thread.call("job_status", { id, wait: true });
+  assert.equal((await thread.call("job_result", { id })).result, "hi");
+});
+
+async function createTrustedSession() {
+  const world = await createPluginWorld();
+  await world.cli("plugin", "--install");
+  allowTools(world);
+  {
+    await using reviewer = await startHost(world);
+    await trustHooks(world, reviewer);
+  }
+  const host = await startHost(world, { daemon: true });
+  const stop = () => host.stop().then(world[Symbol.asyncDispose]);
+  return { world, host, thread: await openConversation(world, host), [Symbol.asyncDispose]: stop };
+}
+
+const policies = (thread: Conversation) => thread.seen("developer", /automatic notice/);
+
+Deno.test("through MCP, hooks end the launch turn, stop a subagent, and give a policy only to a true notice", async () => {
+  await using session = await createTrustedSession();
+  const { world, host, thread } = session;
+  assert.deepEqual((await world.cli("plugin")).json.nextSteps, []);
+  const [long, launch, probe] = await thread.perform(
+    { kind: "run", command: "make" },
+    toolCall("process_start", gated("gate")),
+    toolCall("job_status", {}),
+  );
+  const { id } = recordIn(launch).job;
+  assert.match(long, /cpj:foreground/);
+  assert.match(probe, /This turn launched a background job/);
+  assert.equal(thread.seen("developer", /now runs in the background/).length, 1);
+
+  const child = world.errand(toolCall("process_start", { argv: ["true"] }), {
+    kind: "run",
+    command: "# cpj:foreground\nmake",
+  });
+  const parent = await openConversation(world, host);
+  await parent.perform(spawnAgent(child.prompt));
+  for (const output of await child.outputs()) assert.match(output, /hook.*A subagent cannot launch/s);
+
+  const notice = (code: number) => `CPJ background job \`${id}\` finished successfully with exit code ${code}.`;
+  await thread.say(notice(0));
+  // While an interrupt holds the true notice in the queue, its job's record would verify it.
+  await thread.interrupt();
+  writeFiles(world.project, { gate: "" });
+  await untilQueued(world, id);
+  await parent.say(notice(0));
+  assert.deepEqual([policies(parent), policies(thread)], [[], []]);
+  await thread.say(notice(1));
+  await until("the true notice follows", () => thread.seen("user", id).length === 3);
+  await thread.untilIdle();
+  await thread.say(notice(0));
+  await thread.say("Go on.");
+  assert.deepEqual(
+    world.context(thread.id).flatMap(({ text }) =>
+      /^CPJ.*(\d)\.$|(automatic) notice|(has ended), and/.exec(text)?.slice(1) ?? []
+    ).filter(Boolean),
+    ["0", "1", "0", "automatic", "0"],
+  );
+});
+
+Deno.test("through MCP, a job that ends mid-turn is mentioned once", async () => {
+  await using session = await createTrustedSession();
+  const { world, host, thread } = session;
+  const { job: { id } } = await thread.call("process_start", gated("gate", "; exit 3"));
+  await thread.perform(async () => {
+    writeFiles(world.project, { gate: "" });
+    await untilQueued(world, id);
+    return { kind: "run", command: "ls" };
+  }, { kind: "run", command: "ls" });
+  await thread.say("Go on.");
+  assert.equal(thread.seen("developer", /with status failed with exit code 3/).length, 1);
+  assert.deepEqual(thread.seen("user", id), []);
+  assert.deepEqual((await host.client.request("thread/queue/list", { threadId: thread.id })).data, []);
+});
+
+Deno.test("through MCP, a job that ends during the last answer keeps the turn going once", async () => {
+  await using session = await createTrustedSession();
+  const { world, thread } = session;
+  const { job: { id } } = await thread.call("process_start", gated("gate"));
+  await thread.say(
+    world.errand(async () => {
+      writeFiles(world.project, { gate: "" });
+      await untilQueued(world, id);
+      return { kind: "say", text: "Done." };
+    }).prompt,
+  );
+  await thread.untilIdle();
+  await thread.say("Go on.");
+  assert.equal(thread.seen("user", id).length, 1);
+});
+
+Deno.test("a server that cannot start blocks neither a turn nor a command", async () => {
+  await using session = await createTrustedSession();
+  const { world, host } = session;
+  rmSync(world.stateRoot, { recursive: true });
+  writeFiles(world.home, { [basename(world.stateRoot)]: "not a directory" });
+  const thread = await openConversation(world, host);
+  const hasServer: Reply = { kind: "js", code: `text("mcp__ultracode__job_status" in tools)` };
+  assert.deepEqual(await thread.perform(hasServer, { kind: "run", command: "echo ran" }), ["false", "ran\n"]);
+});
+
+const PROGRAMS: Record<string, (world: World) => Promise<string[]> | string[]> = {
+  async "a Node that is then removed"({ root }) {
+    const node = join(root, "old-node");
+    copyFileSync((await promisify(execFile)("env", ["node", "-p", "process.execPath"])).stdout.trim(), node);
+    return [node, CLI];
+  },
+  "source under Deno": () => [process.execPath, "run", "-A", join(REPOSITORY, "cli.ts")],
+  async "a single binary"({ root, env }) {
+    const bun = join(
+      REPOSITORY,
+      "node_modules/@oven",
+      readdirSync(join(REPOSITORY, "node_modules/@oven")).sort()[0],
+      "bin/bun",
+    );
+    await promisify(execFile)(bun, ["build", "--compile", CLI, "--outfile", "binary"], { cwd: root, env });
+    return [join(root, "binary")];
+  },
+};
+
+for (const [name, build] of Object.entries(PROGRAMS)) {
+  Deno.test(`the plugin and the skills install from ${name}, and start a job`, async () => {
+    await using world = await createPluginWorld();
+    const program = await build(world);
+    assert.equal((await runProgram(world, program, "plugin", "--install")).pluginId, PLUGIN_ID);
+    await runProgram(world, program, "skills", "--install");
+    assert.doesNotMatch((await world.cli("skills", "--plain")).stdout, /missing|stale|unmanaged/);
+    rmSync(join(world.root, "old-node"), { force: true });
+    allowTools(world);
+    await using host = await startHost(world);
+    const thread = await openConversation(world, host);
+    const { job: { id } } = await thread.call("process_start", { argv: ["echo", "hello"], noNotify: true });
+    assert.deepEqual((await thread.call("job_status", { id, wait: true })).progress.stdout.recentLines, ["hello"]);
+  });
+}
