@@ -78,12 +78,14 @@ Deno.test("agents get no more than their caller has, whether the call or the set
 
   const powers = { agentFileWrite: "workspace", agentNetwork: "enabled", agentWebSearch: "enabled" };
   world.writeSettings({ workflow: { ...powers, agentMcp: ["asks", "trusted"] } });
-  const script = ultracode(`return agent("[[run:touch made ../escaped]]")`);
+  const script = ultracode(`return agent("[[run:touch made ../escaped .aws/x .codex/x]]")`);
+  writeFiles(world.project, { ".aws/config": "", ".codex/notes": "" });
   const readOnly = await finish(reader, { script, agentMcp: [] });
   assert.deepEqual([readOnly.launch.narrowed.length, readOnly.job.partial], [3, true]);
   assert.equal(existsSync(join(world.project, "made")), false);
   const writing = await finish(thread, { script, agentMcp: [] });
-  assert.deepEqual([existsSync(join(world.project, "made")), existsSync(join(world.root, "escaped"))], [true, false]);
+  const paths = ["made", "../escaped", ".aws/x", ".codex/x"];
+  assert.deepEqual(paths.filter((path) => existsSync(join(world.project, path))), ["made"]);
   const { grants } = await thread.call("workflow_run", { script: EMPTY, noNotify: true });
   assert.deepEqual([grants.agentNetwork, grants.agentWebSearch, grants.agentMcp], ["disabled", "disabled", [
     "trusted",
@@ -129,6 +131,12 @@ Deno.test("a workflow runs only where its caller cannot choose what git and Code
 
   assert.equal(existsSync(join(world.root, "sprung")), false);
   assert.equal((await finish(thread, { script: EMPTY, cwd: extra })).job.cwd, extra);
+  commitFiles(join(project, "module"), { file: "" });
+  writeFiles(project, { ".gitmodules": '[submodule "module"]\npath = module\nurl = ./module\n' });
+  git(project, "add", "module", ".gitmodules");
+  await assertRefused(thread, [[{}, /would obey .*module\/\.git\/config/]]);
+  git(project, "submodule", "absorbgitdirs");
+  assert.equal((await finish(thread, { script: EMPTY })).result, 1);
   git(extra, "init", "-q", "--bare");
   await assertRefused(thread, [[{ cwd: extra }, /would obey .*extra\/config/]]);
 

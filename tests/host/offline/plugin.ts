@@ -6,6 +6,7 @@ import process from "node:process";
 import { promisify } from "node:util";
 import type { Reply } from "../../../tools/scripted-model.ts";
 import { startHost, waitFor } from "../../relay/codex-host.ts";
+import { plantJob } from "../../relay/planted.ts";
 import { until, writeFiles } from "../../support/scratch.ts";
 import { CLI, REPOSITORY, ultracode, type World } from "../../support/world.ts";
 import { type Conversation, openConversation, recordIn, spawnAgent, toolCall } from "../conversation.ts";
@@ -186,20 +187,22 @@ Deno.test("through MCP, a job that ends mid-turn is mentioned once", async () =>
   assert.deepEqual((await host.client.request("thread/queue/list", { threadId: thread.id })).data, []);
 });
 
-Deno.test("through MCP, a job that ends during the last answer keeps the turn going once", async () => {
+Deno.test("through MCP, the Stop hook announces a job that no notifier has, and leaves a queued one alone", async () => {
   await using session = await createTrustedSession();
   const { world, thread } = session;
-  const { job: { id } } = await thread.call("process_start", gated("gate"));
-  await thread.say(
-    world.errand(async () => {
-      writeFiles(world.project, { gate: "" });
-      await untilQueued(world, id);
-      return { kind: "say", text: "Done." };
-    }).prompt,
-  );
+  const { job: queued } = await thread.call("process_start", gated("gate"));
+  const unsent = "job-never-sent";
+  const lastAnswer = world.errand(async () => {
+    writeFiles(world.project, { gate: "" });
+    await untilQueued(world, queued.id);
+    plantJob(world, { id: unsent, ownerThreadId: thread.id });
+    return { kind: "say", text: "Done." };
+  });
+  await thread.say(lastAnswer.prompt);
+  await until("the queued notice arrives", () => thread.seen("user", queued.id).length);
   await thread.untilIdle();
   await thread.say("Go on.");
-  assert.equal(thread.seen("user", id).length, 1);
+  assert.deepEqual([thread.seen("user", unsent).length, thread.seen("user", queued.id).length], [1, 1]);
 });
 
 Deno.test("a server that cannot start blocks neither a turn nor a command", async () => {
