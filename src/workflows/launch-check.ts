@@ -2,7 +2,7 @@ import type { Json } from "../base/json.ts";
 import { MAX_AGENT_CALLS } from "../script/host.ts";
 import type { RunOptions } from "../settings/types.ts";
 import type { EvidenceSummary } from "../workspace/evidence-types.ts";
-import { levelOf, type ReviewArgs, sizeRefusal } from "./builtin/code-review/levels.ts";
+import { levelOf, type ReviewArgs } from "./builtin/code-review/levels.ts";
 
 /** What can be known of a built-in's run before it starts. */
 export interface LaunchCheck {
@@ -26,16 +26,14 @@ export function missingGrant(builtin: string | null, { agentFileWrite }: RunOpti
 }
 
 async function checkReview({ cwd, args = {}, options }: Launch): Promise<LaunchCheck> {
-  const [{ collectEvidence, evidenceSummary }, { blocksOf }, { splitIntoShards }] = await Promise.all([
+  const [{ collectEvidence, evidenceSummary }, { shardsWithin }] = await Promise.all([
     import("../workspace/evidence.ts"),
-    import("./builtin/code-review/blocks.ts"),
-    import("./builtin/code-review/shards.ts"),
+    import("./builtin/code-review/capacity.ts"),
   ]);
   const { diffBaseRef, level } = args as ReviewArgs;
   const change = await collectEvidence({ cwd, diffBaseRef, scope: options.evidenceScope });
-  const shards = splitIntoShards(change.files.flatMap(blocksOf));
-  const refusal = sizeRefusal(shards.length, levelOf(level), MAX_AGENT_CALLS);
-  return { obstacles: refusal ? [refusal] : [], evidence: evidenceSummary(change) };
+  const fit = shardsWithin(change.files, levelOf(level), MAX_AGENT_CALLS);
+  return { obstacles: "refusal" in fit ? [fit.refusal] : [], evidence: evidenceSummary(change) };
 }
 
 /** Checks what a built-in needs from the project and the flags. Rejects a `diffBaseRef` that does not resolve. */

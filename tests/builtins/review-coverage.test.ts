@@ -125,3 +125,18 @@ Deno.test("a huge hunk and a huge line are split, and a diff cannot close its de
     if (role !== "synthesis") assert.equal(prompt.match(/^<\/diff/gm)!.length, 1);
   }
 });
+
+Deno.test("a shard that gets no lens is named as not reviewed", async () => {
+  await using world = await reviewWorld();
+  const rows = "an ordinary row of text\n".repeat(3000);
+  world.change({ "a.txt": `${rows}BUG_a\n`, "b.txt": `${rows}BUG_b\n` });
+  world.answers.scope = (prompt) => prompt.includes("BUG_b") ? { lenses: [] } : undefined;
+  const { json } = await world.review({});
+  assert.deepEqual(places(json), ["BUG_a a.txt:3001"]);
+  assert.deepEqual(json.coverage, {
+    shards: 2,
+    reviewed: ["a.txt"],
+    skipped: [{ path: "b.txt", reason: "agent_failed" }],
+  });
+  assert.deepEqual([json.degraded.total, json.degraded.entries[0].stage], [1, "scope"]);
+});

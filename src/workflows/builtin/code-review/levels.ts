@@ -37,24 +37,7 @@ const XHIGH: Level = {
   efforts: { scope: "xhigh", find: "high", judge: "xhigh" },
 };
 
-/** However large the change, this many agents are left to verify and report. */
-const MIN_JUDGES = 100;
-
 /** The level that the `level` argument names. */
 export function levelOf(name: string | undefined): Level {
   return name?.toLowerCase() === "high" ? HIGH : XHIGH;
-}
-
-function maxShards({ maxLenses, hasSweep }: Level, maxAgents: number): number {
-  return Math.floor((maxAgents - MIN_JUDGES) / (1 + maxLenses + Number(hasSweep)));
-}
-
-/** Why so many shards cannot all be read within the cap on agents; undefined when they can. */
-export function sizeRefusal(shardCount: number, level: Level, maxAgents: number): string | undefined {
-  const limit = maxShards(level, maxAgents);
-  if (shardCount <= limit) return undefined;
-  const lower = shardCount <= maxShards(HIGH, maxAgents) ? 'Pass the level "high", review' : "Review";
-  return `The change is too large for one review: it makes ${shardCount} shards, and at level ${level.name} the cap ` +
-    `of ${maxAgents} agents allows ${limit}. ${lower} it in parts with a nearer diffBaseRef, or mark generated files ` +
-    "linguist-generated in .gitattributes.";
 }

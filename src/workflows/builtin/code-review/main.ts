@@ -4,15 +4,15 @@ import type { ReviewResult } from "../../../view/review/payload.ts";
 import { caveats } from "../../../view/review/summary.ts";
 import { fail, forAll } from "../outcomes.ts";
 import { quoted, shortHash } from "../prompting.ts";
-import { type Block, blocksOf, showBlocks } from "./blocks.ts";
+import { type Block, showBlocks } from "./blocks.ts";
 import type { Shard } from "./candidates.ts";
+import { shardsWithin } from "./capacity.ts";
 import { EvidenceIndex } from "./citations.ts";
 import { chooseLenses, find, sweep } from "./find.ts";
-import { levelOf, type ReviewArgs, sizeRefusal } from "./levels.ts";
+import { levelOf, type ReviewArgs } from "./levels.ts";
 import { DEFAULT_REQUEST } from "./prompts.ts";
 import { resultOf } from "./result.ts";
 import type { Review } from "./review.ts";
-import { splitIntoShards } from "./shards.ts";
 import { synthesize } from "./synthesis.ts";
 import { verify } from "./verify.ts";
 
@@ -48,18 +48,16 @@ function shardOf(blocks: Block[]): Shard {
 async function begin(): Promise<Review> {
   const level = levelOf(args.level);
   const change = await changeEvidence({ diffBaseRef: args.diffBaseRef });
-  const blocks = change.files.flatMap(blocksOf);
-  const parts = splitIntoShards(blocks);
-  const refusal = change.reason ?? sizeRefusal(parts.length, level, budget.maxAgentCalls);
-  if (refusal) fail({ code: "workflow_input_invalid", message: refusal });
-  const unread = change.dropped.length ? `; ${change.dropped.length} more cannot be read` : "";
-  log(`Reviewing ${counted(change.files.length, "file")} in ${counted(parts.length, "shard")}${unread}.`);
+  const fit = change.reason ? { refusal: change.reason } : shardsWithin(change.files, level, budget.maxAgentCalls);
+  if ("refusal" in fit) fail({ code: "workflow_input_invalid", message: fit.refusal });
+  const unread = change.dropped.length ? `; ${change.dropped.length} more will not be read` : "";
+  log(`Reviewing ${counted(change.files.length, "file")} in ${counted(fit.shards.length, "shard")}${unread}.`);
   return {
     request: args.prompt ?? DEFAULT_REQUEST,
     level,
     change,
-    index: new EvidenceIndex(blocks),
-    shards: parts.map(shardOf),
+    index: new EvidenceIndex(fit.shards.flat()),
+    shards: fit.shards.map(shardOf),
     read: new Set(),
     digests: new Set(),
     judged: [],
