@@ -22,5 +22,8 @@ export function printResult({ status, text }: JobResult): number {
 
 /** `result` */
 export async function main(input: Input<typeof RESULT_FLAGS>): Promise<number> {
-  return printResult(await workflowResult(await jobOf(input), input.flags));
+  const { format, peek } = input.flags;
+  const job = await jobOf(input);
+  if (format !== "markdown" && format !== "sarif") return printResult(await workflowResult(job, { peek }));
+  return printResult(await (await import("./result-review.ts")).reviewResult(job, format, peek));
 }

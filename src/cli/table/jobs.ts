@@ -36,7 +36,11 @@ export const LOGS_FLAGS = {
 };
 
 /** The flags of `result`. */
-export const RESULT_FLAGS = { peek: { summary: "Leave the job unread, so that it is still announced" }, ...JOB_FLAGS };
+export const RESULT_FLAGS = {
+  peek: { summary: "Leave the job unread, so that it is still announced" },
+  ...JOB_FLAGS,
+  format: { type: choice("json", "plain", "markdown", "sarif"), summary: "Print a code review as markdown or sarif" },
+};
 
 /** The flags of `cancel`. */
 export const CANCEL_FLAGS = {
