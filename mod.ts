@@ -15,7 +15,9 @@
  *
  * @module
  */
-export { resume, run, type WorkflowOptions, type WorkflowRun } from "./src/api/run.ts";
+export { dryRun, validate } from "./src/api/check.ts";
+export type { WorkflowOptions } from "./src/api/options.ts";
+export { resume, run, type WorkflowRun } from "./src/api/run.ts";
 export { type Answerer, standIn } from "./src/api/stand-in.ts";
 export { type FailureReason, UserError, WorkflowError } from "./src/base/errors.ts";
 export type { Json, JsonObject } from "./src/base/json.ts";
@@ -33,6 +35,6 @@ export {
   type ToolResult,
 } from "./src/engine/backend.ts";
 export type { EventName, ProgressEvent } from "./src/engine/events.ts";
-export { dryRun, type DryRunRecord } from "./src/run/dry-run.ts";
-export type { FailureRecord, RunOutcome, RunRequest, Selector } from "./src/run/request.ts";
-export { validateRun as validate, type ValidationRecord } from "./src/run/validate.ts";
+export type { DryRunRecord } from "./src/run/dry-run.ts";
+export type { FailureRecord, RunOutcome, Selector } from "./src/run/request.ts";
+export type { ValidationRecord } from "./src/run/validate.ts";

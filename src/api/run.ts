@@ -1,21 +1,13 @@
 import { EventEmitter, on } from "node:events";
-import type { Json } from "../base/json.ts";
+import { invalidInput, messageOf } from "../base/errors.ts";
 import type { AgentBackend } from "../engine/backend.ts";
+import { progressEvent } from "../engine/envelope.ts";
 import type { ProgressEvent } from "../engine/events.ts";
 import type { Reviewer } from "../run/permission.ts";
 import { planRun } from "../run/plan.ts";
-import type { RunHandle, RunRequest } from "../run/request.ts";
+import type { RunHandle } from "../run/request.ts";
 import { startRun } from "../run/start.ts";
-
-/** What to run, and on what. Each option is the flag of `run` with that name, and has the same default. */
-export interface WorkflowOptions extends Omit<RunRequest, "executionMode" | "progress" | "resumeFromRunId"> {
-  /** Runs the agents in place of Codex. */
-  backend?: AgentBackend;
-  /** Cancels the run, resumably. */
-  signal?: AbortSignal;
-  /** Answers the review of a saved workflow. Without it, one that needs a review is refused. */
-  ask?: Reviewer["ask"];
-}
+import { requestOf, runIdOf, type WorkflowOptions } from "./options.ts";
 
 /** A run in this process. */
 export interface WorkflowRun extends RunHandle {
@@ -23,24 +15,44 @@ export interface WorkflowRun extends RunHandle {
   runId: string;
   /** Every event from the first, for one reader. It ends when the run does; leaving it early does not stop the run. */
   events: AsyncIterable<ProgressEvent>;
+  /** Stops the run, resumably. The failure says that it "was cancelled by" `cause`. */
+  cancel(cause?: string): void;
 }
 
 async function* firstArguments(calls: AsyncIterable<unknown[]>): AsyncGenerator<ProgressEvent> {
   for await (const [event] of calls) yield event as ProgressEvent;
 }
 
-async function launch({ backend, signal, ask, ...request }: WorkflowOptions & RunRequest): Promise<WorkflowRun> {
+/** A backend that fails to close must not cost the caller the outcome of the run. */
+function closingSafely(backend: AgentBackend, onEvent: (event: ProgressEvent) => void): AgentBackend {
+  return {
+    prepare: async (...args) => await backend.prepare(...args),
+    open: async (...args) => await backend.open(...args),
+    async close(): Promise<void> {
+      try {
+        await backend.close();
+      } catch (error) {
+        onEvent(progressEvent("workflow.notice", { message: `The backend did not close: ${messageOf(error)}` }));
+      }
+    },
+  };
+}
+
+async function launch(options: WorkflowOptions, resumeFromRunId?: string): Promise<WorkflowRun> {
+  const request = { ...requestOf(options), resumeFromRunId };
+  if (!request.selector && !resumeFromRunId) throw invalidInput("Say what to run, as in selector: { scriptFile }.");
+  const { backend, signal, ask } = options;
   signal?.throwIfAborted();
   const emitter = new EventEmitter();
   const events = firstArguments(on(emitter, "event", { close: ["end"] }));
   const onEvent = (event: ProgressEvent): void => void emitter.emit("event", event);
-  // The script must see the same args now as in a resume, which reads them back from JSON.
-  const args = request.args === undefined ? undefined : JSON.parse(JSON.stringify(request.args)) as Json;
-  const plan = await planRun({ ...request, args }, { onEvent, ask, hasOwnBackend: backend !== undefined });
+  // Only `true` approves: an answer such as "no" is truthy.
+  const reviewer: Reviewer = { onEvent, ask: ask ? async (question) => await ask(question) === true : undefined };
+  const plan = await planRun(request, { ...reviewer, hasOwnBackend: Boolean(backend) });
   signal?.throwIfAborted();
 
-  const handle = startRun(plan, { onEvent, backend });
-  const cancel = (): void => handle.cancel("AbortSignal");
+  const handle = startRun(plan, { onEvent, backend: backend ? closingSafely(backend, onEvent) : undefined });
+  const cancel = (): void => handle.cancel("an AbortSignal");
   signal?.addEventListener("abort", cancel, { once: true });
   return {
     runId: plan.runId,
@@ -49,19 +61,19 @@ async function launch({ backend, signal, ask, ...request }: WorkflowOptions & Ru
       signal?.removeEventListener("abort", cancel);
       emitter.emit("end");
     }),
-    cancel: (cause) => handle.cancel(cause),
+    cancel: (cause = "its caller") => handle.cancel(cause),
     pause: () => handle.pause(),
     unpause: () => handle.unpause(),
     skip: (agent) => handle.skip(agent),
   };
 }
 
-/** Starts a workflow. Rejects with a `UserError`, before any spend, if the request or the script is wrong. */
+/** Starts a workflow. Rejects with a `UserError`, before any spend, if the options or the script are wrong. */
 export function run(options: WorkflowOptions): Promise<WorkflowRun> {
   return launch(options);
 }
 
 /** Starts a new attempt that reuses what a run has finished. With a `selector`, it runs an edited script. */
-export function resume(runId: string, options: WorkflowOptions = {}): Promise<WorkflowRun> {
-  return launch({ ...options, resumeFromRunId: runId });
+export async function resume(runId: string, options: WorkflowOptions = {}): Promise<WorkflowRun> {
+  return await launch(options, runIdOf(runId));
 }

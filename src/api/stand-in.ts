@@ -13,6 +13,7 @@ export function standIn(answer: Answerer): AgentBackend {
       Promise.resolve({
         async turn(message: string): Promise<string> {
           const value = await abortable(Promise.resolve(answer(spec.prompt ?? message, spec)), signal);
+          if (value === undefined) throw new Error(`The stand-in gave no answer for ${spec.label}.`);
           return typeof value === "string" && spec.schema === undefined ? value : JSON.stringify(value);
         },
         close: () => Promise.resolve(),

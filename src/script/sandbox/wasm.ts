@@ -4,6 +4,7 @@ import loadEmscriptenModule from "@jitl/quickjs-ng-wasmfile-release-sync/emscrip
 import { QuickJSFFI } from "@jitl/quickjs-ng-wasmfile-release-sync/ffi";
 import wasmBytes from "@jitl/quickjs-ng-wasmfile-release-sync/wasm" with { type: "bytes" };
 import type { EmscriptenModuleLoader, QuickJSEmscriptenModule } from "quickjs-emscripten-core";
+import { ownsProcess } from "../../base/own-process.ts";
 
 const PAGE_BYTES = 64 * 1024;
 const INITIAL_PAGES = 256;
@@ -51,7 +52,7 @@ function pinToUtc(imports: WebAssembly.Imports, heap: Heap): void {
 async function compile(): Promise<WebAssembly.Module> {
   // The V8 of Node 20 starts to optimise the whole interpreter at once, which on a small machine takes more from a
   // short run than it gives back. This leaves it to scripts that really compute.
-  if (process.versions.v8.startsWith("11.")) {
+  if (ownsProcess() && process.versions.v8.startsWith("11.")) {
     (await import("node:v8")).setFlagsFromString("--wasm-tiering-budget=1000000000");
   }
   return WebAssembly.compile(wasmBytes);
