@@ -52,7 +52,9 @@ function candidatesIn(root: string): string[] {
 /** Those of `paths` that git tracks; none outside a repository. */
 function trackedAmong(root: string, paths: string[]): Promise<string[]> {
   const args = ["--literal-pathspecs", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", ...paths];
-  return new Promise((resolve) => execFile("git", args, { cwd: root }, (_, stdout) => resolve(stdout.split("\0"))));
+  return new Promise((resolve) =>
+    execFile("git", ["-C", root, ...args], { windowsHide: true }, (_, stdout) => resolve(stdout.split("\0")))
+  );
 }
 
 /**

@@ -32,6 +32,7 @@ const CONFIG = [
   "core.fsmonitor=",
   "core.bigFileThreshold=512m",
   "core.ignoreStat=false",
+  "core.longpaths=true",
   "core.quotePath=false",
   "core.safecrlf=false",
   "core.splitIndex=false",
