@@ -1,8 +1,17 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
-import { makePrivateDirectory, writeAtomically } from "../base/files.ts";
+import { makePrivateDirectory, PRIVATE_FILE } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { stateRoot } from "../base/homes.ts";
 
@@ -21,9 +30,9 @@ function copyBundle(source: string, target: string): void {
   makePrivateDirectory(staging);
   try {
     for (const name of readdirSync(source).filter((name) => name.endsWith(".js"))) {
-      writeAtomically(join(staging, name), readFileSync(join(source, name)));
+      writeFileSync(join(staging, name), readFileSync(join(source, name)), { mode: PRIVATE_FILE });
     }
-    writeAtomically(join(staging, "package.json"), '{"type":"module"}\n');
+    writeFileSync(join(staging, "package.json"), '{"type":"commonjs"}\n', { mode: PRIVATE_FILE });
     renameSync(staging, target);
   } catch (error) {
     rmSync(staging, { recursive: true, force: true });

@@ -7,19 +7,9 @@ import { EXECUTABLE, REGULAR, SUBMODULE, type Version } from "./raw-diff.ts";
 import { readAttributes } from "./repository.ts";
 import * as scratch from "./scratch-index.ts";
 import { findPendingFiles, listUntracked } from "./snapshot.ts";
+import type { Worktree } from "./worktree-record.ts";
 
-/** An agent's own checkout. Plain JSON. */
-export type Worktree = {
-  path: string;
-  /** Where the agent works: the counterpart of the run's directory. */
-  agentCwd: string;
-  /** The top level of the checkout that it was made from. */
-  repository: string;
-  /** Its HEAD and index, inside the repository's git directory and so out of the agent's reach. */
-  gitDirectory: string;
-  /** The commit that it started from. */
-  base: string;
-};
+export type { Worktree };
 
 // A named pipe called `.gitignore` would block git for ever.
 const READ_TIMEOUT_MS = 10 * 60_000;

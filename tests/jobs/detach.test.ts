@@ -5,6 +5,7 @@ import { cpSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
+import { compileBinary, OFFLINE } from "../../npm/compile.ts";
 import { shellCommand } from "../../src/base/text.ts";
 import { until, writeFiles } from "../support/scratch.ts";
 import { ACCEPT, CLI, createWorld, REPOSITORY, ultracode, type World } from "../support/world.ts";
@@ -45,7 +46,6 @@ Deno.test("jobs outlive the session that launched them, and the installed files"
   await using world = await gatedWorld();
   const installed = join(world.root, "installed");
   cpSync(dirname(CLI), installed, { recursive: true });
-  writeFiles(installed, { "package.json": '{"type":"module"}' });
   const cli = `node ${installed}/cli.js`;
   const line = `${cli} ${shellCommand(RUN)} >run.json && ${cli} ${shellCommand(START)} >start.json; kill -HUP 0`;
   const shell = spawn("/bin/sh", ["-c", line], { cwd: world.project, env: world.env, detached: true, stdio: "ignore" });
@@ -63,7 +63,7 @@ const PROGRAMS = {
   "Deno, from source": () => [process.execPath, "run", "-A", join(REPOSITORY, "cli.ts")],
   "a single binary": async (world: World) => {
     const binary = join(world.root, "binary");
-    await execute(world, join(REPOSITORY, "node_modules/.bin/bun"), "build", "--compile", CLI, "--outfile", binary);
+    await compileBinary(OFFLINE, binary);
     return [binary];
   },
 };

@@ -4,6 +4,7 @@ import { appendFileSync, copyFileSync, cpSync, existsSync, readdirSync, rmSync }
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
+import { compileBinary, OFFLINE } from "../../../npm/compile.ts";
 import type { Reply } from "../../../tools/scripted-model.ts";
 import { startHost, waitFor } from "../../relay/codex-host.ts";
 import { plantJob } from "../../relay/planted.ts";
@@ -24,7 +25,6 @@ async function runProgram(world: World, program: string[], ...args: string[]) {
 function unpack(world: World, name: string, change = "") {
   const directory = join(world.root, name);
   cpSync(dirname(CLI), directory, { recursive: true });
-  writeFiles(directory, { "package.json": '{"type":"module"}' });
   appendFileSync(join(directory, "cli.js"), change);
   return ["node", join(directory, "cli.js")];
 }
@@ -208,6 +208,8 @@ Deno.test("through MCP, the Stop hook announces a job that no notifier has, and 
 Deno.test("a server that cannot start blocks neither a turn nor a command", async () => {
   await using session = await createTrustedSession();
   const { world, host } = session;
+  // The first conversation's server writes to the state root as it starts.
+  await session.thread.call("job_status", {});
   rmSync(world.stateRoot, { recursive: true });
   writeFiles(world.home, { [basename(world.stateRoot)]: "not a directory" });
   const thread = await openConversation(world, host);
@@ -222,14 +224,8 @@ const PROGRAMS: Record<string, (world: World) => Promise<string[]> | string[]> =
     return [node, CLI];
   },
   "source under Deno": () => [process.execPath, "run", "-A", join(REPOSITORY, "cli.ts")],
-  async "a single binary"({ root, env }) {
-    const bun = join(
-      REPOSITORY,
-      "node_modules/@oven",
-      readdirSync(join(REPOSITORY, "node_modules/@oven")).sort()[0],
-      "bin/bun",
-    );
-    await promisify(execFile)(bun, ["build", "--compile", CLI, "--outfile", "binary"], { cwd: root, env });
+  async "a single binary"({ root }) {
+    await compileBinary(OFFLINE, join(root, "binary"));
     return [join(root, "binary")];
   },
 };
