@@ -1,11 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** A throwaway directory. It is outside the system's temporary folder, which Codex's sandbox treats specially. */
 export function scratch() {
-  const path = realpathSync(mkdtempSync("/var/tmp/ultracode-test-"));
+  const path = realpathSync(
+    mkdtempSync(join(process.platform === "win32" ? homedir() : "/var/tmp", "ultracode-test-")),
+  );
   return { path, [Symbol.dispose]: () => rmSync(path, { recursive: true, force: true, maxRetries: 5 }) };
 }
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
@@ -39,7 +39,7 @@ export async function createWorld(modelOptions?: Parameters<typeof startScripted
   const inRoot = (name: string) => join(root.path, name);
   const [home, project, bin, tmp] = [inRoot("home"), inRoot("project"), inRoot("bin"), inRoot("tmp")];
   for (const directory of [home, project, bin, tmp]) mkdirSync(directory);
-  symlinkSync(PINNED_CODEX, join(bin, "codex"));
+  symlinkSync(PINNED_CODEX, join(bin, basename(PINNED_CODEX)));
   const codexHome = join(home, ".codex");
   const stateRoot = join(home, ".ultracode-for-codex");
   const model = await startScriptedModel(codexHome, modelOptions);
