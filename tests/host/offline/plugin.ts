@@ -114,7 +114,7 @@ Deno.test("with untrusted hooks, jobs and an open session outlast an upgrade and
   assert.equal((await thread.call("job_result", { id })).result, "hi");
 });
 
-async function createTrustedSession() {
+async function createTrustedSession(beforeStart?: (world: World) => void) {
   const world = await createPluginWorld();
   await world.cli("plugin", "--install");
   allowTools(world);
@@ -122,6 +122,7 @@ async function createTrustedSession() {
     await using reviewer = await startHost(world);
     await trustHooks(world, reviewer);
   }
+  beforeStart?.(world);
   const host = await startHost(world, { daemon: true });
   const stop = () => host.stop().then(world[Symbol.asyncDispose]);
   return { world, host, thread: await openConversation(world, host), [Symbol.asyncDispose]: stop };
@@ -206,13 +207,12 @@ Deno.test("through MCP, the Stop hook announces a job that no notifier has, and 
 });
 
 Deno.test("a server that cannot start blocks neither a turn nor a command", async () => {
-  await using session = await createTrustedSession();
-  const { world, host } = session;
-  // The first conversation's server writes to the state root as it starts.
-  await session.thread.call("job_status", {});
-  rmSync(world.stateRoot, { recursive: true });
-  writeFiles(world.home, { [basename(world.stateRoot)]: "not a directory" });
-  const thread = await openConversation(world, host);
+  // Before any conversation: a running server writes there, and Codex remembers the tools of one that has run.
+  await using session = await createTrustedSession((world) => {
+    rmSync(world.stateRoot, { recursive: true });
+    writeFiles(world.home, { [basename(world.stateRoot)]: "not a directory" });
+  });
+  const { thread } = session;
   const hasServer: Reply = { kind: "js", code: `text("mcp__ultracode__job_status" in tools)` };
   assert.deepEqual(await thread.perform(hasServer, { kind: "run", command: "echo ran" }), ["false", "ran\n"]);
 });
