@@ -1,9 +1,10 @@
 import type { DiffCommands } from "./diff-commands.ts";
 import type { DiffKind, DropRule } from "./evidence-types.ts";
 import type { GitPlace } from "./git.ts";
-import { type RawChange, rawDiff, REGULAR } from "./raw-diff.ts";
+import { type RawChange, rawDiff, REGULAR, SUBMODULE } from "./raw-diff.ts";
 import { listUntracked } from "./snapshot.ts";
 import { byPath } from "./status.ts";
+import { dirtySubmodules } from "./submodules.ts";
 
 /** What one kind of diff says about one file, and as much of its text as has been read. */
 export interface Step extends Omit<RawChange, "unmerged"> {
@@ -35,7 +36,8 @@ export function isDeleted({ steps }: ChangedFile): boolean {
 
 /** Every file that may have changed, sorted. One whose time alone changed is among them: git has yet to read it. */
 export async function listChangedFiles(place: GitPlace, commands: DiffCommands): Promise<ChangedFile[]> {
-  const [untracked, ...listings] = await Promise.all([
+  const [submodules, untracked, ...listings] = await Promise.all([
+    dirtySubmodules(place),
     listUntracked(place, "utf8"),
     ...commands.map(([, command]) => rawDiff(place, command)),
   ]);
@@ -61,6 +63,10 @@ export async function listChangedFiles(place: GitPlace, commands: DiffCommands):
       if (change.unmerged) fileAt(change.path).isConflicted = true;
       else addStep(kind, change, false);
     }
+  }
+  const gitlink = { mode: SUBMODULE, id: "" };
+  for (const { path } of submodules.filter(({ path }) => fileAt(path).steps.at(-1)?.kind !== "unstaged")) {
+    addStep("unstaged", { path, oldPath: path, before: gitlink, after: gitlink }, false);
   }
   // A conflicted file that our side deleted has nothing to be compared with.
   const orphans = listings.at(-1)!.filter(({ unmerged, after, path }) =>

@@ -39,7 +39,7 @@ async function committedDiff(repository: Repository, diffBaseRef: string): Promi
 /** The commands that together show a change. Rejects a `diffBaseRef` that gives no merge base. */
 export async function diffCommands(repository: Repository, diffBaseRef: string | undefined): Promise<DiffCommands> {
   const headOrEmptyTree = repository.head ?? await git(repository, ["hash-object", "-t", "tree", "--stdin"]);
-  const options = ["-M", "--ignore-submodules=none", "--ita-invisible-in-index"];
+  const options = ["-M", "--ignore-submodules=dirty", "--ita-invisible-in-index"];
   const commands: DiffCommands = [
     ["staged", ["diff-index", "--cached", ...options, headOrEmptyTree]],
     // `--ours` shows a conflicted file as an ordinary diff, markers included.

@@ -7,6 +7,7 @@ import { counted, inert, preview } from "../base/text.ts";
 import { GitError } from "./git.ts";
 import { findRepository, fromCwd } from "./repository.ts";
 import { readStatus, type StatusEntry } from "./status.ts";
+import { submoduleHead } from "./submodules.ts";
 
 const MAX_NAMED_FILES = 200;
 const MAX_HASHED_BYTES = 1024 * 1024;
@@ -34,7 +35,7 @@ async function digest(root: string, { code, path }: StatusEntry, isNamed: boolea
     if (stats.isSymbolicLink()) return shortHash(`link ${readlinkSync(file)}`);
     if (stats.isDirectory()) {
       const isSubmodule = code !== "??" && lstatSync(join(file, ".git"), { throwIfNoEntry: false });
-      return isSubmodule ? shortHash(canonicalJson(await workspaceFingerprint(file))) : "directory";
+      return isSubmodule ? shortHash(await submoduleHead(file)) : "directory";
     }
     const isHashed = isNamed && stats.isFile() && stats.size <= MAX_HASHED_BYTES && !isSecretPath(path);
     return shortHash(isHashed ? readFileSync(file) : `${stats.size} ${stats.mtimeMs}`) +

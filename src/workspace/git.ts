@@ -15,6 +15,8 @@ export interface GitPlace {
   indexFile?: string;
   /** More `name=value` settings. */
   config?: string[];
+  /** Forbids the fetch that a partial clone makes for a missing object. */
+  isOffline?: boolean;
   timeoutMs?: number;
 }
 
@@ -40,6 +42,7 @@ const CONFIG = [
   "diff.suppressBlankEmpty=false",
   "diff.indentHeuristic=true",
   "diff.renameLimit=5000",
+  "safe.bareRepository=explicit",
   "submodule.recurse=false",
   "worktree.useRelativePaths=false",
 ];
@@ -47,11 +50,12 @@ const CONFIG = [
 // These say where git and its settings are (`safe.directory` among them) and how far up a repository may be.
 const KEPT_VARIABLES = /^GIT_(EXEC_PATH|CEILING_DIRECTORIES|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+))$/;
 
-function environment({ indexFile }: GitPlace): NodeJS.ProcessEnv {
+function environment({ indexFile, isOffline }: GitPlace): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_/i.test(name) || KEPT_VARIABLES.test(name));
   return {
     ...Object.fromEntries(inherited),
     ...(indexFile === undefined ? {} : { GIT_INDEX_FILE: indexFile }),
+    ...(isOffline ? { GIT_ALLOW_PROTOCOL: "none" } : {}),
     GIT_LITERAL_PATHSPECS: "1",
     GIT_OPTIONAL_LOCKS: "0",
     GIT_TERMINAL_PROMPT: "0",

@@ -1,4 +1,5 @@
 import { git, type GitPlace, splitRecords } from "./git.ts";
+import { dirtySubmodules } from "./submodules.ts";
 
 /** One line of `git status --short`. */
 export interface StatusEntry {
@@ -7,11 +8,14 @@ export interface StatusEntry {
   path: string;
 }
 
-/** Every changed or untracked file, sorted by path. */
+/** Every changed or untracked file, sorted by path. Those inside a submodule all count as modified. */
 export async function readStatus(place: GitPlace): Promise<StatusEntry[]> {
-  const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=none"];
-  const records = splitRecords(await git(place, ["status", ...options]));
-  return records.map((record) => ({ code: record.slice(0, 2), path: record.slice(3) })).sort(byPath);
+  const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+  const [status, submodules] = await Promise.all([git(place, ["status", ...options]), dirtySubmodules(place)]);
+  return [
+    ...splitRecords(status).map((record) => ({ code: record.slice(0, 2), path: record.slice(3) })),
+    ...submodules.flatMap(({ files }) => files.map((path) => ({ code: " M", path }))),
+  ].sort(byPath);
 }
 
 /** Orders by path, the same in every locale. */

@@ -131,12 +131,6 @@ Deno.test("a workflow runs only where its caller cannot choose what git and Code
 
   assert.equal(existsSync(join(world.root, "sprung")), false);
   assert.equal((await finish(thread, { script: EMPTY, cwd: extra })).job.cwd, extra);
-  commitFiles(join(project, "module"), { file: "" });
-  writeFiles(project, { ".gitmodules": '[submodule "module"]\npath = module\nurl = ./module\n' });
-  git(project, "add", "module", ".gitmodules");
-  await assertRefused(thread, [[{}, /would obey .*module\/\.git\/config/]]);
-  git(project, "submodule", "absorbgitdirs");
-  assert.equal((await finish(thread, { script: EMPTY })).result, 1);
   git(extra, "init", "-q", "--bare");
   await assertRefused(thread, [[{ cwd: extra }, /would obey .*extra\/config/]]);
 

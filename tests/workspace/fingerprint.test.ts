@@ -56,5 +56,5 @@ Deno.test("a second edit inside a submodule is drift", async () => {
   repo.write({ "sub/a.txt": "1\n" });
   const before = await workspaceFingerprint(repo.root);
   repo.write({ "sub/a.txt": "2\n" });
-  assert.match(describeDrift(before, await workspaceFingerprint(repo.root))!, /1 file \(sub\)/);
+  assert.match(describeDrift(before, await workspaceFingerprint(repo.root))!, /1 file \(sub\/a\.txt\)/);
 });

@@ -1,10 +1,7 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { projectDirectories } from "../../base/directories.ts";
 import { invalidInput } from "../../base/errors.ts";
-import { checkoutRoot } from "../../codex/paths.ts";
-import { git, splitRecords } from "../../workspace/git.ts";
-import { SUBMODULE } from "../../workspace/raw-diff.ts";
 import { directoryWithinRoots, type McpCaller } from "./caller.ts";
 import { canWrite, realPath, writesEverywhere } from "./policy.ts";
 
@@ -16,28 +13,11 @@ function settingsFor(cwd: string): string[] {
   });
 }
 
-/** The same for each checked-out submodule, which git enters. Its `.git` lies in the workspace and may point anywhere. */
-async function submoduleSettings(directory: string): Promise<string[]> {
-  if (!existsSync(join(directory, ".git"))) return [];
-  const entries = splitRecords(await git({ directory }, ["ls-files", "--stage", "-z"]));
-  const checkouts = entries.filter((entry) => entry.startsWith(SUBMODULE))
-    .map((entry) => join(directory, entry.slice(entry.indexOf("\t") + 1)))
-    .filter((path) => existsSync(join(path, ".git")));
-  const settings: string[] = [];
-  for (const checkout of checkouts) {
-    for (const place of ["--git-dir", "--git-common-dir"]) {
-      settings.push(resolve(checkout, await git({ directory: checkout }, ["rev-parse", place]), "config"));
-    }
-    settings.push(...await submoduleSettings(checkout));
-  }
-  return settings;
-}
-
 /**
  * The directory of a workflow. Git and Codex run there outside any sandbox, and start the programs that their settings
  * name, so it must be one whose settings the caller cannot write.
  */
-export async function workflowDirectory(caller: McpCaller, asked: string | undefined): Promise<string> {
+export function workflowDirectory(caller: McpCaller, asked: string | undefined): string {
   const { policy } = caller;
   if (!policy.readsEverything) {
     throw invalidInput(
@@ -48,7 +28,7 @@ export async function workflowDirectory(caller: McpCaller, asked: string | undef
   const cwd = directoryWithinRoots(caller, asked);
   if (writesEverywhere(policy)) return cwd;
   const isOpen = (path: string): boolean => canWrite(policy, realPath(path));
-  const open = settingsFor(cwd).find(isOpen) ?? (await submoduleSettings(checkoutRoot(cwd))).find(isOpen);
+  const open = settingsFor(cwd).find(isOpen);
   if (!open) return cwd;
   throw invalidInput(
     `A workflow in ${cwd} would obey ${open} outside the sandbox, and this conversation can write there. ` +

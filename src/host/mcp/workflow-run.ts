@@ -57,7 +57,7 @@ async function planUnreviewed(request: RunRequest): Promise<RunPlan> {
 export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Promise<object> {
   const { mode = "run", goalMode, noNotify, name: _name, script: _script, scriptFile: _file, ...choices } = input;
   if (mode === "run") refuseSubagent(caller);
-  const cwd = await workflowDirectory(caller, input.cwd);
+  const cwd = workflowDirectory(caller, input.cwd);
   const selector = selectorOf(input, caller);
   const command = caller.codex();
   const [config, { run: settings }] = await Promise.all([readConfig(command, cwd), loadSettings()]);
