@@ -1,10 +1,11 @@
-import { UserError } from "../base/errors.ts";
+import { invalidInput, UserError } from "../base/errors.ts";
 import { isObject, type Json } from "../base/json.ts";
 import type { WorkflowSource } from "../journal/entries.ts";
 import type { WorkflowTarget } from "../script/host.ts";
 import { loadScript } from "../script/load.ts";
 import type { Script } from "../script/script.ts";
 import type { RunOptions } from "../settings/types.ts";
+import { missingGrant } from "../workflows/launch-check.ts";
 import type { FoundScript } from "../workflows/saved.ts";
 import { type Applicant, isSavedSource, reviewUnattended } from "./permission.ts";
 import { fileNameOf, loadFound, selectChild } from "./select.ts";
@@ -47,6 +48,8 @@ export function literalChildren({ workflowSites }: Script, parent: Parent): Appl
 export function loadChild(target: WorkflowTarget, args: Json | undefined, parent: Parent): Script {
   const found = selectChild(target, parent.cwd, parent.options.refPolicy);
   const script = loadFound(found, args);
+  const [lack] = missingGrant(found.builtin, parent.options);
+  if (lack) throw invalidInput(lack);
   reviewUnattended(applicant(script, found, parent), parent.options);
   return script;
 }

@@ -3,6 +3,7 @@ import { Attempt } from "../engine/attempt.ts";
 import type { Emit, EventFields } from "../engine/events.ts";
 import { NO_HISTORY } from "../journal/history.ts";
 import type { Dialect } from "../script/script.ts";
+import { missingGrant } from "../workflows/launch-check.ts";
 import { grantsOf } from "./grants.ts";
 import { agentTypesFor, findObstacles } from "./obstacles.ts";
 import { planOf } from "./plan.ts";
@@ -85,7 +86,7 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     phases: attempt.tally.phases.map(({ title, agentCount }) => ({ title, agentCount })),
     crash: end.status === "failed" ? { reason: end.fields.reason, error: end.fields.error } : null,
     problems: [...problems],
-    obstacles: await findObstacles(script, cwd, options),
+    obstacles: [...missingGrant(resolved.found.builtin, options), ...await findObstacles(script, cwd, options)],
     logs,
   };
 }
