@@ -5,7 +5,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { scratch } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
-import { smokeTest, withoutRuntimes } from "./smoke.ts";
+import { smokeTest, useCodexOfNpm, withoutRuntimes } from "./smoke.ts";
 import { copyCheckout, DENO, execute, succeed } from "./support.ts";
 
 const NAME = "ultracode-for-codex";
@@ -41,8 +41,9 @@ Deno.test("the binaries", async (t) => {
     assert.ok(statSync(join(dist, RELEASE)).size - statSync(DENO).size < 20e6);
   });
 
-  await t.step("the offline binary works with no Node or Deno on PATH", async (t) => {
+  await t.step("the offline binary works with no Node or Deno on PATH, even on the Codex of npm", async (t) => {
     await using world = await createWorld();
+    useCodexOfNpm(world);
     await smokeTest(t, world, [join(dist, NAME)], withoutRuntimes(world));
   });
 });

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { scratch, writeFiles } from "../support/scratch.ts";
-import { createWorld, REPOSITORY, type World } from "../support/world.ts";
+import { createWorld, type World } from "../support/world.ts";
 import { libraryTest } from "./library.ts";
-import { smokeTest } from "./smoke.ts";
+import { smokeTest, useCodexOfNpm } from "./smoke.ts";
 import { copyCheckout, DENO, execute, npmEnvironment, succeed } from "./support.ts";
 
 const { name, version } = manifest;
@@ -56,8 +56,7 @@ Deno.test("the npm package", async (t) => {
     await using world = await createWorld();
     const prefix = join(world.root, "prefix");
     await npm(world, world.root, "install", "--global", "--prefix", prefix, tarball);
-    rmSync(join(world.root, "bin/codex"));
-    symlinkSync(join(REPOSITORY, "node_modules/@openai/codex/bin/codex.js"), join(world.root, "bin/codex"));
+    useCodexOfNpm(world);
     await smokeTest(t, world, [join(prefix, "bin", name)]);
   });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import which from "which";
@@ -29,6 +29,12 @@ export function withoutRuntimes(world: World): Environment {
   }
   for (const name of ["git", "env"]) symlinkSync(which.sync(name), join(world.root, "bin", name));
   return { PATH: join(world.root, "bin") };
+}
+
+/** Puts npm's launcher on PATH in place of the native Codex. The launcher itself needs Node. */
+export function useCodexOfNpm(world: World) {
+  rmSync(join(world.root, "bin/codex"));
+  symlinkSync(join(REPOSITORY, "node_modules/@openai/codex/bin/codex.js"), join(world.root, "bin/codex"));
 }
 
 /** Takes `program` through a new user's first hour, in a world that has an empty project and a fresh home. */
