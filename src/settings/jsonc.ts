@@ -1,5 +1,4 @@
-// The package's main file is a UMD module whose requires a bundler cannot follow.
-import { parse, type ParseError, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
+import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { invalidInput } from "../base/errors.ts";
 
 /** Parses JSON that may hold comments and trailing commas. A text with no value gives undefined. */

@@ -71,10 +71,11 @@ export async function smokeTest(t: Deno.TestContext, world: World, program: stri
   });
 
   writeFiles(world.project, PROJECT_FILES);
+  world.writeSettings({ workflow: { agentConcurrency: 1 } });
 
   await t.step("it cancels a built-in workflow, and resumes it without paying twice", async () => {
     const args = JSON.stringify({ prompts: ["[[say:first]]", "[[hang:1]] [[say:second]]"] });
-    const { jobId, runId } = await json("run", ACCEPT, "--name", "batch", "--args", args, "--agent-concurrency", "1");
+    const { jobId, runId } = await json("run", ACCEPT, "--name", "batch", "--args", args);
     await until("the second agent hangs", () => requestsFor("say:second").length);
     await until("the first is done", async () => (await json("status", jobId)).completedAgentCount);
     await text("cancel", jobId);

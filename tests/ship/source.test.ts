@@ -1,3 +1,5 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { createWorld, REPOSITORY } from "../support/world.ts";
@@ -18,4 +20,12 @@ Deno.test("the library works from source under Deno", async (t) => {
   const runtime = [DENO, "run", "-A", "--config", join(REPOSITORY, "deno.json")];
   const LIBRARY = pathToFileURL(join(REPOSITORY, "mod.ts")).href;
   await libraryTest(t, world, runtime, { LIBRARY, DENO_DIR, DENO_NO_UPDATE_CHECK: "1" });
+});
+
+Deno.test("every module loads under Deno, whose resolver is stricter than the bundler's", async () => {
+  const source = join(REPOSITORY, "src");
+  const names = readdirSync(source, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts") && !/^(script\/guest|workflows\/builtin)\//.test(name));
+  assert.ok(names.includes("settings/jsonc.ts"));
+  for (const name of names) await import(pathToFileURL(join(source, name)).href);
 });
