@@ -61,7 +61,12 @@ async function createJob(launch: WorkerLaunch, stdout: "pipe" | "ignore"): Promi
   const staging = join(dirname(directory), `.${basename(directory)}`);
   makePrivateDirectory(staging);
   const log = openSync(join(staging, WORKER_LOG), "ax", PRIVATE_FILE);
-  const child = spawn(executable, args, { ...detachedOptions(launch.cwd, launch.env), stdio: ["pipe", stdout, log] });
+  // Windows cannot rename a directory while a file in it is open.
+  const stderr = process.platform === "win32" ? "ignore" : log;
+  const child = spawn(executable, args, {
+    ...detachedOptions(launch.cwd, launch.env),
+    stdio: ["pipe", stdout, stderr],
+  });
   closeSync(log);
   child.stdin?.on("error", () => {});
   try {
