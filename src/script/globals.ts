@@ -161,7 +161,7 @@ export interface ScriptGlobals {
   console: Record<"log" | "info" | "warn" | "error" | "debug", (...values: unknown[]) => void>;
   /** `sha256:` and the hex digest of a value's JSON, with its keys sorted. */
   hash: (value: unknown) => string;
-  /** The run's input: any JSON value, deeply frozen. */
+  /** The run's input: any JSON value. In the `ultracode` dialect it is deeply frozen. */
   args: unknown;
   /** The run's output tokens and caps. */
   budget: Budget;

@@ -173,6 +173,13 @@ Deno.test("plans, hash, budget and args", async () => {
   assert.equal(await result(""), null);
 });
 
+Deno.test("a portable script may change its args", async () => {
+  const args = { files: ["b", "a"] };
+  const body = "args.limit ??= 3; args.files.sort(); return args";
+  assert.deepEqual(await result(body, { args }), { files: ["a", "b"], limit: 3 });
+  assert.deepEqual(args, { files: ["b", "a"] });
+});
+
 Deno.test("any JSON value crosses in both directions unchanged", async () => {
   const create = await loadSandboxes();
   const hard = fc.constantFrom("\0", "\ud800", "\u2028😀", '"\\', JSON.parse('{"__proto__":{"a":1}}'));

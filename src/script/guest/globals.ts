@@ -36,7 +36,7 @@ function budgetOf({ budgetTotal: total, agentConcurrency }: ScriptInput): Budget
 }
 
 /** The values of `ScriptGlobals`. The host checks the arguments that they send it. */
-export function workflowGlobals(input: ScriptInput): Record<keyof ScriptGlobals, unknown> {
+export function workflowGlobals(input: ScriptInput & { freezesArgs: boolean }): Record<keyof ScriptGlobals, unknown> {
   return {
     ...callGlobals,
     ...timerGlobals,
@@ -48,7 +48,7 @@ export function workflowGlobals(input: ScriptInput): Record<keyof ScriptGlobals,
     announcePlan: (plan: unknown) => ask("announcePlan", plan),
     announcePhasePlan: (plan: unknown) => ask("announcePhasePlan", plan),
     hash: (value: unknown) => ask("hash", value),
-    args: deepFreeze(input.args),
+    args: input.freezesArgs ? deepFreeze(input.args) : input.args,
     budget: budgetOf(input),
   };
 }

@@ -52,7 +52,7 @@ export interface FailureReport extends Refusal, Whereabouts {
 
 /** The host's messages, and what each carries. */
 export interface Commands {
-  start: ScriptInput & { absent: string[] };
+  start: ScriptInput & { absent: string[]; freezesArgs: boolean };
   settle: Reply & { id: number };
   finish: null;
   /** Answered with the script's `Whereabouts`. */

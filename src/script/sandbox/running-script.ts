@@ -50,7 +50,8 @@ export class RunningScript implements Sandbox {
       const { code, absent } = this.script.compiled;
       const receive = (request: string, json: string): string => JSON.stringify(this.#receive(request, json));
       this.#realm = new Realm(this.machine.wasm, code, { receive, poll: () => this.#poll() });
-      this.#command("start", JSON.stringify({ ...this.input, absent } satisfies Commands["start"]));
+      const freezesArgs = this.script.dialect === "ultracode";
+      this.#command("start", JSON.stringify({ ...this.input, absent, freezesArgs } satisfies Commands["start"]));
     });
   }
 
