@@ -14,6 +14,7 @@ import type { Script } from "../script/script.ts";
 import type { RunOptions } from "../settings/types.ts";
 import { describeGrants } from "../view/grants.ts";
 import { grantsOf } from "./grants.ts";
+import type { RunPlan } from "./request.ts";
 
 /** How a review reaches the user. */
 export interface Reviewer {
@@ -51,15 +52,21 @@ function denied({ meta }: Script, why: string): WorkflowError {
   return new WorkflowError("workflow_permission_denied", `${meta.name} may not run: ${why}.`);
 }
 
-function needsAnswer({ script, workflowSource, isSaved }: Applicant, options: RunOptions): boolean {
-  if (workflowSource === "inline" || workflowSource === "built_in") return false;
-  if (options.permission === "deny") throw denied(script, "--permission is deny");
-  return isSaved;
+function needsAnswer({ workflowSource, isSaved }: Applicant, { permission }: RunOptions): boolean {
+  return workflowSource !== "inline" && workflowSource !== "built_in" && (isSaved || permission === "deny");
+}
+
+function refuseIfDenied(script: Script, { permission }: RunOptions): void {
+  if (permission === "deny") throw denied(script, "--permission is deny");
+}
+
+function isApproved({ hash }: Script, options: RunOptions): boolean {
+  return options.permission !== "deny" && existsSync(approvalFile(hash, grantsOf(options)));
 }
 
 function requestFor(
   { script, workflowSource }: Applicant,
-  grants: Grants,
+  { options, taskId, runId }: RunPlan,
 ): ProgressEvent<"workflow.permission.required"> {
   const { meta, agentSites, workflowSites } = script;
   const calls = `${counted(agentSites.length, "agent() call site")}, each of which may run many times`;
@@ -69,42 +76,44 @@ function requestFor(
     workflowName: meta.name,
     workflowSource,
     scriptHash: script.hash,
-    riskSummary: `${script.file} has ${calls}${nesting}. ${describeGrants(grants)}`,
+    riskSummary: `${script.file} has ${calls}${nesting}. ${describeGrants(grantsOf(options))}`,
     phases: meta.phases.map(({ title }) => title),
     requestedIsolationModes: [...new Set(agentSites.flatMap(({ isolation }) => isolation ?? []))],
-  }) as ProgressEvent<"workflow.permission.required">;
+  }, { taskId, runId }) as ProgressEvent<"workflow.permission.required">;
 }
 
 /**
- * Resolves if the script may run with these options.
+ * Resolves if the script may run under this plan.
  *
  * @param isExplicit The request itself chose `permission`, which then beats what is remembered.
  */
 export async function review(
   applicant: Applicant,
-  options: RunOptions,
+  plan: RunPlan,
   isExplicit: boolean,
   reviewer: Reviewer,
 ): Promise<void> {
   const { script } = applicant;
-  const grants = grantsOf(options);
-  if (!needsAnswer(applicant, options) || (!isExplicit && existsSync(approvalFile(script.hash, grants)))) return;
-  const request = requestFor(applicant, grants);
+  const { options } = plan;
+  if (!needsAnswer(applicant, options) || (!isExplicit && isApproved(script, options))) return;
+  const request = requestFor(applicant, plan);
   reviewer.onEvent?.(request);
+  refuseIfDenied(script, options);
   if (options.permission === "ask") {
     const noTerminal = "its review needs a terminal. Read it, then pass --permission allow or --permission deny";
     if (!reviewer.ask) throw denied(script, noTerminal);
     if (!await reviewer.ask(request)) throw denied(script, "you declined");
   }
   // A standing `allow` in the settings approves nothing for the day that it is removed.
-  if (options.permission === "ask" || isExplicit) remember(script, grants);
+  if (options.permission === "ask" || isExplicit) remember(script, grantsOf(options));
 }
 
 /** The same for a nested workflow that is named only while the script runs, when nobody can be asked. */
 export function reviewUnattended(applicant: Applicant, options: RunOptions): void {
   const { script } = applicant;
   if (!needsAnswer(applicant, options) || options.permission === "allow") return;
-  if (!existsSync(approvalFile(script.hash, grantsOf(options)))) {
+  refuseIfDenied(script, options);
+  if (!isApproved(script, options)) {
     throw denied(script, "it has not been approved. Read it, then resume with --permission allow");
   }
 }

@@ -69,6 +69,7 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   if (refusal) throw invalidInput(refusal);
   const command = request.command && /[\\/]/.test(request.command) ? resolve(request.command) : request.command;
   if (command || (mayStartAgents(script) && !planOptions.hasOwnBackend)) findCodex(command);
-  for (const applicant of applicants) await review(applicant, options, request.permission !== undefined, planOptions);
-  return planOf(resolved, command);
+  const plan = planOf(resolved, command);
+  for (const applicant of applicants) await review(applicant, plan, request.permission !== undefined, planOptions);
+  return plan;
 }

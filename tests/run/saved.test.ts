@@ -86,6 +86,19 @@ Deno.test("an approval holds for one script and one set of capabilities, and an 
   assert.equal(await verdict("--script", returning("inline"), "--permission", "deny"), "inline");
 });
 
+Deno.test("a review names the attempt that it is for, and is reported when it is denied too", async () => {
+  await using world = await createWorld();
+  writeFiles(world.project, { ".codex/workflows/flow.js": returning("ran") });
+  const [review, started] = (await world.run("--name", "flow", "--permission", "allow")).events;
+  assert.deepEqual([review.event, started.event], ["workflow.permission.required", "workflow.started"]);
+  assert.deepEqual([review.taskId, review.runId], [started.taskId, started.runId]);
+
+  world.writeSettings({ workflow: { permission: "deny" } });
+  const { json, events } = await world.run("--name", "flow");
+  assert.equal(json.failure.reason, "workflow_permission_denied");
+  assert.deepEqual(events.map(({ event }) => event), ["workflow.permission.required"]);
+});
+
 const hasScript = process.platform === "linux" && existsSync("/usr/bin/script");
 
 Deno.test({ name: "at a terminal the review asks, and only yes runs the workflow", ignore: !hasScript }, async () => {
