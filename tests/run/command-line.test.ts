@@ -175,3 +175,12 @@ Deno.test("setup says whether agents could run", async () => {
   assert.match(missing.stdout, /^\[setup\] not ready: /m);
   assert.deepEqual(world.model.requests, []);
 });
+
+Deno.test("a refused launch prints the same failure record whatever the form of its progress", async () => {
+  await using world = await createWorld();
+  const script = ["--script", ultracode("return Math.random()")];
+  const { stdout, json } = await world.run(...script);
+  assert.equal(json.failure.reason, "workflow_script_nondeterministic");
+  assert.equal((await world.run(...script, "--progress", "plain")).stdout, stdout);
+  assert.equal((await world.run(...script, "--validate", "--plain")).stdout, "");
+});

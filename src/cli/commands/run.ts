@@ -50,7 +50,9 @@ export async function main(input: RunInput): Promise<number> {
     if (flags["dry-run"]) return await (await import("./run-dry.ts")).runDry(request, isPlain);
     return await launch(request, input);
   } catch (error) {
-    if (error instanceof WorkflowError && !isPlain) {
+    // The form of a launch's progress never changes its stdout.
+    const printsLines = isPlain && (flags.validate || flags["dry-run"]);
+    if (error instanceof WorkflowError && !printsLines) {
       printRecord(failureRecord({ reason: error.reason, error: error.message }));
     }
     throw error;
