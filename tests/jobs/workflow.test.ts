@@ -188,8 +188,11 @@ Deno.test("the settings choose where a job's files go and what they are called",
   await using world = await createWorld();
   const runDir = join(world.root, "jobs/{jobId}");
   world.writeSettings({ workflow: { background: { runDir, resultFile: "out.json", metadataFile: "meta.json" } } });
-  const { jobId } = await launch(world, "return 7;");
+  const { jobId, resultPath, progressPath, pidPath } = await launch(world, "return 7;");
   assert.equal((await world.cli("wait", jobId, "--result")).stdout, "7\n");
+  for (const file of [["--result-path", resultPath], ["--progress-path", progressPath], ["--pid-path", pidPath]]) {
+    assert.equal((await world.cli("status", ...file)).json.jobId, jobId);
+  }
   assert.ok(existsSync(join(world.root, "jobs", jobId, "out.json")));
   writeFiles(world.project, { "other.json": "8\n" });
   assert.equal((await world.cli("result", jobId, "--result-path", "other.json")).stdout, "8\n");

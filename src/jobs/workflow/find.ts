@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { PRODUCT } from "../../base/product.ts";
@@ -67,6 +67,11 @@ export function findWorkflowJobAt(metadataPath: string): WorkflowJob {
   const job = unlessMissing(() => readWorkflowJob(resolve(metadataPath)));
   if (!job) throw invalidInput(`There is no metadata file at ${resolve(metadataPath)}.`);
   return job;
+}
+
+/** The job whose directory holds this file. */
+export async function findWorkflowJobBeside(file: string): Promise<WorkflowJob> {
+  return findWorkflowJobAt(join(dirname(file), (await loadSettings()).background.metadataFile));
 }
 
 /** The job with this id, with this run among its attempts, with a unique prefix of either, or at this metadata path. */

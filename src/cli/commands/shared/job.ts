@@ -3,7 +3,7 @@ import { invalidInput } from "../../../base/errors.ts";
 import { readUserFile } from "../../../base/files.ts";
 import { PRODUCT } from "../../../base/product.ts";
 import { integer, readValue } from "../../../base/values.ts";
-import { findWorkflowJob, findWorkflowJobAt } from "../../../jobs/workflow/find.ts";
+import { findWorkflowJob, findWorkflowJobAt, findWorkflowJobBeside } from "../../../jobs/workflow/find.ts";
 import type { WorkflowJob } from "../../../jobs/workflow/job.ts";
 import type { Input } from "../../command.ts";
 import { printLines, printRecord, wantsPlain } from "../../output.ts";
@@ -18,13 +18,23 @@ export interface JobInput {
   operands: string[];
 }
 
+async function namedJob({ flags, operands }: JobInput): Promise<WorkflowJob> {
+  const { "job-id": id, "metadata-path": metadataPath } = flags;
+  const [name, other] = [...new Set([operands[0], id, metadataPath])].filter((name) => name !== undefined);
+  if (other !== undefined) {
+    throw invalidInput("Name the job once: as the operand, with --job-id or with --metadata-path.");
+  }
+  if (name !== undefined) return metadataPath ? findWorkflowJobAt(metadataPath) : await findWorkflowJob(name);
+  const file = flags["result-path"] ?? flags["progress-path"] ?? flags["pid-path"];
+  if (file) return await findWorkflowJobBeside(file);
+  throw invalidInput(`Name a job by its id, a run id or a prefix. ${PRODUCT} jobs lists them.`);
+}
+
 /** The job that the first operand or a flag names, with any of its paths that flags replace. */
-export async function jobOf({ flags, operands }: JobInput): Promise<WorkflowJob> {
-  const { "job-id": id, "metadata-path": metadataPath, "pid-path": pidPath } = flags;
-  const names = [...new Set([operands[0], id, metadataPath])].filter((name) => name !== undefined);
-  if (!names.length) throw invalidInput(`Name a job by its id, a run id or a prefix. ${PRODUCT} jobs lists them.`);
-  if (names.length > 1) throw invalidInput("Name the job once: as the operand, with --job-id or with --metadata-path.");
-  const job = metadataPath ? findWorkflowJobAt(metadataPath) : await findWorkflowJob(names[0]!);
+export async function jobOf(input: JobInput): Promise<WorkflowJob> {
+  const { flags } = input;
+  const pidPath = flags["pid-path"];
+  const job = await namedJob(input);
   const pid = pidPath && readValue(integer(2), readUserFile(pidPath, "pid file", 64).trim(), `The pid in ${pidPath}`);
   return {
     ...job,
