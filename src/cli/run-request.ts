@@ -1,6 +1,7 @@
 import { messageOf, UserError } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
 import type { Json } from "../base/json.ts";
+import { locate } from "../run/project.ts";
 import type { RunRequest, Selector } from "../run/request.ts";
 import { MAX_VALUE_BYTES } from "../script/host.ts";
 import type { Input } from "./command.ts";
@@ -18,9 +19,9 @@ function selectorOf({ flags, operands: [operand] }: RunInput): Selector | undefi
   return given[0] as Selector | undefined;
 }
 
-function argsOf({ flags: { args, "args-file": file } }: RunInput): Json | undefined {
+function argsOf({ flags: { args, "args-file": file, cwd = "." } }: RunInput): Json | undefined {
   if (args !== undefined && file !== undefined) throw new UserError("Give --args or --args-file, not both.");
-  const text = file === undefined ? args : readUserFile(file, "args file", MAX_VALUE_BYTES);
+  const text = file === undefined ? args : readUserFile(locate(file, cwd), "args file", MAX_VALUE_BYTES);
   try {
     return text === undefined ? undefined : JSON.parse(text) as Json;
   } catch (error) {

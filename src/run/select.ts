@@ -11,6 +11,7 @@ import type { Dialect, Script } from "../script/script.ts";
 import { checkArguments } from "../workflows/arguments.ts";
 import { BUILTINS } from "../workflows/builtins.ts";
 import { findWorkflow, type FoundScript, readScriptFile, SCRIPT_FILE } from "../workflows/saved.ts";
+import { locate } from "./project.ts";
 import type { Selector } from "./request.ts";
 
 /** Refuses to run under one `--ref-policy` what was recorded under another. */
@@ -23,11 +24,6 @@ function storedCopy(path: string, refPolicy: Runtime["refPolicy"]): FoundScript 
   const runtime = existsSync(runFiles(dirname(path)).journal) ? readStart(dirname(path)).runtime : undefined;
   if (runtime?.builtin) checkRefPolicy(`This copy of ${runtime.builtin}`, runtime.refPolicy, refPolicy);
   return { source, workflowSource: "script_path", path, builtin: runtime?.builtin ?? null };
-}
-
-/** A relative path is taken from the current directory, as a shell completes it, or else from the project. */
-function locate(path: string, cwd: string): string {
-  return existsSync(path) || !existsSync(resolve(cwd, path)) ? resolve(path) : resolve(cwd, path);
 }
 
 /** The script that a selector names. */

@@ -96,6 +96,8 @@ Deno.test("args are any JSON value, from files as people save them", async () =>
   assert.deepEqual((await world.run("echo.js", "--args", "null")).json, ["object", null]);
   assert.deepEqual((await world.run("echo.js", "--args", '"text"')).json, ["string", "text"]);
   assert.deepEqual((await world.run("echo.js", "--args-file", "args.json")).json, ["object", { b: "\u2028", a: 1 }]);
+  const inProject = ["--execution", "attached", "--cwd", world.project, "echo.js", "--args-file", "args.json"];
+  assert.equal((await world.start(["run", ACCEPT, ...inProject], { cwd: world.home }).done).json[1].a, 1);
 });
 
 Deno.test("the user's settings overlay the packaged ones, and a flag beats both", async () => {
