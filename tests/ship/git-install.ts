@@ -40,8 +40,8 @@ Deno.test("the git repository", async (t) => {
   await t.step("builds once, after one install, in a fresh clone", async () => {
     await using world = await createWorld();
     git(world.project, "clone", "-q", origin.path, ".");
-    const commands = async () =>
-      (await succeed(["make", "build"], world.project, npmEnvironment(world))).match(/npm[ /]\w+/g);
+    const env = { ...npmEnvironment(world), MAKEFLAGS: "" };
+    const commands = async () => (await succeed(["make", "build"], world.project, env)).match(/npm[ /]\w+/g);
     assert.deepEqual([await commands(), await commands()], [["npm ci", "npm/build"], ["npm/build"]]);
   });
 });
