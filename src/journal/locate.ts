@@ -42,7 +42,7 @@ export function findRun(id: string): string | undefined {
 /** The same, refusing an id that names no run. */
 export function requireRun(id: string): string {
   const directory = findRun(id);
-  if (!directory) throw invalidInput(`There is no run ${JSON.stringify(id)}. ${PRODUCT} jobs --all lists run ids.`);
+  if (!directory) throw invalidInput(`There is no run ${JSON.stringify(id)}. ${PRODUCT} runs --all lists them.`);
   return directory;
 }
 

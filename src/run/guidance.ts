@@ -1,5 +1,6 @@
+import type { FailureReason } from "../base/errors.ts";
 import { PRODUCT } from "../base/product.ts";
-import { counted } from "../base/text.ts";
+import { counted, shellCommand } from "../base/text.ts";
 import { shortfallPhrases } from "../engine/envelope.ts";
 import type { EventFields } from "../engine/events.ts";
 
@@ -9,15 +10,32 @@ export function recommendation(
   runId: string,
   resumeCommand: string,
 ): string {
-  const { partial, refusedWrites, budgetExhausted, failedAgentCount, preservedWorktrees } = summary;
+  const { partial, refusedWrites, budgetExhausted, failedAgents, preservedWorktrees } = summary;
   const changed = preservedWorktrees.filter(({ reason }) => reason === "changed").length;
-  const additions = [refusedWrites?.allowWith, budgetExhausted && "--budget <a larger total>"].filter(Boolean);
+  const skipped = failedAgents.filter(({ reason }) => reason === "workflow_agent_skipped").length;
+  const allowWith = refusedWrites?.allowWith;
+  const finish = [
+    allowWith ? resumeCommand.replace(/ --agent-file-write \w+/, "") : resumeCommand,
+    allowWith,
+    budgetExhausted && "--budget <a larger total>",
+  ];
+  const worktrees = (action: string): string => `${PRODUCT} worktrees ${action} ${runId}`;
   return [
     partial
       ? `The result is partial: ${shortfallPhrases(summary).join(", ")}.`
       : "Check the result against the project before acting on it.",
+    skipped > 0 && "A resume does not run a skipped agent again, unless its call is edited.",
     changed > 0 &&
-    `${counted(changed, "worktree")} with changes: ${PRODUCT} worktrees diff ${runId}, then worktrees apply.`,
-    (failedAgentCount > 0 || additions.length > 0) && `To finish it: ${[resumeCommand, ...additions].join(" ")}`,
+    `${counted(changed, "worktree")} with changes: see ${worktrees("diff")} and then ${worktrees("apply")} --plain`,
+    (failedAgents.length > skipped || allowWith) && `To finish it: ${finish.filter(Boolean).join(" ")}`,
   ].filter(Boolean).join(" ");
+}
+
+/** The command that carries on after a failure. A script that crashed needs an edit, so it names the user's file. */
+export function commandAfter(reason: FailureReason, started: EventFields["workflow.started"]): string {
+  const { resumeCommand, workflowSource, workflowSourcePath: file } = started;
+  const isOwnFile = file !== null && workflowSource === "file";
+  return reason === "workflow_failed" && isOwnFile
+    ? `${resumeCommand} ${shellCommand(["--script-file", file])}`
+    : resumeCommand;
 }

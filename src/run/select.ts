@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { pathsIn } from "../base/directories.ts";
 import { invalidInput } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
+import { didYouMean } from "../base/nearest.ts";
 import type { Runtime } from "../journal/entries.ts";
 import { runFiles } from "../journal/layout.ts";
 import { readStart } from "../journal/reader.ts";
@@ -10,7 +12,7 @@ import { loadScript } from "../script/load.ts";
 import type { Dialect, Script } from "../script/script.ts";
 import { checkArguments } from "../workflows/arguments.ts";
 import { BUILTINS } from "../workflows/builtins.ts";
-import { findWorkflow, type FoundScript, readScriptFile, SCRIPT_FILE } from "../workflows/saved.ts";
+import { findWorkflow, type FoundScript, listWorkflows, readScriptFile, SCRIPT_FILE } from "../workflows/saved.ts";
 import { locate } from "./project.ts";
 import type { Selector } from "./request.ts";
 
@@ -26,12 +28,25 @@ function storedCopy(path: string, refPolicy: Runtime["refPolicy"]): FoundScript 
   return { source, workflowSource: "script_path", path, builtin: runtime?.builtin ?? null };
 }
 
+function missingScript(path: string, typed: string, cwd: string): Error {
+  const siblings = pathsIn(dirname(path), SCRIPT_FILE).map((sibling) => basename(sibling));
+  const isName = listWorkflows(cwd).some(({ name }) => name === typed);
+  const hint = isName ? ` Did you mean --name ${typed}?` : didYouMean(basename(path), siblings);
+  return invalidInput(`The script file ${path} does not exist.${hint}`);
+}
+
 /** The script that a selector names. */
 export function selectScript(selector: Selector, cwd: string, refPolicy: Runtime["refPolicy"]): FoundScript {
-  if ("name" in selector) return findWorkflow(selector.name, cwd);
+  if ("name" in selector) {
+    if (SCRIPT_FILE.test(basename(selector.name)) && existsSync(locate(selector.name, cwd))) {
+      throw invalidInput(`${selector.name} is a file, not a name; pass it as --script-file.`);
+    }
+    return findWorkflow(selector.name, cwd);
+  }
   if ("script" in selector) return { source: selector.script, workflowSource: "inline", path: null, builtin: null };
   if ("scriptPath" in selector) return storedCopy(locate(selector.scriptPath, cwd), refPolicy);
   const path = locate(selector.scriptFile, cwd);
+  if (!existsSync(path)) throw missingScript(path, selector.scriptFile, cwd);
   return { source: readScriptFile(path), workflowSource: "file", path, builtin: null };
 }
 

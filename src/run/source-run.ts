@@ -18,6 +18,8 @@ export interface SourceRun {
   script: FoundScript;
   args: Json | undefined;
   runtime: Runtime;
+  /** Of its newest attempt, whose results the resume gets. */
+  latest: Runtime;
 }
 
 /** The attempt to carry on from: the newest descendant, so that nothing that any resume paid for is lost. */
@@ -38,14 +40,14 @@ export function readSourceRun(runId: string, cwd: string): SourceRun {
   if (runtime.cwd !== cwd) {
     throw invalidInput(`${start.runId} belongs to another project; pass ${shellCommand(["--cwd", runtime.cwd])}.`);
   }
-  idleLatestAttempt(directory);
+  const latest = readStart(idleLatestAttempt(directory)).runtime;
   const source = readValue<string>(directory, start.sourceHash);
   const script = { source, workflowSource, path, builtin: runtime.builtin };
-  return { directory, script, args: argsOf(directory, start), runtime };
+  return { directory, script, args: argsOf(directory, start), runtime, latest };
 }
 
 /** Power is never inherited, yet dropping it by accident would run every agent again. So it must be said either way. */
-export function checkGates({ runtime }: SourceRun, request: RunRequest, options: RunOptions): void {
+export function checkGates({ latest: runtime }: SourceRun, request: RunRequest, options: RunOptions): void {
   checkRefPolicy("The resumed run", runtime.refPolicy, options.refPolicy);
   const closed: Partial<RunOptions> = { ...NO_GRANTS, evidenceScope: "default" };
   const omitted = Object.entries({ ...runtime.grants, evidenceScope: runtime.evidenceScope }).filter(([name, had]) => {

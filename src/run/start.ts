@@ -15,8 +15,9 @@ import { loadScript } from "../script/load.ts";
 import type { Script } from "../script/script.ts";
 import { beginAttempt } from "./begin.ts";
 import { failureRecord } from "./failure.ts";
-import { recommendation } from "./guidance.ts";
+import { commandAfter, recommendation } from "./guidance.ts";
 import { preparer } from "./models.ts";
+import { launchNotices } from "./notices.ts";
 import type { FailureRecord, RunHandle, RunOutcome, RunPlan } from "./request.ts";
 import { mayStartAgents } from "./resolve.ts";
 import { fileNameOf } from "./select.ts";
@@ -87,14 +88,10 @@ class Run implements RunHandle {
 
   async #runAttempts(): Promise<RunOutcome> {
     let { plan } = this;
-    const { cwd, workflowName, dialect, options: { verbosity, refPolicy, retryLimit, retryDelayMs } } = plan;
+    const { cwd, workflowName, dialect, options: { verbosity, retryLimit, retryDelayMs } } = plan;
     const { signal } = this.#stopper;
-    if (refPolicy === "lenient") {
-      this.#emit("workflow.notice", {
-        message: "--ref-policy lenient: a review drops findings whose citations do not exist.",
-      });
-    }
     const script = loadScript(plan.source, { file: fileNameOf({ ...plan, path: plan.workflowSourcePath }), dialect });
+    for (const message of launchNotices(plan, script)) this.#emit("workflow.notice", { message });
     const command = mayStartAgents(script) && !this.options.backend ? findCodex(plan.command) : "codex";
     const backend = this.#backend = this.options.backend ?? createCodexBackend({ command, cwd, verbosity });
     const prepare = preparer(backend, plan, script, signal);
@@ -160,7 +157,7 @@ class Run implements RunHandle {
 
   #fail(fields: EventFields["workflow.failed"], progress: Partial<FailureRecord["failure"]>): RunOutcome {
     const { reason, error } = fields;
-    const resumeCommand = this.#latest?.started.resumeCommand ?? null;
+    const resumeCommand = this.#latest ? commandAfter(reason, this.#latest.started) : null;
     const failure = { workflowName: this.plan.workflowName, reason, error, resumeCommand };
     this.#emit("workflow.failed", fields);
     this.#emit("workflow.terminal_failure", failure);

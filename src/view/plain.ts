@@ -25,14 +25,14 @@ function startLines(event: ProgressEvent<"workflow.started">): Line[] {
   if (resumedFrom) {
     const reusable = counted(resumedFrom.reusableAgentCount, "finished agent");
     lines.push(
-      `Resuming ${resumedFrom.runId}, whose end state is ${resumedFrom.endState}; it has ${reusable} to reuse.`,
+      `Resuming ${resumedFrom.runId}, whose end state is ${resumedFrom.endState}; it holds ${reusable}.`,
     );
     lines.push(drift ? `Drift: ${drift}` : "No drift was found in the workspace.");
   }
   const iterate = `${event.resumeCommand} ${shellCommand(["--script-path", event.scriptPath])}`;
   return [
     ...lines.map((text): Line => ["workflow", text]),
-    ["iterate", `Edit ${event.scriptPath}, then: ${iterate}`],
+    ["iterate", `After editing this stored copy of the script: ${iterate}`],
   ];
 }
 

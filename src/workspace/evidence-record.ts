@@ -65,7 +65,7 @@ export function indexDigest(refs: string[]): string {
 function whyEmpty(dropped: DroppedFile[], diffBaseRef: string | undefined): string {
   if (dropped.length === 0) {
     return diffBaseRef === undefined
-      ? "The working tree has no changes. To review commits, pass diffBaseRef."
+      ? `The working tree has no changes. To review commits, pass diffBaseRef, as in --args '{"diffBaseRef":"main"}'.`
       : `Nothing has changed since the merge base with ${diffBaseRef}. Pass an earlier diffBaseRef.`;
   }
   const rules = [...new Set(dropped.map(({ rule }) => rule))].sort();

@@ -169,7 +169,7 @@ Deno.test("drift is stated, and does not block reuse", async () => {
   const plain = await resume(world, run.runId, "--plain");
   assert.match(
     plain.run.stderr,
-    /end state is completed; it has 1 finished agent to reuse\.\n\[workflow\] Drift: .*a\.txt/,
+    /end state is completed; it holds 1 finished agent\.\n\[workflow\] Drift: .*a\.txt/,
   );
   assert.match(plain.run.stderr, /Completed: 1 agent \(1 reused\)/);
 });
@@ -197,4 +197,15 @@ Deno.test("of several resumes at once, one proceeds; a live run, another project
 
   assert.match((await resume(world, runId, "--cwd", world.home)).run.stderr, /another project; pass --cwd /);
   assert.match((await resume(world, "run_ffffffffff")).run.stderr, /There is no run/);
+});
+
+Deno.test("after a crash the advised command runs the mended file, and a resume alone says that it does not", async () => {
+  await using world = await createWorld();
+  writeFiles(world.project, { "flow.js": ultracode(`return (await agent("[[say:paid]]")).toUppercase()`) });
+  const { runId, resumeCommand } = (await world.run("flow.js")).json.failure;
+  writeFiles(world.project, { "flow.js": ultracode(`return (await agent("[[say:paid]]")).toUpperCase()`) });
+  const alone = await world.run("--resume-from-run-id", runId);
+  assert.match(alone.events[0].message, /flow\.js has changed, and this resume runs its earlier text/);
+  const advised = await world.cli(...resumeCommand.split(" ").slice(1));
+  assert.deepEqual([advised.json, advised.named("workflow.notice"), world.model.requests.length], ["PAID", [], 1]);
 });

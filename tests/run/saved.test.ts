@@ -33,6 +33,9 @@ Deno.test("a name is looked up from the project outwards, by file stem and then 
   }
   assert.match((await world.run("--name", "outside", ...cwd)).stderr, /There is no workflow named "outside"/);
   assert.match((await world.run("--name", "bacth", ...cwd)).stderr, /Did you mean batch\?/);
+  assert.match((await world.run("mine", ...cwd)).stderr, /does not exist\. Did you mean --name mine\?/);
+  assert.match((await world.run(".codex/workflows/both")).stderr, /Did you mean both\.js\?/);
+  assert.match((await world.run("--name", ".codex/workflows/both.js")).stderr, /is a file, not a name/);
   assert.match((await world.run("--name", "broken", ...cwd)).stderr, /broken\.js:1:1/);
 
   const { workflows } = (await world.cli("workflows", ...cwd)).json;

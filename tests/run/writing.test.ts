@@ -33,7 +33,9 @@ Deno.test("a script that edits, run read-only, says so; resumed with write acces
   assert.match(resumed.stderr, /may write in the project/);
 
   const runId = resumed.stderr.match(/as (run_\S+)/)[1];
-  assert.match((await world.run("--resume-from-run-id", runId)).stderr, /had --agent-file-write workspace\./);
+  for (const id of [runId, first.stderr.match(/as (run_\S+)/)[1]]) {
+    assert.match((await world.run("--resume-from-run-id", id)).stderr, /had --agent-file-write workspace\./);
+  }
   assert.equal((await world.run("--resume-from-run-id", runId, "--agent-file-write", "disabled")).code, 0);
 });
 
@@ -125,6 +127,14 @@ Deno.test("apply leaves out an agent that an edit superseded, and preserve-all k
   const { json } = await world.cli("worktrees", "apply", runId);
   assert.deepEqual(json.leftOut.map(({ state }) => state), ["superseded"]);
   assert.equal(git(world.project, "status", "--porcelain"), "?? new\n");
+});
+
+Deno.test("worktrees that cannot be written are mentioned before any agent starts", async () => {
+  await using world = await createWorld();
+  commitFiles(world.project, {});
+  const run = await world.run(...isolated(["touch made"]));
+  assert.match(run.events[0].message, /cannot write there without --agent-file-write enabled/);
+  assert.equal(run.named("workflow.completed")[0].refusedWrites.allowWith, "--agent-file-write enabled");
 });
 
 Deno.test("a worktree outside a repository, or in one with no commit, is refused before any spend", async () => {

@@ -93,7 +93,7 @@ terminalTest("an attached run shows the view, yields to the shell, and leaves a 
   for (
     const told of [
       /^\[workflow] Agents read files .* have no network\.$/m,
-      /^\[iterate] Edit \S+script\.js, then: ultracode-for-codex run .* --script-path \S+script\.js$/m,
+      /^\[iterate] After editing .*: ultracode-for-codex run .* --script-path \S+script\.js$/m,
       /^\[log] \\u001b]2;hijacked/m,
       /^\[agent:2] doomed failed: .*scripted 400/m,
       /^■ test {2}cancelled/m,
