@@ -7,12 +7,18 @@ import { missingGrant } from "../workflows/launch-check.ts";
 import { grantsOf } from "./grants.ts";
 import { agentTypesFor, findObstacles } from "./obstacles.ts";
 import { planOf } from "./plan.ts";
-import { instantTimers, NO_STORE, placeholderBackend } from "./pretend.ts";
+import { divertMistakes, instantTimers, NO_STORE, placeholderBackend } from "./pretend.ts";
 import type { RunRequest } from "./request.ts";
 import { resolveRequest } from "./resolve.ts";
 import { projectServices } from "./services.ts";
+import { warningsFor } from "./validate.ts";
 
 const MAX_LOGS = 100;
+
+/** How the script engine words a failure of `JSON.parse`. */
+const PARSE_FAILURE = /SyntaxError: (?:unexpected token|.*\bJSON\b)/;
+const PARSE_ADVICE = "In a dry run, an agent with no schema answers with placeholder text, which is not JSON. " +
+  "Give the agent a schema, and it resolves a checked value that needs no JSON.parse.";
 
 /** What `run --dry-run` prints. It has no result, and no id to resume. */
 export interface DryRunRecord {
@@ -26,8 +32,10 @@ export interface DryRunRecord {
   agentCount: number;
   phases: { title: string; agentCount: number }[];
   crash: { reason: FailureReason; error: string } | null;
-  /** Errors that `parallel` or `pipeline` turned into null, and calls that failed. */
+  /** Errors that `parallel` or `pipeline` turned into null, calls that failed, and mistakes that a run would warn of. */
   problems: string[];
+  /** What `--validate` says of the script's text, unless it is a problem too. These fail nothing. */
+  warnings: string[];
   /** Why a launch with these flags, in this directory, would be refused. */
   obstacles: string[];
   /** The script's first log lines. */
@@ -45,13 +53,17 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
   const options = { ...resolved.options, permission: "allow" as const, heartbeatMs: 0 };
   const problems = new Set<string>();
   const logs: string[] = [];
+  let hasAnsweredText = false;
+  const explained = (error: string): string =>
+    hasAnsweredText && PARSE_FAILURE.test(error) ? `${error}. ${PARSE_ADVICE}` : error;
   const emit: Emit = (event, fields) => {
     if (event === "workflow.log" && logs.length < MAX_LOGS) logs.push((fields as EventFields["workflow.log"]).message);
     if (event === "workflow.item.dropped" || event === "workflow.agent.failed") {
-      problems.add((fields as { error: string }).error);
+      problems.add(explained((fields as { error: string }).error));
     }
   };
 
+  const services = await projectServices(planOf({ ...resolved, options }));
   const attempt: Attempt = new Attempt({
     script,
     args,
@@ -66,8 +78,10 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     history: NO_HISTORY,
     transcripts: new Map(),
   }, {
-    ...await projectServices(planOf({ ...resolved, options })),
-    backend: placeholderBackend(budget),
+    ...services,
+    createSandbox: (script, input, host) =>
+      services.createSandbox(script, input, divertMistakes(host, (mistake) => problems.add(mistake))),
+    backend: placeholderBackend(budget, () => hasAnsweredText = true),
     ready: () => Promise.resolve(),
     store: NO_STORE,
     worktrees: undefined,
@@ -84,8 +98,9 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     dialect: script.dialect,
     agentCount: attempt.tally.counts.knownAgentCount,
     phases: attempt.tally.phases.map(({ title, agentCount }) => ({ title, agentCount })),
-    crash: end.status === "failed" ? { reason: end.fields.reason, error: end.fields.error } : null,
+    crash: end.status === "failed" ? { reason: end.fields.reason, error: explained(end.fields.error) } : null,
     problems: [...problems],
+    warnings: warningsFor(resolved).filter((warning) => !problems.has(warning)),
     obstacles: [...missingGrant(resolved.found.builtin, options), ...await findObstacles(script, cwd, options)],
     logs,
   };

@@ -4,7 +4,7 @@ import { NO_USAGE } from "../engine/usage.ts";
 import type { Services } from "../engine/context.ts";
 import { runFiles } from "../journal/layout.ts";
 import type { RunStore } from "../journal/store.ts";
-import { MAX_AGENT_CALLS } from "../script/host.ts";
+import { MAX_AGENT_CALLS, type ScriptHost } from "../script/host.ts";
 
 const MAX_FIRINGS = 10_000;
 
@@ -21,8 +21,8 @@ export const NO_STORE: RunStore = {
   close: () => Promise.resolve(),
 };
 
-/** Answers each agent with a placeholder that fits its schema. */
-export function placeholderBackend(budget: number | null): Services["backend"] {
+/** Answers each agent with a placeholder that fits its schema, or else calls `onText` and answers with text. */
+export function placeholderBackend(budget: number | null, onText: () => void): Services["backend"] {
   // Just enough that a loop on the budget ends before the cap on agents, yet no fan-out is cut short.
   const outputTokens = (budget ?? 0) / (MAX_AGENT_CALLS - 0.5);
   return {
@@ -30,11 +30,22 @@ export function placeholderBackend(budget: number | null): Services["backend"] {
       Promise.resolve({
         async turn(): Promise<string> {
           observer.usage({ ...NO_USAGE, outputTokens });
-          if (schema === undefined) return `(placeholder answer for ${label})`;
-          return (await import("../schema/placeholder.ts")).placeholderAnswer(schema);
+          if (schema !== undefined) return (await import("../schema/placeholder.ts")).placeholderAnswer(schema);
+          onText();
+          return `(placeholder answer for ${label})`;
         },
         close: () => Promise.resolve(),
       }),
+  };
+}
+
+/** `host`, with the warnings of a script's mistakes taken out of its log and given to `onMistake`. */
+export function divertMistakes(host: ScriptHost, onMistake: (mistake: string) => void): ScriptHost {
+  return {
+    call: (id, call) => host.call(id, call),
+    clearTimer: (id) => host.clearTimer(id),
+    spent: () => host.spent(),
+    note: (note) => note.kind === "log" && note.mistake ? onMistake(note.mistake) : host.note(note),
   };
 }
 

@@ -6,7 +6,7 @@ import { checkLaunch } from "../workflows/launch-check.ts";
 import type { EvidenceSummary } from "../workspace/evidence-types.ts";
 import { findObstacles } from "./obstacles.ts";
 import type { RunRequest } from "./request.ts";
-import { resolveRequest } from "./resolve.ts";
+import { type Resolved, resolveRequest } from "./resolve.ts";
 
 /** What `run --validate` prints. */
 export interface ValidationRecord {
@@ -28,6 +28,11 @@ export interface ValidationRecord {
   evidence?: EvidenceSummary;
 }
 
+/** What looks wrong in the text of a script that is not one of ours. */
+export function warningsFor({ found, script }: Resolved): string[] {
+  return found.workflowSource === "built_in" ? [] : lintScript(script);
+}
+
 /** Checks a request without running anything. With `strict`, a warning makes it invalid. */
 export async function validateRun(request: RunRequest, { strict = false } = {}): Promise<ValidationRecord> {
   if (request.resumeFromRunId !== undefined) {
@@ -36,7 +41,7 @@ export async function validateRun(request: RunRequest, { strict = false } = {}):
   const resolved = await resolveRequest(request);
   const { script, found, cwd, options } = resolved;
   const { evidence, obstacles } = await checkLaunch(found.builtin, resolved);
-  const warnings = found.workflowSource === "built_in" ? [] : lintScript(script);
+  const warnings = warningsFor(resolved);
   return {
     kind: "ultracode.workflow.validate",
     version: 1,

@@ -53,7 +53,8 @@ export interface PhasePlan {
 
 /** Something that a script reports, which needs no answer. */
 export type ScriptNote =
-  | { kind: "log"; message: string }
+  /** `mistake` is set when the line is our warning of one, not the script's own words. */
+  | { kind: "log"; message: string; mistake?: string }
   | { kind: "phase"; title: string }
   | { kind: "plan"; mode?: string; rationale?: string; phases: PhasePlan[] }
   | { kind: "phasePlan"; plan: PhasePlan }

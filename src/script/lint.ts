@@ -1,6 +1,7 @@
+import { droppedResult, missingAwaits } from "./lint/awaits.ts";
 import { failureHandling } from "./lint/failures.ts";
 import { undefinedNames } from "./lint/names.ts";
-import { missingOptions, unknownOptions } from "./lint/options.ts";
+import { emptySchemas, missingOptions, unknownOptions } from "./lint/options.ts";
 import { phaseTitles } from "./lint/phases.ts";
 import type { Warning } from "./lint/warning.ts";
 import type { Script } from "./script.ts";
@@ -16,7 +17,10 @@ export function lintScript(script: Script): string[] {
   const calls = agentCalls(constants);
   const warnings: Warning[] = [
     ...undefinedNames(tree),
+    ...missingAwaits(tree),
+    ...droppedResult(tree),
     ...unknownOptions(calls),
+    ...emptySchemas(calls),
     ...phaseTitles(constants, script.meta, calls),
     ...failureHandling(tree, script.dialect, calls),
     ...script.dialect === "ultracode" ? missingOptions(calls) : [],

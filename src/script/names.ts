@@ -21,3 +21,7 @@ export const ENGINE_GLOBALS = `Object Array Boolean Number BigInt String Symbol 
 
 /** The options that `agent()` reads. */
 export const AGENT_OPTIONS = ["label", "phase", "key", "schema", "model", "effort", "isolation", "agentType"] as const;
+
+/** Why `phase(title, callback)` is refused, at load or at run time. */
+export const PHASE_TAKES_NO_FUNCTION = "phase() takes only a title, and would never call this function. " +
+  'It starts a group that lasts until the next phase(): write phase("Title"); and put the steps after it.';

@@ -4,11 +4,12 @@ import type { RunRequest } from "../../run/request.ts";
 import { printLines, printRecord } from "../output.ts";
 
 function linesOf(
-  { workflowName, status, agentCount, phases, logs, problems, obstacles, crash }: DryRunRecord,
+  { workflowName, status, agentCount, phases, logs, warnings, problems, obstacles, crash }: DryRunRecord,
 ): string[] {
   return [
     ...phases.map((phase) => `phase ${phase.title}: ${counted(phase.agentCount, "agent")}`),
     ...logs.map((message) => `log: ${message}`),
+    ...warnings.map((warning) => `warning: ${warning}`),
     ...problems.map((problem) => `problem: ${problem}`),
     ...obstacles.map((obstacle) => `a launch would be refused: ${obstacle}`),
     ...crash ? [`crash (${crash.reason}): ${crash.error}`] : [],
@@ -18,7 +19,7 @@ function linesOf(
   ].map((line) => `[dry-run] ${line.replaceAll("\n", " ")}`);
 }
 
-/** `run --dry-run`. An error that `parallel` or `pipeline` swallowed fails it too. */
+/** `run --dry-run`. A problem fails it, as a crash does; a warning does not. */
 export async function runDry(request: RunRequest, isPlain: boolean): Promise<number> {
   const record = await dryRun(request);
   if (isPlain) printLines(linesOf(record));

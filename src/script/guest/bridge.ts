@@ -1,5 +1,6 @@
 import { type BanKind, banMessage } from "../bans.ts";
 import { define, marks, NativeError, parse, stringify } from "./intrinsics.ts";
+import { unmarked } from "./promise-text.ts";
 import type { Loadable, Refusal, Reply, Request } from "./protocol.ts";
 
 // The build makes these two the parameters of the bundle. Neither may ever be handed to other code.
@@ -31,7 +32,7 @@ export function banned(construct: string, kind: BanKind): never {
 
 /** Sends JSON text to the host, and returns its answer or throws its refusal. */
 export function sendJson(request: Request, json: string): unknown {
-  const { value, error }: Reply = parse(sendToHost(request, json));
+  const { value, error }: Reply = parse(sendToHost(request, unmarked(json)));
   if (!error) return value;
   if (error.name === "InvalidCharacterError") throw new DOMException(error.message, error.name);
   throw errorFor(error, new (ERROR_CLASSES[error.name!] ?? NativeError)());

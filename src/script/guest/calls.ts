@@ -1,6 +1,7 @@
 import { AGENT_OPTIONS } from "../names.ts";
 import { ask, errorFor, invalid } from "./bridge.ts";
 import { create, isArray, NativeError, NativePromise } from "./intrinsics.ts";
+import { checkPrompt, forgetEmptiedJson } from "./mistakes.ts";
 import type { Commands, Reply, Request } from "./protocol.ts";
 import { watch } from "./rejections.ts";
 
@@ -11,6 +12,7 @@ export const pending: Record<number, (reply: Reply) => void> = create(null);
 export function settle(reply: Commands["settle"]): void {
   const receive = pending[reply.id];
   delete pending[reply.id];
+  forgetEmptiedJson();
   receive?.(reply);
 }
 
@@ -50,7 +52,7 @@ function knownOptions(options: unknown): unknown {
 /** The globals that wait for the host. */
 export const callGlobals = {
   agent: (prompt: unknown, options?: unknown): Promise<unknown> =>
-    call("agent", () => [data("The prompt of agent()", prompt), knownOptions(options)]),
+    call("agent", () => [checkPrompt(data("The prompt of agent()", prompt)), knownOptions(options)]),
   workflow: (target: unknown, args?: unknown): Promise<unknown> =>
     call("workflow", () => args === undefined ? [target] : [target, data("The args of workflow()", args)]),
   workspaceContext: (options?: unknown): Promise<unknown> => call("workspaceContext", () => [options]),

@@ -1,10 +1,12 @@
 import type { Budget, ScriptGlobals } from "../globals.ts";
 import { MAX_AGENT_CALLS, MAX_ITEMS, type ScriptInput } from "../host.ts";
-import { ask } from "./bridge.ts";
+import { PHASE_TAKES_NO_FUNCTION } from "../names.ts";
+import { ask, invalid } from "./bridge.ts";
 import { callGlobals } from "./calls.ts";
 import { parallel, pipeline } from "./combinators.ts";
 import { format } from "./format.ts";
 import { freeze, keys } from "./intrinsics.ts";
+import { forgetEmptiedJson } from "./mistakes.ts";
 import { timerGlobals } from "./timers.ts";
 
 function deepFreeze(root: unknown): unknown {
@@ -19,7 +21,13 @@ function deepFreeze(root: unknown): unknown {
 function log(...values: unknown[]): void {
   let message = "";
   for (let index = 0; index < values.length; index++) message += (index ? " " : "") + format(values[index]);
+  forgetEmptiedJson();
   ask("log", message);
+}
+
+function phase(title: unknown, body?: unknown): void {
+  if (typeof title === "function" || typeof body === "function") throw invalid(PHASE_TAKES_NO_FUNCTION);
+  ask("phase", title);
 }
 
 function budgetOf({ budgetTotal: total, agentConcurrency }: ScriptInput): Budget {
@@ -44,7 +52,7 @@ export function workflowGlobals(input: ScriptInput & { freezesArgs: boolean }): 
     pipeline,
     log,
     console: { log, info: log, warn: log, error: log, debug: log },
-    phase: (title: unknown) => ask("phase", title),
+    phase,
     announcePlan: (plan: unknown) => ask("announcePlan", plan),
     announcePhasePlan: (plan: unknown) => ask("announcePhasePlan", plan),
     hash: (value: unknown) => ask("hash", value),

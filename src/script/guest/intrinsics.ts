@@ -12,7 +12,7 @@ export const global = globalThis as unknown as Record<string, unknown>;
 export type Callable = (...values: never[]) => unknown;
 
 /** Sets a property as a built-in has it: writable, but not enumerable. */
-export function define(owner: object, name: string, value: unknown): void {
+export function define(owner: object, name: PropertyKey, value: unknown): void {
   defineProperty(owner, name, { __proto__: null, value, writable: true, configurable: true } as PropertyDescriptor);
 }
 
@@ -22,4 +22,11 @@ const { add, has } = WeakSet.prototype;
 export function marks(): { add(value: object): void; has(value: unknown): boolean } {
   const set = new WeakSet();
   return { add: add.bind(set), has: has.bind(set) as (value: unknown) => boolean };
+}
+
+const { includes } = String.prototype;
+
+/** `text.includes(part)`, whatever a script has done to `String.prototype`. */
+export function contains(text: string, part: string): boolean {
+  return apply(includes, text, [part]);
 }

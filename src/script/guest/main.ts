@@ -1,16 +1,17 @@
 // The entry of the code that runs inside the sandbox, before and around a script.
-import { loadBody, sendJson } from "./bridge.ts";
+import { loadBody } from "./bridge.ts";
 import { settle } from "./calls.ts";
 import { fail, lastOffset, reached, thrown } from "./failure.ts";
 import { workflowGlobals } from "./globals.ts";
 import { harden, remove } from "./harden.ts";
 import { define, global, NativeError, parse, stringify } from "./intrinsics.ts";
 import { installExtras } from "./lazy.ts";
+import { argsField, builtText, sendResult, trackConversions } from "./mistakes.ts";
 import type { Commands } from "./protocol.ts";
 import { firstUnhandled, trackRejections, watch, watchCalls } from "./rejections.ts";
 
 /** What the loader's insertions into a script call. */
-const probes = { reached, thrown, watch, watchCalls };
+const probes = { reached, thrown, watch, watchCalls, argsField, builtText };
 
 async function run(): Promise<void> {
   let result: unknown;
@@ -20,7 +21,7 @@ async function run(): Promise<void> {
     return fail(error);
   }
   try {
-    sendJson("returned", stringify(result) ?? "null");
+    sendResult(result, lastOffset());
   } catch (error) {
     fail(error, { code: "workflow_failed", lead: "The result cannot be written as JSON" });
   }
@@ -30,6 +31,7 @@ const commands: { [Name in keyof Commands]: (payload: Commands[Name]) => string 
   start(input): void {
     harden();
     trackRejections();
+    trackConversions();
     installExtras();
     for (const [name, value] of Object.entries(workflowGlobals(input))) define(global, name, value);
     input.absent.forEach(remove);

@@ -14,6 +14,8 @@ export type Request =
   | "announcePlan"
   | "announcePhasePlan"
   | "dropped"
+  | "warning"
+  | "noResult"
   | "spent"
   | "hash"
   | "returned"

@@ -1,4 +1,6 @@
+import { isObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/nearest.ts";
+import { mapChildren, PLAIN_KEYWORDS } from "../../schema/keywords.ts";
 import { AGENT_OPTIONS } from "../names.ts";
 import type { AgentCall } from "../syntax/sites.ts";
 import { nameOf } from "../syntax/tree.ts";
@@ -10,6 +12,25 @@ export function unknownOptions(calls: AgentCall[]): Warning[] {
     const name = nameOf(node);
     if (name === undefined || AGENT_OPTIONS.some((option) => option === name)) return [];
     return { node, message: `agent() has no option ${name}, and ignores it.${didYouMean(name, AGENT_OPTIONS)}` };
+  });
+}
+
+/** Keywords that constrain nothing, and that are as likely to be meant as the names of fields. */
+const ANNOTATIONS = ["title", "description", "default", "examples"];
+
+/** Schemas that list fields where keywords belong, as `{ name: "string" }` does. */
+export function emptySchemas(calls: AgentCall[]): Warning[] {
+  return calls.flatMap(({ node, site: { schema } }) => {
+    if (!isObject(schema)) return [];
+    const holders = mapChildren(schema, "", () => true);
+    const names = Object.keys(schema).filter((name) => !ANNOTATIONS.includes(name) && name !== "$schema");
+    const isKeyword = (name: string): boolean =>
+      name.startsWith("$") || PLAIN_KEYWORDS.has(name) || Object.hasOwn(holders, name);
+    if (names.length === 0 || names.some(isKeyword)) return [];
+    const field = JSON.stringify(names[0]);
+    const message = "This schema has no JSON Schema keyword that limits the answer, so any answer fits it. " +
+      `Write { type: "object", properties: { ${field}: { type: … } }, required: [${field}] }.`;
+    return { node, message };
   });
 }
 

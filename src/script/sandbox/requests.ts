@@ -26,6 +26,10 @@ function checked<T>(check: () => T, proceed: (value: T) => Reply | void = (value
 /** Returns the function that answers a running script's requests. */
 export function requestHandler(host: ScriptHost, reports: Reports): (request: string, values: Json[]) => Reply {
   let lastId = 0;
+  const mistakes = new Set<string>();
+  const warn = (mistake: string): void => {
+    if (mistakes.size < mistakes.add(mistake).size) host.note({ kind: "log", message: `Warning: ${mistake}`, mistake });
+  };
   return (name, values) => {
     const request = name as Exclude<Request, "returned" | "failed">;
     const [first, second, third] = values;
@@ -48,6 +52,12 @@ export function requestHandler(host: ScriptHost, reports: Reports): (request: st
         return {};
       case "log":
         host.note({ kind: "log", message: bounded(String(first)) });
+        return {};
+      case "warning":
+        warn(reports.locate(second, bounded(String(first))));
+        return {};
+      case "noResult":
+        reports.droppedResult().forEach(warn);
         return {};
       case "dropped": {
         const { code, message } = reports.read(third);

@@ -1,17 +1,13 @@
 import type { AnyNode } from "acorn";
 import type { Compiled } from "../script.ts";
-import { isFunction, nameOf, type Tree } from "./tree.ts";
+import { argsPath, textOperands } from "./args-text.ts";
+import { isAsync, nameOf, type Tree } from "./tree.ts";
 
 /** Text to put around a node. */
 interface Wrapper {
   node: AnyNode;
   before: string;
   after: string;
-}
-
-function isAsync(tree: Tree, node: AnyNode | undefined): boolean {
-  const target = node?.type === "Identifier" ? tree.definition(node) : node;
-  return isFunction(target) && target.async && !target.generator;
 }
 
 /**
@@ -51,6 +47,21 @@ function probeFor(tree: Tree, probes: string, node: AnyNode): Wrapper | undefine
   }
 }
 
+/** Probes around text that is built from `args`, and around each such field, which tell when one was missing. */
+function argsProbesFor(tree: Tree, probes: string, node: AnyNode): Wrapper[] {
+  const place = `"${node.start}-${node.end}"`;
+  const fields = textOperands(tree, node).flatMap((operand) => {
+    const path = argsPath(tree, operand);
+    if (!path) return [];
+    return {
+      node: operand,
+      before: ` ${probes}.argsField(${place},${operand.start},${JSON.stringify(path)},`,
+      after: ")",
+    };
+  });
+  return fields.length ? [...fields, { node, before: ` ${probes}.builtText(${place},`, after: ")" }] : [];
+}
+
 const STATEMENT_LISTS = ["Program", "BlockStatement", "SwitchCase"];
 const MARKED_STATEMENTS = /^(?:VariableDeclaration|(?:Return|If|Switch|ForOf|ForIn)Statement)$/;
 
@@ -81,7 +92,9 @@ export function compile(tree: Tree, absent: string[]): Compiled {
   while (names.has(probes)) probes += "$";
 
   // At one offset, inner nodes close, then outer ones; then outer nodes open, then inner ones.
-  const wrappers = tree.nodes.flatMap((node) => probeFor(tree, probes, node) ?? markerFor(tree, node) ?? []);
+  const wrappers = tree.nodes.flatMap((node) =>
+    probeFor(tree, probes, node) ?? markerFor(tree, node) ?? argsProbesFor(tree, probes, node)
+  );
   const edits = [
     { at: 0, text: `"use strict";(${probes}=>async function(){` },
     ...wrappers.map(({ node, after }) => ({ at: node.end, text: after })),

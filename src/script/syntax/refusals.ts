@@ -1,8 +1,8 @@
 import type { AnyNode, Identifier } from "acorn";
 import { type BanKind, banMessage } from "../bans.ts";
-import { WORKFLOW_GLOBALS } from "../names.ts";
+import { PHASE_TAKES_NO_FUNCTION, WORKFLOW_GLOBALS } from "../names.ts";
 import { typeScriptError } from "./parse.ts";
-import { nameOf, type Tree } from "./tree.ts";
+import { isFunction, nameOf, type Tree } from "./tree.ts";
 
 interface Ban {
   node: AnyNode;
@@ -82,6 +82,9 @@ export function refuseMisfits(tree: Tree): void {
     const message = "A script exports only meta. Remove this export, and give the result with a top-level return.";
     throw tree.source.error("workflow_input_invalid", exported.start, message);
   }
+  const callback = tree.calls("phase").flatMap((call) => call.arguments)
+    .find((argument) => isFunction(tree.definition(argument) ?? argument));
+  if (callback) throw tree.source.error("workflow_input_invalid", callback.start, PHASE_TAKES_NO_FUNCTION);
   // JavaScript reads `agent<Review>(prompt)` as two comparisons.
   for (const use of WORKFLOW_GLOBALS.flatMap((name) => name === "args" ? [] : tree.uses(name))) {
     const parent = tree.parent(use);

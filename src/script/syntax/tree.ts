@@ -30,6 +30,12 @@ export function isFunction(node: AnyNode | undefined): node is FunctionNode {
   return node !== undefined && "params" in node;
 }
 
+/** Whether `node` is an async function, or always names one. */
+export function isAsync(tree: Tree, node: AnyNode | undefined): boolean {
+  const target = node?.type === "Identifier" ? tree.definition(node) : node;
+  return isFunction(target) && target.async && !target.generator;
+}
+
 /** Whether `node` is the literal `null`. */
 export function isNull(node: AnyNode): boolean {
   return node.type === "Literal" && node.raw === "null";
