@@ -47,8 +47,18 @@ function probeFor(tree: Tree, probes: string, node: AnyNode): Wrapper | undefine
   }
 }
 
+/** Probes nest where a chain of `+` did not, so only this many of its links get them, lest the stack overflow. */
+const MAX_PROBED_LINKS = 100;
+
+function isLongChain(node: AnyNode): boolean {
+  let links = 0;
+  for (let link = node; link.type === "BinaryExpression" && links <= MAX_PROBED_LINKS; link = link.left) links++;
+  return links > MAX_PROBED_LINKS;
+}
+
 /** Probes around text that is built from `args`, and around each such field, which tell when one was missing. */
 function argsProbesFor(tree: Tree, probes: string, node: AnyNode): Wrapper[] {
+  if (isLongChain(node)) return [];
   const place = `"${node.start}-${node.end}"`;
   const fields = textOperands(tree, node).flatMap((operand) => {
     const path = argsPath(tree, operand);
