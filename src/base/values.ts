@@ -12,11 +12,12 @@ export interface ValueType<T> {
   parse(text: string): T | undefined;
 }
 
-/** Parses `text`, or throws an error in which `name` says where it came from. */
-export function readValue<T>(type: ValueType<T>, text: string, name: string): T {
+/** Parses `text`, or throws an error in which `name` says where it came from, and which ends in `hint`. */
+export function readValue<T>(type: ValueType<T>, text: string, name: string, hint = ""): T {
   const value = type.parse(text);
-  if (value === undefined) throw invalidInput(`${name} must be ${type.expected}; got ${JSON.stringify(text)}.`);
-  return value;
+  if (value !== undefined) return value;
+  if (!text.trim()) throw invalidInput(`${name} must not be empty. Give ${type.expected}.`);
+  throw invalidInput(`${name} must be ${type.expected}; got ${JSON.stringify(text)}.${hint}`);
 }
 
 /** One of a few words, in any letter case. */
@@ -40,7 +41,8 @@ export function integer(min: number, max = 2 ** 31 - 1): ValueType<number> {
 
 /** Any text that is not blank. */
 export function text(placeholder: string, completes?: "file" | "directory"): ValueType<string> {
-  return { placeholder, expected: "not empty", completes, parse: (value) => value.trim() ? value : undefined };
+  const expected = completes ? "a path" : "some text";
+  return { placeholder, expected, completes, parse: (value) => value.trim() ? value : undefined };
 }
 
 /** The path of a file. */

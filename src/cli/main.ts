@@ -1,9 +1,9 @@
 import process from "node:process";
 import { hasCode, invalidInput, UserError } from "../base/errors.ts";
-import { didYouMean } from "../base/nearest.ts";
 import { PRODUCT } from "../base/product.ts";
 import type { Command } from "./command.ts";
 import { commandHelp, overviewHelp } from "./help.ts";
+import { commandHint } from "./hints.ts";
 import { printError } from "./output.ts";
 import { parseInput } from "./parse.ts";
 import { COMMANDS, PUBLIC_COMMANDS } from "./table/mod.ts";
@@ -25,12 +25,7 @@ function answerUnknown([first, second]: string[]): number {
   const word = group.length ? second : first;
   if (word === undefined || HELP_WORDS.includes(word)) return print(overviewHelp(group[0] ? group : PUBLIC_COMMANDS));
   const typed = group.length ? `${first} ${second}` : word;
-  const names = [
-    ...PUBLIC_COMMANDS.flatMap(({ name, aliases = [] }) => [name, ...aliases]),
-    "--version",
-    "--llm-guide",
-  ];
-  throw invalidInput(`Unknown command ${JSON.stringify(typed)}.${didYouMean(typed, names)} See ${PRODUCT} --help.`);
+  throw invalidInput(`Unknown command ${JSON.stringify(typed)}.${commandHint(typed)} See ${PRODUCT} --help.`);
 }
 
 async function dispatch(argv: string[]): Promise<number> {

@@ -1,9 +1,9 @@
 import { parseArgs } from "node:util";
 import { invalidInput } from "../base/errors.ts";
-import { didYouMean } from "../base/nearest.ts";
 import { PRODUCT } from "../base/product.ts";
 import { readValue } from "../base/values.ts";
 import type { Command, Flags, Input } from "./command.ts";
+import { flagHint, valueHint } from "./hints.ts";
 
 interface FlagToken {
   name: string;
@@ -14,8 +14,7 @@ interface FlagToken {
 
 function flagValue(command: Command, { name, rawName, value, inlineValue }: FlagToken): unknown {
   if (!Object.hasOwn(command.flags, name)) {
-    const hint = didYouMean(name, Object.keys(command.flags), "--") || ` See ${PRODUCT} ${command.name} --help.`;
-    throw invalidInput(`${command.name} has no flag ${rawName}.${hint}`);
+    throw invalidInput(`${command.name} has no flag ${rawName}.${flagHint(command, name)}`);
   }
   const { type } = command.flags[name]!;
   if (!type) {
@@ -25,7 +24,7 @@ function flagValue(command: Command, { name, rawName, value, inlineValue }: Flag
   if (value === undefined || (!inlineValue && /^--[a-z]/.test(value))) {
     throw invalidInput(`${rawName} needs a value: ${rawName} ${type.placeholder}.`);
   }
-  return readValue(type, value, rawName);
+  return readValue(type, value, rawName, valueHint(name, value));
 }
 
 function checkOperands({ name, operands: expected = [], takesArgv }: Command, operands: string[]): void {

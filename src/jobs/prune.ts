@@ -3,12 +3,16 @@ import { basename, dirname, join } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
 import { isAlive } from "../base/process-identity.ts";
+import { preview } from "../base/text.ts";
 import { runFiles } from "../journal/layout.ts";
 import { listRunDirectories, successionOf } from "../journal/locate.ts";
+import { readStart } from "../journal/reader.ts";
 import { removeRun, whyRunIsKept } from "../run/removal.ts";
 import { loadSettings } from "../settings/load.ts";
+import type { Settings } from "../settings/types.ts";
 import { unseenProcesses } from "./process/group.ts";
 import { PROCESS_JOB_ID, processesRoot, readProcessRecord } from "./process/record.ts";
+import { commandOf } from "./process/view.ts";
 import { programsRoot } from "./program.ts";
 import { refuseInSandbox } from "./sandbox.ts";
 import { jobNamesIn } from "./store.ts";
@@ -20,6 +24,9 @@ export interface Stored {
   type: "workflow_job" | "process_job" | "run" | "program";
   id: string;
   path: string;
+  /** Both are null for a program, and for what cannot be read. */
+  name: string | null;
+  cwd: string | null;
 }
 
 /** What `prune` prints. */
@@ -59,7 +66,20 @@ class Sweep {
   readonly removed: PruneRecord["removed"] = [];
   readonly kept: PruneRecord["kept"] = [];
 
-  constructor(readonly cutoff: number, readonly dryRun: boolean) {}
+  constructor(readonly cutoff: number, readonly dryRun: boolean, private readonly settings: Settings) {}
+
+  #describe(type: Stored["type"], path: string): Pick<Stored, "name" | "cwd"> | undefined {
+    if (type === "process_job") {
+      const record = readProcessRecord(path);
+      return { name: record.name ?? preview(commandOf(record)), cwd: record.cwd };
+    }
+    if (type === "workflow_job") {
+      const { workflowName, cwd } = readWorkflowJobIn(path, this.settings).metadata;
+      return { name: workflowName, cwd };
+    }
+    const start = type === "run" ? readStart(path) : undefined;
+    return start && { name: start.workflowName, cwd: start.runtime.cwd };
+  }
 
   /** Says whether the thing goes. What cannot be checked, or cannot be removed, is kept with that as the reason. */
   async consider(
@@ -70,7 +90,14 @@ class Sweep {
     remove: (path: string) => void | Promise<void> = discard,
   ): Promise<boolean> {
     if (changedAt > this.cutoff) return false;
-    const stored = { type, id: basename(path), path };
+    const stored = {
+      type,
+      id: basename(path),
+      path,
+      name: null,
+      cwd: null,
+      ...unlessDamaged(() => this.#describe(type, path)),
+    };
     let reason: string | undefined;
     try {
       reason = await whyKept();
@@ -102,7 +129,7 @@ function unlessDamaged<T>(read: () => T): T | undefined {
 export async function prune(olderThanMs: number, dryRun = false): Promise<PruneRecord> {
   refuseInSandbox("running jobs cannot be told from dead ones");
   const settings = await loadSettings();
-  const sweep = new Sweep(Math.max(0, Date.now() - olderThanMs), dryRun);
+  const sweep = new Sweep(Math.max(0, Date.now() - olderThanMs), dryRun, settings);
   const jobOfRun = new Map<string, string>();
   let isAnyRunning = false;
   const sweepJob = (type: Stored["type"], path: string, isRunning: () => boolean): Promise<boolean> => {

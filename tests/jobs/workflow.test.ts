@@ -109,7 +109,7 @@ Deno.test("partial work never looks complete, and a result that looks like a fai
   );
   const { code, stdout, stderr } = await world.cli("wait", partial.jobId, "--result");
   assert.deepEqual([code, JSON.parse(stdout)], [0, [null]]);
-  assert.match(stderr, /Partial: 1 agent failed.*\nFailed: agent_1 \(bad\)/);
+  assert.match(stderr, /^Failed: agent_1 \(bad\).*\nThe result is partial: 1 agent failed.*To finish it: /);
   assertHas((await world.cli("status", partial.jobId)).json, {
     status: "completed",
     partial: true,
@@ -173,7 +173,7 @@ Deno.test("jobs lists this project's jobs, newest first, and names damaged ones"
   assert.deepEqual(ids((await world.cli("list", "--all")).json.jobs), [foreign.jobId, second.jobId, first.jobId]);
 
   for (
-    const [args, message] of [[[], /Name a job/], [["job_"], /matches 6 jobs/], [["job_torn"], /damaged/], [
+    const [args, message] of [[["job_"], /matches 6 jobs/], [["job_torn"], /damaged/], [
       ["zz"],
       /No job/,
     ], [["a.json"], /no metadata file/]] as const

@@ -64,7 +64,9 @@ Deno.test("sixteen worktree agents see uncommitted work, and the checkout is unt
     ...Array(14).fill("applied"),
     "conflict",
   ]]);
-  assert.equal(applied.json.worktrees[14].conflicts[0].path, "line.txt");
+  const { conflicts: [{ path, changedBy }], nextStep } = applied.json.worktrees[14];
+  assert.deepEqual([path, changedBy], ["line.txt", ["agent_14"]]);
+  assert.ok(nextStep.endsWith(`worktrees apply ${run.runId} agent_15`), nextStep);
   assert.deepEqual([read(world.project, "made12.txt"), checkout()], ["uncommitted\nloose\n", [
     before[0],
     before[1],

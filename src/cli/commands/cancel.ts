@@ -3,7 +3,7 @@ import { type WaitedStatus, workflowStatus } from "../../jobs/workflow/settle.ts
 import type { Input } from "../command.ts";
 import type { CANCEL_FLAGS } from "../table/jobs.ts";
 import { EXIT_TIMED_OUT, jobOf, printAs } from "./shared/job.ts";
-import { statusLines } from "./shared/status-lines.ts";
+import { headline, nextStepLines, statusLines } from "./shared/status-lines.ts";
 
 function cancelLines({ jobId, status, signal, pid, escalated }: CancelRecord): string[] {
   const details = {
@@ -23,7 +23,8 @@ export async function main(input: Input<typeof CANCEL_FLAGS>): Promise<number> {
   const status = await workflowStatus(job);
   const exitCode = cancel.status === "identity_mismatch" ? 1 : 0;
   if (!flags.wait) {
-    printAs(flags, cancel, cancelLines);
+    const steps = nextStepLines(status).map((line) => `[job]   ${line}`);
+    printAs(flags, cancel, () => [...cancelLines(cancel), headline(status), ...steps]);
     return exitCode;
   }
   const waitTimedOut = status.status === "running";

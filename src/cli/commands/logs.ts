@@ -6,7 +6,7 @@ import { plainLines } from "../../view/plain.ts";
 import type { Input } from "../command.ts";
 import { wantsPlain } from "../output.ts";
 import type { LOGS_FLAGS } from "../table/jobs.ts";
-import { jobOf } from "./shared/job.ts";
+import { jobOrNewest } from "./shared/job.ts";
 
 const BATCH_LENGTH = 64 * 1024;
 
@@ -18,7 +18,7 @@ function write(text: string): Promise<boolean> {
 /** `logs` */
 export async function main(input: Input<typeof LOGS_FLAGS>): Promise<number> {
   const { flags } = input;
-  const job = await jobOf(input);
+  const job = await jobOrNewest(input);
   const isWanted = ({ event }: ProgressEvent): boolean => event === (flags.event ?? event);
   const from = flags.tail ? offsetOfLast(job.progressPath, flags.tail, isWanted) : 0;
   const lines = flags.follow

@@ -1,5 +1,5 @@
 import { invalidInput } from "../../base/errors.ts";
-import { counted } from "../../base/text.ts";
+import { counted, preview } from "../../base/text.ts";
 import { prune, type PruneRecord, type Stored } from "../../jobs/prune.ts";
 import type { Input } from "../command.ts";
 import type { PRUNE_FLAGS } from "../table/jobs.ts";
@@ -7,7 +7,8 @@ import { printAs } from "./shared/job.ts";
 
 function pruneLines({ dryRun, cutoff, removed, kept }: PruneRecord): string[] {
   const verb = dryRun ? "Would remove" : "Removed";
-  const named = ({ type, id }: Stored): string => `${type.replace("_", " ")} ${id}`;
+  const named = ({ type, id, name, cwd }: Stored): string =>
+    `${type.replace("_", " ")} ${id}${name === null ? "" : ` (${preview(name, 60)}, in ${cwd})`}`;
   return [
     ...removed.map((stored) => `[prune] ${verb} ${named(stored)}`),
     ...kept.map((stored) => `[prune] Kept ${named(stored)}: ${stored.reason}`),

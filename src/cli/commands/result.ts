@@ -1,29 +1,55 @@
+import { readFileSync } from "node:fs";
 import process from "node:process";
 import { type JobResult, workflowResult } from "../../jobs/workflow/result.ts";
+import { runWithoutJob } from "../../jobs/workflow/run-named.ts";
+import type { ReviewFormat } from "../../view/review/mod.ts";
 import type { Input } from "../command.ts";
 import { printError } from "../output.ts";
 import type { RESULT_FLAGS } from "../table/jobs.ts";
-import { jobOf } from "./shared/job.ts";
-import { shortfallLines, statusLines } from "./shared/status-lines.ts";
+import { jobOrNewest, nameOf } from "./shared/job.ts";
+import { runLines } from "./shared/run-lines.ts";
+import { nextStepLines, shortfallLines, statusLines } from "./shared/status-lines.ts";
 
 const EXIT_NO_RESULT = 2;
 
-/** Prints a result as it is stored, says on stderr if it is partial or missing, and returns the exit code. */
+function printNoResult(status: string, lines: string[]): void {
+  printError([`No result${status === "running" ? " yet" : ""}.`, ...lines].join("\n"));
+}
+
+/** Prints a result as it is stored, says on stderr if it is partial, missing or old, and returns the exit code. */
 export function printResult({ status, text }: JobResult): number {
   if (text === null) {
-    printError([`No result${status.status === "running" ? " yet" : ""}.`, ...statusLines(status)].join("\n"));
+    printNoResult(status.status, statusLines(status));
     return EXIT_NO_RESULT;
   }
   process.stdout.write(text);
-  if (status.status === "failed") return 1;
-  if (status.partial) printError(shortfallLines(status).join("\n"));
+  const hasFailed = status.status === "failed";
+  const notes = hasFailed && !status.resumedAs ? [] : [...shortfallLines(status), ...nextStepLines(status)];
+  if (notes.length) printError(notes.join("\n"));
+  return hasFailed ? 1 : 0;
+}
+
+/** The same for a run that has no job, and so no stored failure record. */
+async function printRunResult(directory: string, format: ReviewFormat | undefined): Promise<number> {
+  const run = (await import("../../jobs/runs.ts")).summarizeRun(directory);
+  if (!run.resultPath) {
+    printNoResult(run.status, runLines(run));
+    return run.reason ? 1 : EXIT_NO_RESULT;
+  }
+  const text = readFileSync(run.resultPath, "utf8");
+  process.stdout.write(format ? (await import("./result-review.ts")).asReview(text, format, run.cwd) : text);
+  if (run.partial || run.resumedAs) printError(runLines(run).join("\n"));
   return 0;
 }
 
 /** `result` */
 export async function main(input: Input<typeof RESULT_FLAGS>): Promise<number> {
-  const { format, peek } = input.flags;
-  const job = await jobOf(input);
-  if (format !== "markdown" && format !== "sarif") return printResult(await workflowResult(job, { peek }));
+  const { format: asked, peek } = input.flags;
+  const format = asked === "markdown" || asked === "sarif" ? asked : undefined;
+  const name = nameOf(input);
+  const run = name && await runWithoutJob(name);
+  if (run) return await printRunResult(run, format);
+  const job = await jobOrNewest(input);
+  if (!format) return printResult(await workflowResult(job, { peek }));
   return printResult(await (await import("./result-review.ts")).reviewResult(job, format, peek));
 }

@@ -1,10 +1,16 @@
+import process from "node:process";
+import { PRODUCT } from "../../base/product.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
 import type { RunPlan } from "../../run/request.ts";
-import { printRecord } from "../output.ts";
+import { printError, printRecord } from "../output.ts";
 import { type GivenLaunchFlags, launchFromShell } from "./shared/launch.ts";
 
 /** `run --execution background`: prints the launch record once the run has started. */
 export async function runInBackground(plan: RunPlan, flags: GivenLaunchFlags): Promise<number> {
-  printRecord(await launchWorkflowJob(plan, launchFromShell(flags)));
+  const record = await launchWorkflowJob(plan, launchFromShell(flags));
+  printRecord(record);
+  if (plan.options.progress === "plain" || process.stderr.isTTY) {
+    printError(`[job] It runs in the background. To follow it: ${PRODUCT} watch ${record.jobId}`);
+  }
   return 0;
 }

@@ -38,8 +38,10 @@ async function launch(request: RunRequest, { flags }: RunInput): Promise<number>
 export async function main(input: RunInput): Promise<number> {
   const { flags } = input;
   if (flags["accept-llm-guide"] !== "v1") {
-    process.stdout.write((await import("../guide.ts")).GUIDE);
-    throw new UserError("run refuses until the guide above is acknowledged: pass --accept-llm-guide=v1.");
+    const { GUIDE } = await import("../guide.ts");
+    // The refusal must come last, even where both streams share a slow reader.
+    await new Promise((resolve) => process.stdout.write(GUIDE, resolve));
+    throw new UserError("Nothing was run. Add --accept-llm-guide=v1 to confirm that you have read the guide above.");
   }
   if (flags.validate && flags["dry-run"]) throw new UserError("Give --validate or --dry-run, not both.");
   if (flags.strict && !flags.validate) throw new UserError("--strict belongs with --validate.");
@@ -47,6 +49,10 @@ export async function main(input: RunInput): Promise<number> {
   const isPlain = wantsPlain(flags);
   try {
     if (flags.validate) return await (await import("./run-validate.ts")).validate(request, isPlain, flags.strict);
+    if (request.resumeFromRunId) {
+      const { resumedRunId } = await import("../../jobs/workflow/run-named.ts");
+      request.resumeFromRunId = await resumedRunId(request.resumeFromRunId);
+    }
     if (flags["dry-run"]) return await (await import("./run-dry.ts")).runDry(request, isPlain);
     return await launch(request, input);
   } catch (error) {

@@ -1,6 +1,7 @@
 import process from "node:process";
-import { VERSION } from "../../base/product.ts";
+import { PRODUCT, VERSION } from "../../base/product.ts";
 import { checkCodex } from "../../codex/readiness.ts";
+import { offeredVersion } from "../../host/plugin/layout.ts";
 import { staleReminders } from "../../host/reminders.ts";
 import { codexSkillsRoot, skillStates } from "../../host/skills/folders.ts";
 import { projectDirectory } from "../../run/project.ts";
@@ -16,6 +17,7 @@ export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number
   const readiness = await checkCodex({ command: flags.command, model: flags.model, effort, cwd });
   const { ready, codex, auth, model, detail } = readiness;
   const skills = skillStates();
+  const pluginVersion = offeredVersion() ?? null;
   const reminders = staleReminders(skills);
   if (wantsPlain(flags)) {
     const signIn = auth.loggedIn ? auth.method : auth.requiresOpenaiAuth === false ? "not needed" : "none";
@@ -25,8 +27,13 @@ export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number
       ...auth.checked ? [`sign-in: ${signIn}`] : [],
       ...model.selected ? [`model: ${model.selected} at ${effort} effort`] : [],
       ...skills.map(({ name, state }) => `skill ${name}: ${state}`),
+      `plugin: ${pluginVersion ? `${pluginVersion} was installed; ${PRODUCT} plugin --plain checks it` : "missing"}`,
       ...reminders,
       `${ready ? "ready" : "not ready"}: ${detail}`,
+      ...skills.some(({ state }) => state === "missing")
+        ? [`To use workflows from inside Codex, add the skills: ${PRODUCT} skills --install`]
+        : [],
+      ...pluginVersion ? [] : [`To let Codex start jobs from its sandbox, add the plugin: ${PRODUCT} plugin --install`],
     ].map((line) => `[setup] ${line}`));
   } else {
     printRecord({
@@ -37,6 +44,7 @@ export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number
       ...readiness,
       codexSkillsRoot: codexSkillsRoot(),
       skills,
+      pluginVersion,
       reminders,
     });
   }

@@ -1,9 +1,9 @@
 import { workflowStatus } from "../../jobs/workflow/settle.ts";
-import { type JobInput, jobOf, printAs } from "./shared/job.ts";
+import { type JobInput, jobOrNewest, printAs } from "./shared/job.ts";
 import { statusLines } from "./shared/status-lines.ts";
 
 /** `status` */
 export async function main(input: JobInput): Promise<number> {
-  printAs(input.flags, await workflowStatus(await jobOf(input)), statusLines);
+  printAs(input.flags, await workflowStatus(await jobOrNewest(input)), statusLines);
   return 0;
 }

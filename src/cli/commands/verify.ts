@@ -1,7 +1,7 @@
+import { runNamed } from "../../jobs/workflow/run-named.ts";
 import { verifyRun } from "../../journal/verify.ts";
 import type { Input } from "../command.ts";
 import { printLines, printRecord, wantsPlain } from "../output.ts";
-import { runNamed } from "../run-operand.ts";
 import type { REPORT_FLAGS } from "../table/run.ts";
 
 /** `verify`. */

@@ -3,13 +3,13 @@ import { waitForWorkflow } from "../../jobs/workflow/settle.ts";
 import type { Input } from "../command.ts";
 import type { WAIT_FLAGS } from "../table/jobs.ts";
 import { printResult } from "./result.ts";
-import { EXIT_TIMED_OUT, jobOf, printAs } from "./shared/job.ts";
+import { EXIT_TIMED_OUT, jobOrNewest, printAs } from "./shared/job.ts";
 import { statusLines } from "./shared/status-lines.ts";
 
 /** `wait` */
 export async function main(input: Input<typeof WAIT_FLAGS>): Promise<number> {
   const { flags } = input;
-  const job = await jobOf(input);
+  const job = await jobOrNewest(input);
   const status = await waitForWorkflow(job, { timeoutMs: flags["timeout-ms"], intervalMs: flags["interval-ms"] });
   if (flags.result && !status.waitTimedOut) return printResult(await workflowResult(job));
   printAs(flags, status, statusLines);

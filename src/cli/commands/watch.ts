@@ -8,12 +8,17 @@ import type { Input } from "../command.ts";
 import { printLines } from "../output.ts";
 import { displayForPeople, lineDisplay } from "../progress.ts";
 import type { WATCH_FLAGS } from "../table/views.ts";
-import { jobOf } from "./shared/job.ts";
+import { jobOrNewest } from "./shared/job.ts";
+import { nextStepLines } from "./shared/status-lines.ts";
 
 const LEAVE_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** What the job's own events cannot say. */
-function partingLines({ status, jobId, error, resumeCommand }: JobStatus): string[] {
+function partingLines(job: JobStatus): string[] {
+  const { status, jobId, error, resumeCommand, resumedAs } = job;
+  if (resumedAs) {
+    return [...status === "exited_unknown" ? [error] : [], ...nextStepLines(job)].map((line) => `[job] ${line}`);
+  }
   if (status === "running") return [`[job] ${jobId} goes on. To stop it: ${PRODUCT} cancel ${jobId}`];
   if (status !== "exited_unknown") return [];
   return [`[job] ${error}`, ...resumeCommand ? [`[job] To carry on: ${resumeCommand}`] : []];
@@ -21,7 +26,7 @@ function partingLines({ status, jobId, error, resumeCommand }: JobStatus): strin
 
 /** `watch` */
 export async function main(input: Input<typeof WATCH_FLAGS>): Promise<number> {
-  const job = await jobOf(input);
+  const job = await jobOrNewest(input);
   const { stdout } = process;
   const leaving = new AbortController();
   const leave = (signal: keyof typeof constants.signals): void => leaving.abort(128 + constants.signals[signal]);

@@ -15,6 +15,12 @@ export const JOB_FLAGS = {
   ...PLAIN_FLAGS,
 };
 
+/** The flags of a command that only looks at a job, and so takes the newest when none is named. */
+export const LOOKING_FLAGS = {
+  ...JOB_FLAGS,
+  cwd: { type: DIRECTORY, summary: "With no job named, take this project's newest (default: the current one)" },
+};
+
 const WAITING_FLAGS = {
   "timeout-ms": { type: integer(0), summary: "Give up waiting after this long, with exit 124; 0 is never" },
   "interval-ms": { type: integer(1), summary: "How often to check that the worker lives (default: 1000)" },
@@ -24,7 +30,7 @@ const WAITING_FLAGS = {
 export const WAIT_FLAGS = {
   result: { summary: "Print the result instead of the status" },
   ...WAITING_FLAGS,
-  ...JOB_FLAGS,
+  ...LOOKING_FLAGS,
 };
 
 /** The flags of `logs`. */
@@ -32,13 +38,13 @@ export const LOGS_FLAGS = {
   tail: { type: integer(0), summary: "Only the last N events; 0 is all" },
   event: { type: text("NAME"), summary: "Only events of this name" },
   follow: { summary: "Go on printing events until the job ends" },
-  ...JOB_FLAGS,
+  ...LOOKING_FLAGS,
 };
 
 /** The flags of `result`. */
 export const RESULT_FLAGS = {
   peek: { summary: "Leave the job unread, so that it is still announced" },
-  ...JOB_FLAGS,
+  ...LOOKING_FLAGS,
   format: { type: choice("json", "plain", "markdown", "sarif"), summary: "Print a code review as markdown or sarif" },
 };
 
@@ -78,7 +84,7 @@ export const JOB_COMMANDS: Command[] = [
     name: "status",
     summary: "Print a background workflow's status",
     operands: JOB,
-    flags: JOB_FLAGS,
+    flags: LOOKING_FLAGS,
     load: () => import("../commands/status.ts"),
   }),
   command({
@@ -97,7 +103,7 @@ export const JOB_COMMANDS: Command[] = [
   }),
   command({
     name: "result",
-    summary: "Print a background workflow's result",
+    summary: "Print the result of a background workflow or an attached run",
     operands: JOB,
     flags: RESULT_FLAGS,
     load: () => import("../commands/result.ts"),

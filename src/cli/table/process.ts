@@ -3,7 +3,10 @@ import { type Command, command } from "../command.ts";
 import { duration } from "./duration.ts";
 import { LAUNCH_FLAGS } from "./launch.ts";
 
-const JSON_FLAG = { json: { summary: "Print JSON instead of readable lines" } };
+const FORM_FLAGS = {
+  json: { summary: "Print JSON instead of readable lines" },
+  plain: { summary: "Print readable lines, as is the default without --json" },
+};
 const SWITCH = choice("true", "false");
 const OFFSET = integer(0, Number.MAX_SAFE_INTEGER);
 const BYTES_FLAG = {
@@ -39,11 +42,11 @@ export const START_FLAGS = {
   "posix-sh": { summary: "Run the one argument after -- with /bin/sh -c" },
   "timeout": { type: TIMEOUT, summary: "Stop and fail the job after this long, such as 30m" },
   ...LAUNCH_FLAGS,
-  ...JSON_FLAG,
+  ...FORM_FLAGS,
 };
 
 /** The flags of `process rerun`. */
-export const RERUN_FLAGS = { force: { summary: "Allow it for a critical job" }, ...LAUNCH_FLAGS, ...JSON_FLAG };
+export const RERUN_FLAGS = { force: { summary: "Allow it for a critical job" }, ...LAUNCH_FLAGS, ...FORM_FLAGS };
 
 /** The flags of `process status`. */
 export const STATUS_FLAGS = {
@@ -53,7 +56,7 @@ export const STATUS_FLAGS = {
   "timeout-ms": { type: integer(1, 55_000), summary: "With --wait, give up after this long (default: 55000)" },
   "poll-interval-ms": { type: integer(50, 10_000), summary: "With --wait, how often to check that the worker lives" },
   ...CURSOR_FLAGS,
-  ...JSON_FLAG,
+  ...FORM_FLAGS,
 };
 
 /** The flags of `process tail`. */
@@ -65,7 +68,7 @@ export const TAIL_FLAGS = {
   "since-byte": { type: OFFSET, summary: "With one stream, read from an earlier read's nextOffset" },
   "since-generation": { type: GENERATION, summary: "The generation of that read" },
   ...CURSOR_FLAGS,
-  ...JSON_FLAG,
+  ...FORM_FLAGS,
 };
 
 /** The flags of `process result`. */
@@ -74,11 +77,11 @@ export const RESULT_FLAGS = {
   full: { summary: "Read up to 1 MiB of each stream" },
   ...BYTES_FLAG,
   ...CURSOR_FLAGS,
-  ...JSON_FLAG,
+  ...FORM_FLAGS,
 };
 
 /** The flags of `process cancel`. */
-export const CANCEL_FLAGS = { force: RERUN_FLAGS.force, ...JSON_FLAG };
+export const CANCEL_FLAGS = { force: RERUN_FLAGS.force, ...FORM_FLAGS };
 
 /** The flags of `process config`. */
 export const CONFIG_FLAGS = {
@@ -89,7 +92,7 @@ export const CONFIG_FLAGS = {
   "notify-user": { type: choice("true", "false", "default"), summary: "Show a desktop banner when a job ends" },
   "cli-live-injection": { type: SWITCH, summary: "Let notices use the Codex daemon's socket" },
   "foreground-check": { type: SWITCH, summary: "Let the hook turn long foreground commands into jobs" },
-  ...JSON_FLAG,
+  ...FORM_FLAGS,
 };
 
 /** Commands that run and follow process jobs. */

@@ -22,7 +22,10 @@ export const RUN_FLAGS = {
   "script": { type: text("SOURCE"), summary: "Run this JavaScript source" },
   "script-file": { type: FILE, summary: "Run a script file; the same as the operand" },
   "script-path": { type: FILE, summary: "Run the copy of a script that an earlier run stored" },
-  "resume-from-run-id": { type: text("RUN"), summary: "Reuse a run's finished agents, alone or with an edited script" },
+  "resume-from-run-id": {
+    type: text("RUN"),
+    summary: "Reuse the finished agents of a run or a job, alone or with an edited script",
+  },
   "args": { type: text("JSON"), summary: "The script's args" },
   "args-file": { type: FILE, summary: "Read the script's args from a JSON file" },
   ...CWD_FLAG,
@@ -67,6 +70,9 @@ export const SETUP_FLAGS = { ...CODEX_FLAGS, ...CWD_FLAG, ...PLAIN_FLAGS };
 /** The flags of commands that only read or change what is stored. */
 export const REPORT_FLAGS = { ...CWD_FLAG, ...PLAIN_FLAGS };
 
+/** The flags of `runs`. */
+export const RUNS_FLAGS = { all: { summary: "List the runs of every project" }, ...REPORT_FLAGS };
+
 /** Commands that start workflows or work on stored runs. */
 export const RUN_COMMANDS: Command[] = [
   command({
@@ -75,6 +81,12 @@ export const RUN_COMMANDS: Command[] = [
     operands: ["[script-file]"],
     flags: RUN_FLAGS,
     load: () => import("../commands/run.ts"),
+  }),
+  command({
+    name: "runs",
+    summary: "List this project's runs, attached ones too, and how to resume each",
+    flags: RUNS_FLAGS,
+    load: () => import("../commands/runs.ts"),
   }),
   command({
     name: "workflows",

@@ -1,6 +1,6 @@
 import { FILE } from "../../base/values.ts";
 import { type Command, command } from "../command.ts";
-import { JOB_FLAGS } from "./jobs.ts";
+import { JOB_FLAGS, LOOKING_FLAGS } from "./jobs.ts";
 import { PLAIN_FLAGS } from "./shared.ts";
 
 const { "job-id": jobId, "metadata-path": metadataPath, cwd } = JOB_FLAGS;
@@ -10,7 +10,7 @@ export const WATCH_FLAGS = {
   "plain": { summary: "Print plain lines, as into a pipe, instead of the live view" },
   "job-id": jobId,
   "metadata-path": metadataPath,
-  cwd,
+  "cwd": LOOKING_FLAGS.cwd,
 };
 
 /** The flags of `inspect`. */

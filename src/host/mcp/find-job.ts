@@ -1,11 +1,12 @@
 import { invalidInput } from "../../base/errors.ts";
 import { preview } from "../../base/text.ts";
+import { isOwnedBy } from "../../jobs/owner.ts";
 import { findProcessDirectory } from "../../jobs/process/find.ts";
 import { listProcessJobs } from "../../jobs/process/status.ts";
 import { DATA_TRUST } from "../../jobs/process/view.ts";
 import { findWorkflowJob, readAllJobs } from "../../jobs/workflow/find.ts";
 import { workflowStatus } from "../../jobs/workflow/settle.ts";
-import { ownerOf, readRelay } from "../../relay/mod.ts";
+import { ownerOf } from "../../relay/mod.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { McpCaller } from "./caller.ts";
 import type { JobHandle } from "./job-kind.ts";
@@ -14,13 +15,9 @@ import { workflowJob } from "./workflow-job.ts";
 
 const LISTED_JOBS = 20;
 
-/** Whether the job in `directory` belongs to the caller's conversation. A damaged record belongs to nobody. */
+/** Whether the job in `directory` belongs to the caller's conversation. */
 export function ownsJob({ thread }: McpCaller, directory: string): boolean {
-  try {
-    return readRelay(directory)?.ownerThreadId === ownerOf(thread);
-  } catch {
-    return false;
-  }
+  return isOwnedBy(ownerOf(thread), directory);
 }
 
 /** The job with this id or prefix. A caller from whom files are hidden reaches only its own. */

@@ -6,6 +6,7 @@ import type { Json } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
+import { resumedRunId } from "../../jobs/workflow/run-named.ts";
 import { ownerOf, readRelay } from "../../relay/mod.ts";
 import { flagFor, grantsOf } from "../../run/grants.ts";
 import { planRun } from "../../run/plan.ts";
@@ -62,8 +63,9 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   const command = caller.codex();
   const [config, { run: settings }] = await Promise.all([readConfig(command, cwd), loadSettings()]);
 
-  const asked = { ...choices, agentMcp: choices.agentMcp && [...new Set(choices.agentMcp)].sort() };
-  const resumed = input.resumeFromRunId ? readSourceRun(input.resumeFromRunId, cwd).runtime.grants : undefined;
+  const resumeFromRunId = await resumedRunId(input.resumeFromRunId);
+  const asked = { ...choices, resumeFromRunId, agentMcp: choices.agentMcp && [...new Set(choices.agentMcp)].sort() };
+  const resumed = resumeFromRunId ? readSourceRun(resumeFromRunId, cwd).runtime.grants : undefined;
   const { powers, narrowed } = narrowPowers({ asked, settings, resumed }, { policy: caller.policy, config, cwd });
   const request: RunRequest = { ...asked, ...powers, cwd, selector, args: input.args as Json | undefined, command };
   const reply = (record: object): object => ({ ...bounded(record), narrowed, ...WORKFLOW_TRUST });

@@ -3,8 +3,10 @@ import { dirname, join, resolve } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { PRODUCT } from "../../base/product.ts";
+import { type Caller, ownerOf } from "../../relay/mod.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { Settings } from "../../settings/types.ts";
+import { isOwnedBy } from "../owner.ts";
 import { abbreviates, jobNamesIn, onlyMatch } from "../store.ts";
 import { readProgress } from "./checkpoint.ts";
 import {
@@ -74,6 +76,15 @@ export async function findWorkflowJobBeside(file: string): Promise<WorkflowJob> 
   return findWorkflowJobAt(join(dirname(file), (await loadSettings()).background.metadataFile));
 }
 
+/** The jobs whose id, or the id of one of whose runs, starts with `typed`. */
+export function jobIdsMatching(typed: string, settings: Settings): string[] {
+  const byId = jobNamesIn(backgroundRoot(settings)).filter((id) => abbreviates(typed, id));
+  const byRun = typed.startsWith("job")
+    ? []
+    : readAllJobs(settings).jobs.filter((job) => runIdsOf(job).some((id) => abbreviates(typed, id)));
+  return [...new Set([...byId, ...byRun.map(({ jobId }) => jobId)])];
+}
+
 /** The job with this id, with this run among its attempts, with a unique prefix of either, or at this metadata path. */
 export async function findWorkflowJob(typed: string): Promise<WorkflowJob> {
   if (/[\\/]|\.json$/.test(typed)) return findWorkflowJobAt(typed);
@@ -82,15 +93,27 @@ export async function findWorkflowJob(typed: string): Promise<WorkflowJob> {
   if (WORKFLOW_JOB_ID.test(typed) && existsSync(join(root, typed))) {
     return readWorkflowJobIn(join(root, typed), settings);
   }
-  const byId = jobNamesIn(root).filter((id) => abbreviates(typed, id));
-  const byRun = typed.startsWith("job")
-    ? []
-    : readAllJobs(settings).jobs.filter((job) => runIdsOf(job).some((id) => abbreviates(typed, id)));
   const advice = typed.startsWith("job-")
     ? `That is the id of a process job: put the word "process" before the command.`
-    : `List them with ${PRODUCT} jobs --all.${typed.startsWith("run_") ? " An attached run has no job." : ""}`;
-  const id = onlyMatch(typed, [...new Set([...byId, ...byRun.map(({ jobId }) => jobId)])], advice);
-  return readWorkflowJobIn(join(root, id), settings);
+    : typed.startsWith("run_")
+    ? `An attached run has no job: ${PRODUCT} runs lists those, and result prints how one ended.`
+    : `List them with ${PRODUCT} jobs --all.`;
+  return readWorkflowJobIn(join(root, onlyMatch(typed, jobIdsMatching(typed, settings), advice)), settings);
+}
+
+/** The newest job of the project that holds `directory`. In a Codex thread, only that thread's jobs count. */
+export async function newestWorkflowJob(directory: string, caller: Caller): Promise<WorkflowJob> {
+  const project = projectOf(resolve(directory));
+  const owner = ownerOf(caller);
+  const newest = readAllJobs(await loadSettings()).jobs
+    .filter(({ metadata }) => metadata.project === project)
+    .sort((a, b) => b.metadata.launchedAt.localeCompare(a.metadata.launchedAt))
+    .find((job) => !owner || isOwnedBy(owner, job.directory));
+  if (newest) return newest;
+  throw invalidInput(
+    `There is no job${owner ? " of this Codex thread" : ""} in ${project}. ` +
+      `${PRODUCT} jobs --all lists every job, and ${PRODUCT} runs lists attached runs too.`,
+  );
 }
 
 /** The jobs of the project that holds `directory`, or `all` jobs. */

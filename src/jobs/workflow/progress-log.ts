@@ -65,3 +65,9 @@ export function offsetOfLast(path: string, count: number, isWanted: (event: Prog
   }
   return 0;
 }
+
+/** The last event that `isWanted` accepts. It reads from the end. */
+export function lastEvent(path: string, isWanted: (event: ProgressEvent) => boolean): ProgressEvent | undefined {
+  const [line] = readLines(path, offsetOfLast(path, 1, isWanted), progressSize(path));
+  return line?.event && isWanted(line.event) ? line.event : undefined;
+}

@@ -1,13 +1,15 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { FailureReason } from "../../base/errors.ts";
 import type { Shortfall } from "../../engine/events.ts";
+import { latestAttempt } from "../../journal/locate.ts";
 import type { JobOutcome, RelayView } from "../../relay/mod.ts";
 import type { FailureRecord } from "../../run/request.ts";
 import { workerAlive } from "../sandbox.ts";
 import { parseObject } from "../store.ts";
 import { CHECKPOINT_BYTES, type Progress, readProgress } from "./checkpoint.ts";
 import type { JobPaths, WorkflowJob } from "./job.ts";
+import { lastEvent } from "./progress-log.ts";
 import type { ProgressState } from "./progress-state.ts";
 
 const WORKER_DIED = "The job's worker died before the run ended.";
@@ -34,8 +36,12 @@ export interface JobStatus extends Shortfall, JobPaths, Partial<RelayView> {
   lastSummary: string | null;
   reason: FailureReason | null;
   error: string | null;
+  /** The newest run that has resumed this job since it ended. The next two fields are then null. */
+  resumedAs: string | null;
   /** Only for a job that failed or died. */
   resumeCommand: string | null;
+  /** Only for a job that completed: what to do next, such as how to finish partial work. */
+  recommendation: string | null;
   phase: string | null;
   completedAgentCount: number;
   knownAgentCount: number;
@@ -71,6 +77,17 @@ function readFailure(job: WorkflowJob, { attempt }: Progress): FailureRecord["fa
   return record?.kind === "ultracode.workflow.failure" ? record.failure as FailureRecord["failure"] : undefined;
 }
 
+/** The id of the newest attempt that resumed this one, if any did. */
+export function resumedAs(runDirectory: string): string | null {
+  const newest = latestAttempt(runDirectory);
+  return newest === runDirectory ? null : basename(newest);
+}
+
+function readRecommendation({ progressPath }: WorkflowJob): string | null {
+  const last = lastEvent(progressPath, () => true);
+  return last?.event === "workflow.review.recommended" ? last.recommendation : null;
+}
+
 /** A job's status, without the relay's fields. */
 export function readStatus(job: WorkflowJob): JobStatus {
   // In this order: a worker writes its events, then its result, and then ends.
@@ -85,6 +102,8 @@ export function readStatus(job: WorkflowJob): JobStatus {
   const failure = resultReady ? readFailure(job, progress) : undefined;
   const hasDied = !resultReady && !(alive ?? !existsSync(deathMarkPath(job)));
   const isRunning = !resultReady && !hasDied;
+  const successor = !isRunning && runs.length ? resumedAs(runs.at(-1)!.runDirectory) : null;
+  const isResumable = (hasDied || failure) && !successor;
   return {
     kind: "ultracode.workflow.background.status",
     version: 1,
@@ -103,7 +122,9 @@ export function readStatus(job: WorkflowJob): JobStatus {
     lastSummary: last?.summary ?? null,
     reason: failure?.reason ?? null,
     error: hasDied ? WORKER_DIED : failure?.error ?? null,
-    resumeCommand: hasDied || failure ? failure?.resumeCommand ?? attempt.started?.resumeCommand ?? null : null,
+    resumedAs: successor,
+    resumeCommand: isResumable ? failure?.resumeCommand ?? attempt.started?.resumeCommand ?? null : null,
+    recommendation: resultReady && !failure && !successor ? readRecommendation(job) : null,
     phase: attempt.phase,
     completedAgentCount: attempt.completedAgentCount,
     knownAgentCount: attempt.knownAgentCount,

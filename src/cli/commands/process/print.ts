@@ -29,15 +29,16 @@ export function outputLines(text: string): string[] {
   return text ? stripVTControlCharacters(text).replace(/\r?\n$/, "").split(/\r\n?|\n/) : [];
 }
 
-/** A piece of a stream under a heading that says which bytes it is, and how to go on from there. */
-export function readLines(stream: Stream, read: LogRead): string[] {
+/** A piece of a stream under a heading. With its cursor, that says which bytes it is, and so how to go on from there. */
+export function readLines(stream: Stream, read: LogRead, showsCursor = true): string[] {
   const notes = [
-    `bytes ${read.startOffset} to ${read.nextOffset}`,
-    read.generation && `generation ${read.generation}`,
+    read.text ? "untrusted output" : read.nextOffset ? "nothing new" : "empty",
+    showsCursor && `bytes ${read.startOffset} to ${read.nextOffset}`,
+    showsCursor && read.generation && `generation ${read.generation}`,
     read.compacted && "the cursor was stale",
     read.truncated && "earlier bytes left out",
   ];
-  return [`--- ${stream} (untrusted output; ${notes.filter(Boolean).join("; ")}) ---`, ...outputLines(read.text)];
+  return [`--- ${stream} (${notes.filter(Boolean).join("; ")}) ---`, ...outputLines(read.text)];
 }
 
 /** What `start` and `rerun` print. */

@@ -6,11 +6,13 @@ import type { RESULT_FLAGS } from "../../table/process.ts";
 import { choiceOf, cursorsOf } from "./choice.ts";
 import { print, readLines, stateLines } from "./print.ts";
 
-function resultLines(record: ResultRecord): string[] {
+function resultLines(record: ResultRecord, showsCursors: boolean): string[] {
   return [
     ...stateLines(record.job),
     ...record.job.completedAt ? [] : ["  It has not ended, so this is only its output so far."],
-    ...STREAMS.flatMap((stream) => readLines(stream, { ...record.cursors[stream], text: record[stream] })),
+    ...STREAMS.flatMap((stream) =>
+      readLines(stream, { ...record.cursors[stream], text: record[stream] }, showsCursors)
+    ),
   ];
 }
 
@@ -19,5 +21,6 @@ export async function main({ flags, operands }: Input<typeof RESULT_FLAGS>): Pro
   const cursors = cursorsOf(flags);
   if (flags.full && cursors) throw invalidInput("--full reads from the start, so it takes no cursor.");
   const bytes = flags.bytes ?? (flags.full && MAX_READ_BYTES);
-  return print(flags, await processJobResult(choiceOf(operands), { peek: flags.peek, bytes, cursors }), resultLines);
+  const record = await processJobResult(choiceOf(operands), { peek: flags.peek, bytes, cursors });
+  return print(flags, record, () => resultLines(record, cursors !== undefined));
 }

@@ -1,12 +1,20 @@
 import { resolve } from "node:path";
+import process from "node:process";
 import { invalidInput } from "../../../base/errors.ts";
 import { readUserFile } from "../../../base/files.ts";
 import { PRODUCT } from "../../../base/product.ts";
+import { preview } from "../../../base/text.ts";
 import { integer, readValue } from "../../../base/values.ts";
-import { findWorkflowJob, findWorkflowJobAt, findWorkflowJobBeside } from "../../../jobs/workflow/find.ts";
+import {
+  findWorkflowJob,
+  findWorkflowJobAt,
+  findWorkflowJobBeside,
+  newestWorkflowJob,
+} from "../../../jobs/workflow/find.ts";
 import type { WorkflowJob } from "../../../jobs/workflow/job.ts";
+import { callerOf } from "../../../relay/register.ts";
 import type { Input } from "../../command.ts";
-import { printLines, printRecord, wantsPlain } from "../../output.ts";
+import { printError, printLines, printRecord, wantsPlain } from "../../output.ts";
 import type { JOB_FLAGS } from "../../table/jobs.ts";
 
 /** The exit code of a wait that ran out. */
@@ -18,14 +26,22 @@ export interface JobInput {
   operands: string[];
 }
 
-async function namedJob({ flags, operands }: JobInput): Promise<WorkflowJob> {
-  const { "job-id": id, "metadata-path": metadataPath } = flags;
-  const [name, other] = [...new Set([operands[0], id, metadataPath])].filter((name) => name !== undefined);
-  if (other !== undefined) {
-    throw invalidInput("Name the job once: as the operand, with --job-id or with --metadata-path.");
-  }
-  if (name !== undefined) return metadataPath ? findWorkflowJobAt(metadataPath) : await findWorkflowJob(name);
-  const file = flags["result-path"] ?? flags["progress-path"] ?? flags["pid-path"];
+/** What the first operand or a flag calls the job. */
+export function nameOf({ flags, operands }: JobInput): string | undefined {
+  const names = new Set([operands[0], flags["job-id"], flags["metadata-path"]]);
+  const [name, other] = [...names].filter((name) => name !== undefined);
+  if (other === undefined) return name;
+  throw invalidInput("Name the job once: as the operand, with --job-id or with --metadata-path.");
+}
+
+function fileOf({ flags }: JobInput): string | undefined {
+  return flags["result-path"] ?? flags["progress-path"] ?? flags["pid-path"];
+}
+
+async function namedJob(input: JobInput): Promise<WorkflowJob> {
+  const name = nameOf(input);
+  if (name !== undefined) return input.flags["metadata-path"] ? findWorkflowJobAt(name) : await findWorkflowJob(name);
+  const file = fileOf(input);
   if (file) return await findWorkflowJobBeside(file);
   throw invalidInput(`Name a job by its id, a run id or a prefix. ${PRODUCT} jobs lists them.`);
 }
@@ -43,6 +59,14 @@ export async function jobOf(input: JobInput): Promise<WorkflowJob> {
     progressPath: resolve(flags["progress-path"] ?? job.progressPath),
     pidPath: resolve(pidPath ?? job.pidPath),
   };
+}
+
+/** For commands that only look: the job that is named, or else the project's newest, which stderr then names. */
+export async function jobOrNewest(input: JobInput): Promise<WorkflowJob> {
+  if ((nameOf(input) ?? fileOf(input)) !== undefined) return await jobOf(input);
+  const job = await newestWorkflowJob(input.flags.cwd ?? ".", callerOf(process.env));
+  printError(`[job] Taking the newest job, ${job.jobId} (${preview(job.metadata.workflowName, 60)}).`);
+  return job;
 }
 
 /** Prints a record, or its lines if the flags ask for them. */

@@ -1,3 +1,4 @@
+import { PRODUCT } from "../../../base/product.ts";
 import { counted, preview } from "../../../base/text.ts";
 import { shortfallPhrases } from "../../../engine/envelope.ts";
 import type { WaitedStatus } from "../../../jobs/workflow/settle.ts";
@@ -5,7 +6,8 @@ import type { JobStatus } from "../../../jobs/workflow/status.ts";
 
 const LISTED_FAILURES = 20;
 
-function stateOf({ status, partial, paused, waitingUntil }: JobStatus): string {
+function stateOf({ status, partial, paused, waitingUntil, reason }: JobStatus): string {
+  if (reason === "workflow_aborted") return "cancelled";
   if (status === "completed" && partial) return "completed (partial)";
   if (paused) return "running (paused)";
   return waitingUntil ? `running (at a usage limit until ${waitingUntil})` : status;
@@ -19,17 +21,28 @@ export function headline(job: JobStatus): string {
     `${job.completedAgentCount}/${job.knownAgentCount} agents`,
     counted(job.tokens, "token"),
     `${Math.round(job.elapsedMs / 1000)}s`,
+    ...job.resumedAs ? [`resumed as ${job.resumedAs}`] : [],
   ];
   return `[job] ${job.jobId} ${stateOf(job)}: ${facts.join(", ")}`;
 }
 
-/** Each way in which a job did less than its script asked. */
+/** Each way in which a job did less than its script asked. A recommendation, which follows, has the summary. */
 export function shortfallLines(job: JobStatus): string[] {
   const failures = job.failedAgents.slice(0, LISTED_FAILURES);
   return [
-    ...job.partial ? [`Partial: ${shortfallPhrases(job).join(", ")}`] : [],
+    ...job.partial && !job.recommendation ? [`Partial: ${shortfallPhrases(job).join(", ")}`] : [],
     ...failures.map(({ agentId, label, error }) => `Failed: ${agentId} (${preview(label, 60)}): ${preview(error)}`),
   ];
+}
+
+/** How to go on with a job or a run that left work undone, or where that work went on. */
+export function nextStepLines(
+  ended: Pick<JobStatus, "partial" | "resumedAs" | "resumeCommand" | "recommendation">,
+): string[] {
+  const { partial, resumedAs, resumeCommand, recommendation } = ended;
+  if (resumedAs) return [`A newer run carries this one on: ${PRODUCT} result ${resumedAs}`];
+  if (resumeCommand) return [`Resume: ${resumeCommand}`];
+  return partial && recommendation ? [recommendation] : [];
 }
 
 /** The plain form of a status. */
@@ -44,7 +57,7 @@ export function statusLines(job: WaitedStatus): string[] {
     ...shortfallLines(job),
     job.drift && `Drift: ${preview(job.drift, 500)}`,
     job.resultReady && `Result: ${job.resultPath}`,
-    job.resumeCommand && `Resume: ${job.resumeCommand}`,
+    ...nextStepLines(job),
     job.ownerThreadId && `Notification: ${job.notification?.status}`,
     job.waitTimedOut && `The wait timed out after ${job.waitTimeoutMs} ms`,
   ];

@@ -1,18 +1,46 @@
 import { UserError } from "../../../base/errors.ts";
-import { counted } from "../../../base/text.ts";
+import { PRODUCT } from "../../../base/product.ts";
+import { counted, shellCommand } from "../../../base/text.ts";
+import type { RunWorktree } from "../../../run/worktrees.ts";
+import type { Conflict } from "../../../workspace/apply-plan.ts";
 import { type ApplyResult, applyWorktree } from "../../../workspace/apply.ts";
 import type { Input } from "../../command.ts";
 import { printLines, printRecord, wantsPlain } from "../../output.ts";
 import type { REPORT_FLAGS } from "../../table/run.ts";
 import { describe, isFinished, select, title } from "./shared.ts";
 
-function linesOf(name: string, result: ApplyResult): string[] {
+/** A conflict with `changedBy`, the agents that changed its path earlier in the same apply, and what to do about it. */
+type Outcome =
+  | Exclude<ApplyResult, { status: "conflict" }>
+  | { status: "conflict"; conflicts: (Conflict & { changedBy: string[] })[]; nextStep: string };
+
+interface Applied {
+  one: RunWorktree;
+  result: Outcome;
+}
+
+function explain(result: ApplyResult, { agentId, worktree }: RunWorktree, earlier: Applied[], runId: string): Outcome {
+  if (result.status !== "conflict") return result;
+  const changedBy = (path: string): string[] =>
+    earlier.filter(({ result }) => result.status === "applied" && result.paths.includes(path))
+      .map(({ one }) => one.agentId ?? one.label);
+  const command = (verb: string): string => shellCommand([PRODUCT, "worktrees", verb, runId, agentId ?? worktree.path]);
+  return {
+    status: "conflict",
+    conflicts: result.conflicts.map((conflict) => ({ ...conflict, changedBy: changedBy(conflict.path) })),
+    nextStep: `See its changes with ${command("diff")}. Make each of these files agree, in your project or in ` +
+      `${worktree.path}, and then: ${command("apply")}`,
+  };
+}
+
+function linesOf(name: string, result: Outcome): string[] {
   if (result.status === "unchanged") return [`${name}: nothing to apply`];
   if (result.status !== "conflict") return [`${name}: applied ${counted(result.paths.length, "file")}`];
-  const conflicts = result.conflicts.map(({ path, reason }) =>
-    `[worktrees]   conflict in ${JSON.stringify(path)}: ${reason}`
-  );
-  return [`${name}: not applied`, ...conflicts];
+  const conflicts = result.conflicts.map(({ path, reason, changedBy }) => {
+    const cause = changedBy.length ? ` (just changed by ${changedBy.join(", ")})` : "";
+    return `conflict in ${JSON.stringify(path)}${cause}: ${reason}`;
+  });
+  return [`${name}: not applied`, ...[...conflicts, result.nextStep].map((line) => `[worktrees]   ${line}`)];
 }
 
 /** `worktrees apply`. Exits 1 if any agent's changes conflict; those of the others are applied all the same. */
@@ -20,8 +48,10 @@ export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Pro
   const { runId, chosen, passedOver } = await select(operands, isFinished);
   const running = chosen.find(({ state }) => state === "running");
   if (running) throw new UserError(`${running.agentId} is still working; wait for it, or skip it.`);
-  const applied = [];
-  for (const one of chosen) applied.push({ one, result: await applyWorktree(one.worktree) });
+  const applied: Applied[] = [];
+  for (const one of chosen) {
+    applied.push({ one, result: explain(await applyWorktree(one.worktree), one, applied, runId) });
+  }
 
   const hasConflict = applied.some(({ result }) => result.status === "conflict");
   if (wantsPlain(flags)) {

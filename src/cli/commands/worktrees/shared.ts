@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import { runNamed } from "../../../jobs/workflow/run-named.ts";
 import { latestAttempt } from "../../../journal/locate.ts";
 import { type RunWorktree, worktreesNamed, worktreesOf } from "../../../run/worktrees.ts";
-import { runNamed } from "../../run-operand.ts";
 
 /** What the operands of a `worktrees` command choose. */
 export interface Selection {
