@@ -133,7 +133,7 @@ Deno.test("a prompt built from a missing field of args is warned of, and no othe
   ) assert.deepEqual(mistakesOf(await run(body, { args: {} })), [], body);
   const sum = "const n = args.n\nargs.n + 1\nreturn`${n + args.n + args.list.length}${args.list}`";
   assert.equal(await result(sum, { args: { n: 2, list: [7] } }), "57");
-  assert.equal(await result(`return 0${" + args.n".repeat(600)}`, { args: { n: 2 } }), 1200);
+  assert.equal(await result(`return 0${" + args.n".repeat(850)}`, { args: { n: 2 } }), 1700);
 });
 
 Deno.test("a schema with no keyword is warned of", () => {
