@@ -5,7 +5,7 @@ import process from "node:process";
 import which from "which";
 import { UserError } from "../base/errors.ts";
 
-const HOW_TO_INSTALL = "Install it with `npm install -g @openai/codex`, or name its binary with --command.";
+const HOW_TO_INSTALL = "Install it with `npm install -g @openai/codex`";
 
 /** npm's launcher, if that is what `executable` runs. On Windows, npm puts a `.cmd` file beside `node_modules`. */
 function npmLauncher(executable: string): string | undefined {
@@ -32,10 +32,13 @@ function whyMissing(command: string | undefined): string {
   return `The Codex command ${command} ${existsSync(command) ? "is not an executable file" : "does not exist"}.`;
 }
 
-/** The absolute path of the Codex to run: `command` if given, else `codex` on PATH. Throws a `UserError`. */
-export function findCodex(command?: string): string {
+/**
+ * The absolute path of the Codex to run: `command` if given, else `codex` on PATH. Throws a `UserError`, which offers
+ * `setting` as the way to name another.
+ */
+export function findCodex(command?: string, setting = "--command"): string {
   const found = which.sync(command ?? "codex", { nothrow: true });
-  if (!found) throw new UserError(`${whyMissing(command)} ${HOW_TO_INSTALL}`);
+  if (!found) throw new UserError(`${whyMissing(command)} ${HOW_TO_INSTALL}, or name its binary with ${setting}.`);
   const launcher = npmLauncher(found);
   return (launcher && nativeBinary(launcher)) ?? resolve(found);
 }

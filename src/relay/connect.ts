@@ -19,7 +19,7 @@ const LEAN_ARGUMENTS = ["plugins", "remote_plugin", "apps"].flatMap((name) => ["
 /** How to run the Codex of a job. Its hooks learn from the environment that a notifier started it. */
 export function codexProcess(record: RelayRecord): { command: string; cwd: string; env: Environment } {
   return {
-    command: findCodex(record.codexCommand ?? variable(process.env, "CODEX_BIN")),
+    command: findCodex(record.codexCommand ?? variable(process.env, "CODEX_BIN"), `${VARIABLE_PREFIX}CODEX_BIN`),
     cwd: "/",
     env: { ...process.env, CODEX_HOME: record.codexHome, [`${VARIABLE_PREFIX}NOTIFICATION_RELAY`]: "1" },
   };

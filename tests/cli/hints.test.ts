@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { endOf, startShell } from "../jobs/support/jobs.ts";
+import { endOf, ownedBy, processCommand, startShell, untilGone } from "../jobs/support/jobs.ts";
 import { ACCEPT, createWorld, ultracode } from "../support/world.ts";
 import { openTerminal, terminalTest } from "../views/tools.ts";
 
@@ -66,4 +66,13 @@ Deno.test("setup says how to install what Codex lacks", async () => {
   assert.match(before, /plugin: missing\n\[setup\] ready: .*\n.* skills --install\n.* plugin --install\n$/);
   await world.cli("skills", "--install");
   assert.doesNotMatch((await world.cli("setup", "--plain")).stdout, /skills --install/);
+});
+
+Deno.test("a notice that finds no Codex names the variable that chooses one", async () => {
+  await using world = await createWorld();
+  const { id, workerPid } = await startShell(world, "true", [], ownedBy());
+  await untilGone(workerPid);
+  const skipped = JSON.stringify((await processCommand(world, ["status", id])).job.notification.skipped);
+  assert.match(skipped, /name its binary with CODEX_PROCESS_JOBS_CODEX_BIN/);
+  assert.doesNotMatch(skipped, /--command/);
 });
