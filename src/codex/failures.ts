@@ -71,6 +71,16 @@ function retryTime(message: string, now: number): number | undefined {
   return minute + MINUTE_MS > now ? Math.max(minute, now + RECHECK_MS) : undefined;
 }
 
+/** For a 400, Codex passes on the provider's whole body. */
+function providerMessage(text: string): string {
+  try {
+    const { message } = JSON.parse(text).error;
+    return typeof message === "string" && message ? message : text;
+  } catch {
+    return text;
+  }
+}
+
 function withAdvice(message: string, advice: string | undefined): string {
   const text = preview(message, 1000);
   return advice ? `${text.replace(/\.?$/, ".")} ${advice}` : text;
@@ -79,7 +89,7 @@ function withAdvice(message: string, advice: string | undefined): string {
 /** What a failed turn means for the run. A missing model stops the run only if it `isRunModel`. */
 export function classifyTurnError(error: TurnError, isRunModel: boolean, now = Date.now()): AgentError {
   const symptoms = symptomsOf(error);
-  const text = [error.message, error.additionalDetails].filter(Boolean).join(": ");
+  const text = [providerMessage(error.message), error.additionalDetails].filter(Boolean).join(": ");
   if (symptoms.name === "modelNotFound" || /model is not supported/.test(text)) {
     const advice = isRunModel ? "Choose another with --model." : "Choose another model for this agent.";
     return new AgentError(isRunModel ? "fatal" : "terminal", withAdvice(text, advice));

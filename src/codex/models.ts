@@ -1,9 +1,10 @@
 import { invalidInput } from "../base/errors.ts";
 import { didYouMean } from "../base/nearest.ts";
+import { EFFORTS } from "../script/host.ts";
 import type { AppServerClient } from "./client.ts";
 import type { CatalogModel, CodexConfig } from "./protocol.ts";
 
-const EFFORT_ORDER = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"];
+const EFFORT_ORDER: readonly string[] = EFFORTS;
 
 /** Every model that Codex lists, hidden ones included. */
 export async function listModels(client: AppServerClient): Promise<CatalogModel[]> {
@@ -53,7 +54,7 @@ export class ModelCatalog {
     const efforts = this.efforts(model);
     if (!efforts.length || efforts.includes(effort)) return undefined;
     return `The model ${model} has no reasoning effort "${effort}". Pass --reasoning-effort with one of ${
-      efforts.join(", ")
+      efforts.filter((known) => EFFORT_ORDER.includes(known)).join(", ")
     }.`;
   }
 

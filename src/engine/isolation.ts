@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { isRetryable } from "../base/errors.ts";
+import { type Ending, isFailure } from "../journal/entries.ts";
 import type { MadeWorktree } from "../journal/history.ts";
 import type { Agent } from "./agent.ts";
 import type { Context } from "./context.ts";
@@ -23,12 +25,14 @@ export async function settleWorktree(
   { worktrees, setup, tally }: Context,
   agent: Agent,
   { worktree, attemptIndex }: AgentWorktree,
+  ending: Ending,
 ): Promise<(() => Promise<void>) | undefined> {
   // When in doubt, keep it: it may hold paid work.
   const hasChanges = await worktrees!.hasChanges(worktree).catch(() => true);
-  if (!hasChanges && setup.options.worktreeRetention === "remove-clean") {
+  const isUnfinished = isFailure(ending) && (isRetryable(ending.reason) || ending.overBudget);
+  if (!hasChanges && !isUnfinished && setup.options.worktreeRetention === "remove-clean") {
     return () => worktrees!.remove(worktree).catch(() => tally.notice(`Could not remove ${worktree.path}.`));
   }
-  const reason = hasChanges ? "changed" : "preserve_all";
+  const reason = hasChanges ? "changed" : isUnfinished ? "unfinished" : "preserve_all";
   agent.report.preservedWorktrees.push({ path: worktree.path, attemptIndex, reason });
 }

@@ -95,7 +95,7 @@ export class Workers {
     }
     // A failure may end the script, so the next agent waits until the script has seen it.
     if (!isFailure(ending) || agent.dispatchedAt === undefined) release();
-    const removeWorktree = isolated && await settleWorktree(context, agent, isolated);
+    const removeWorktree = isolated && await settleWorktree(context, agent, isolated, ending);
     await onEnd(ending);
     release();
     // Only now: until its ending is on disk, a resume would continue the agent in this worktree.

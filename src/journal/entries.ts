@@ -70,7 +70,8 @@ export type Ending = Success | Failure;
 export interface PreservedWorktree {
   path: string;
   attemptIndex: number;
-  reason: "changed" | "preserve_all";
+  /** `unfinished`: it is clean, but a resume will continue its failed agent there. */
+  reason: "changed" | "unfinished" | "preserve_all";
 }
 
 /** What an agent did, in the attempt that ended it. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { until } from "../support/scratch.ts";
+import { commitFiles, until } from "../support/scratch.ts";
 import { createWorld, portable, ultracode } from "../support/world.ts";
 
 const fanOut = (
@@ -127,4 +127,20 @@ Deno.test("--retry-limit resumes a retryable failure under new ids, and no other
   assert.deepEqual([terminal.named("workflow.failed")[0].retryable, terminal.named("workflow.retrying")], [false, []]);
   const exhausted = await world.run("--script", ultracode(`throw new Error("always")`), "--retry-limit", "2");
   assert.deepEqual([exhausted.code, exhausted.named("workflow.started").length], [1, 3]);
+});
+
+Deno.test("a failed agent keeps even a clean worktree, so that a resume continues after its tool calls", async () => {
+  let isFailing = true;
+  await using world = await impatientWorld(({ outputs }) => isFailing && outputs.length ? { kind: "drop" } : undefined);
+  commitFiles(world.project, {});
+  const first = await world.run(
+    "--script",
+    portable(`return [await agent("[[run:true]]", { isolation: "worktree" })]`),
+  );
+  assert.equal(first.named("workflow.agent.failed")[0].preservedWorktrees[0].reason, "unfinished");
+  isFailing = false;
+  const [{ toolCalls, worktreePreserved }] = (await world.run("--resume-from-run-id", first.runId)).named(
+    "workflow.agent.completed",
+  );
+  assert.deepEqual([toolCalls, worktreePreserved], [0, false]);
 });

@@ -84,7 +84,7 @@ Deno.test("a portable script gets null for a failed agent, and fails for that re
     assert.deepEqual(run.events.slice(-2).map(({ event }) => event), ["workflow.failed", "workflow.terminal_failure"]);
   }
   const thrown = await world.run("--script", portable(`${failing} return { answer }`), "--dialect", "ultracode");
-  assert.match(thrown.json.failure.error, /^<inline>:2:\d+: .*scripted 400/);
+  assert.match(thrown.json.failure.error, /^<inline>:2:\d+: scripted 400$/);
 });
 
 Deno.test("any schema works against a model that enforces strict mode", async () => {
