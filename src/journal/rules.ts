@@ -91,6 +91,7 @@ function shapeFault(entry: Record<string, unknown>): string | undefined {
   for (const name in entry) {
     const type = shape.types.get(name);
     const actual: string = typeof entry[name];
+    if (actual === "undefined") continue;
     if (!type) return `its field ${JSON.stringify(name)} is unknown`;
     if (actual !== type && type !== "any" && (entry[name] ?? null) !== null) return `its field "${name}" is no ${type}`;
   }
@@ -105,26 +106,30 @@ export class JournalRules {
   #hasEnded = false;
   readonly #calls = new Map<string, "started" | "ended" | "delivered">();
 
-  /** Takes the next entry, and says what is wrong with it, if anything. */
+  /** Takes the next entry, and says what is wrong with it, if anything. An entry that is wrong is not taken. */
   fault(value: unknown): string | undefined {
     if (!isObject(value)) return "it is not an object";
-    return shapeFault(value) ?? this.#orderFault(value as unknown as Entry) ??
-      this.#callFault(value as unknown as Entry);
+    const entry = value as unknown as Entry;
+    const fault = shapeFault(value) ?? this.#orderFault(entry) ?? this.#callFault(entry);
+    if (fault) return fault;
+    this.#count++;
+    this.#runId = entry.runId;
+    if (entry.kind === "workflow.agent.started") this.#agentCount++;
+    this.#hasEnded = entry.kind === "workflow.run.completed" || entry.kind === "workflow.run.failed";
   }
 
   #orderFault({ seq, kind, runId }: Entry): string | undefined {
-    if (seq !== ++this.#count) return `its seq is ${seq}, not ${this.#count}`;
+    if (seq !== this.#count + 1) return `its seq is ${seq}, not ${this.#count + 1}`;
     if (this.#hasEnded) return "it follows the end of the run";
     if ((kind === "workflow.run.started") !== (seq === 1)) return "workflow.run.started must come first, and once";
-    if (runId !== (this.#runId ??= runId)) return "it belongs to another run";
-    this.#hasEnded = kind === "workflow.run.completed" || kind === "workflow.run.failed";
+    if (runId !== (this.#runId ?? runId)) return "it belongs to another run";
   }
 
   #callFault(entry: Entry): string | undefined {
     switch (entry.kind) {
       case "workflow.agent.started": {
         const { agentIndex, agentId, scope, promptHash, semanticOpts, occurrence, agentCallKey } = entry;
-        if (agentIndex !== this.#agentCount++ || agentId !== `agent_${agentIndex + 1}`) {
+        if (agentIndex !== this.#agentCount || agentId !== `agent_${agentIndex + 1}`) {
           return "its agent id is not next";
         }
         const derived = callKeyOf(scope, agentIdentity(promptHash, semanticOpts), semanticOpts.key ?? occurrence);

@@ -40,7 +40,7 @@ export class JournalWriter {
   append<Kind extends EntryKind>(kind: Kind, fields: EntryFields[Kind]): Promise<void> {
     const entry = {
       version: JOURNAL_VERSION,
-      seq: ++this.#seq,
+      seq: this.#seq + 1,
       previousEntryHash: this.#previousEntryHash,
       recordedAt: new Date().toISOString(),
       taskId: this.ids.taskId,
@@ -48,9 +48,11 @@ export class JournalWriter {
       kind,
       ...fields,
     };
+    // Nothing moves until both have passed, so the failure of the run can still follow an entry that was refused.
+    const { line, entryHash } = sealEntry(entry);
     const fault = this.#rules.fault(entry);
     if (fault) throw new Error(`Refused to write a ${kind} entry: ${fault}`);
-    const { line, entryHash } = sealEntry(entry);
+    this.#seq++;
     this.#previousEntryHash = entryHash;
     this.#unwritten.push(line);
     return this.#write();

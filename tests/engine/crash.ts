@@ -82,18 +82,22 @@ await fc.assert(
   fc.asyncProperty(
     randomScript,
     fc.infiniteStream(fc.nat()),
-    fc.array(fc.nat(), { minLength: 1, maxLength: 3 }),
-    async (script, choices, crashes) => {
+    fc.array(fc.record({ where: fc.nat(), isEdited: fc.boolean() }), { minLength: 1, maxLength: 3 }),
+    fc.constantFrom("disabled", "workspace"),
+    async (script, choices, crashes, agentFileWrite) => {
+      const grants = { agentFileWrite, nestedWorkflows: "enabled" };
       const whole = await attempt(
-        { selector: { script } },
+        { selector: { script }, ...grants },
         (waiting) => waiting[choices.next().value % waiting.length],
       );
       const inSameOrder = (waiting: string[]) => whole.finished.find((name) => waiting.includes(name))!;
       const paidFor = new Set<string>();
       let last = whole;
-      for (const where of crashes) {
+      for (const { where, isEdited } of crashes) {
         for (const label of crash(last.journal, where)) paidFor.add(label);
-        last = await attempt({ resumeFromRunId: last.runId }, inSameOrder);
+        // An edit that changes no call must cost nothing.
+        const selector = isEdited ? { script: `${script} // ${where}` } : undefined;
+        last = await attempt({ resumeFromRunId: last.runId, selector, ...grants }, inSameOrder);
         assert.deepEqual(last.asked.filter((label) => paidFor.has(label)), [], "a finished agent ran again");
         assert.deepEqual(last.result, whole.result);
       }

@@ -6,14 +6,23 @@ const PRELUDE = `
 export const meta = { name: "random", description: "A generated script", dialect: DIALECT };
 const seen = [];
 let calls = 0, timers = 0;
+const name = () => (args?.name ?? "call") + "." + ++calls;
 const short = (value) => hash(value ?? null).slice(-6);
-async function ask(prompt) {
-  const answer = await agent(prompt, { label: "call" + ++calls }).catch((error) => error.code);
+async function ask(prompt, options) {
+  const answer = await agent(prompt, { label: name(), ...options }).catch((error) => error.code);
   seen.push(answer);
   return String(answer);
 }
-const wait = () => new Promise((resolve) => setTimeout(resolve, 1000 + ++timers));
+const wait = () => new Promise((resolve) => setTimeout(resolve, (args?.id ?? 0) * 1e6 + ++timers));
+const nest = (script, v) => workflow({ script }, { name: name(), id: calls, v }).catch((error) => error.code);
 `;
+
+function script(dialect: string, steps: string[]) {
+  return `${PRELUDE.replace("DIALECT", JSON.stringify(dialect))}
+let v = args?.v ?? "start";
+${steps.map((step) => `v = await ${step};`).join("\n")}
+return { v, seen };`;
+}
 
 const { expression } = fc.letrec<{ leaf: string; expression: string }>((tie) => {
   const inner = tie("expression");
@@ -21,6 +30,7 @@ const { expression } = fc.letrec<{ leaf: string; expression: string }>((tie) => 
   return {
     leaf: fc.constantFrom(
       `ask("same")`,
+      `ask("same", { key: "key" + calls })`,
       `ask("from " + short(v))`,
       `ask("after " + short(seen))`,
       `ask("spent " + budget.spent())`,
@@ -34,17 +44,14 @@ const { expression } = fc.letrec<{ leaf: string; expression: string }>((tie) => 
       several.map((stages) => `pipeline([v, "b", "b"], ${stages.map((stage) => `(v) => ${stage}`)}).then(short)`),
       inner.map((body) => `(async (v) => { for (let i = 0; i < 2; i++) v = await ${body}; return v })(v)`),
       inner.map((racer) => `Promise.race([${racer}, wait().then(() => "late")])`),
+      inner.map((body) => `(args ? ${body} : nest(${JSON.stringify(script("ultracode", [body]))}, v))`),
       fc.tuple(inner, inner).map(([unawaited, rest]) => `(${unawaited}, ${rest})`),
     ),
   };
 });
 
-export const randomScript = fc.tuple(fc.constantFrom("portable", "ultracode"), expression, expression).map((
-  [dialect, first, second],
-) =>
-  `${PRELUDE.replace("DIALECT", JSON.stringify(dialect))}
-let v = "start";
-v = await ${first};
-v = await ${second};
-return { v, seen };`
-);
+// Only before all else, since no test decides when a real workspace answers.
+const opening = fc.constantFrom(`"start"`, `workspaceContext({ query: 1 }).catch((error) => error.code)`);
+
+export const randomScript = fc.tuple(fc.constantFrom("portable", "ultracode"), opening, expression, expression)
+  .map(([dialect, ...steps]) => script(dialect, steps));
