@@ -1,6 +1,17 @@
-import { randomUUID } from "node:crypto";
-import { linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { Buffer } from "node:buffer";
+import {
+  closeSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { hasCode, invalidInput, messageOf } from "./errors.ts";
+import { temporaryPath } from "./temporary.ts";
 
 /** The mode of every file that we store. */
 export const PRIVATE_FILE = 0o600;
@@ -17,7 +28,7 @@ export interface WriteOptions {
 }
 
 function publish(path: string, data: string | Uint8Array, { flush }: WriteOptions, place: typeof renameSync): void {
-  const temporary = `${path}.${randomUUID().slice(0, 8)}.tmp`;
+  const temporary = temporaryPath(path);
   try {
     writeFileSync(temporary, data, { mode: PRIVATE_FILE, flag: "wx", flush: flush ?? false });
     place(temporary, path);
@@ -52,6 +63,21 @@ export function unlessMissing<T>(read: () => T): T | undefined {
   }
 }
 
+/** A file's bytes, unless it has more than `maxBytes`. A pipe or a device has no size to ask for, and may never end. */
+function readUpTo(path: string, maxBytes: number): Buffer | undefined {
+  // Memory that is never written to costs nothing.
+  const buffer = Buffer.allocUnsafe(maxBytes + 1);
+  const descriptor = openSync(path, "r");
+  try {
+    for (let length = 0, count; length <= maxBytes; length += count) {
+      count = readSync(descriptor, buffer, length, buffer.length - length, null);
+      if (count === 0) return buffer.subarray(0, length);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Reads a UTF-8 file that a person wrote, without its BOM. `what` names it in errors, such as "script file". */
 export function readUserFile(path: string, what: string, maxBytes: number): string {
   const refuse = (problem: string): Error => invalidInput(`The ${what} ${path} ${problem}.`);
@@ -60,8 +86,10 @@ export function readUserFile(path: string, what: string, maxBytes: number): stri
   if (stats.isDirectory()) throw refuse("is a directory; name a file");
   if (stats.size > maxBytes) throw refuse(`has ${stats.size} bytes; the limit is ${maxBytes}`);
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    const bytes = readUpTo(path, maxBytes);
+    if (bytes) return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch (error) {
     throw refuse(error instanceof TypeError ? "is not UTF-8; save it as UTF-8" : `is unreadable: ${messageOf(error)}`);
   }
+  throw refuse(`has more than the limit of ${maxBytes} bytes`);
 }

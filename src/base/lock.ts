@@ -9,6 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, UserError } from "./errors.ts";
 import { PRIVATE_FILE, unlessMissing } from "./files.ts";
 import { type Claimant, isKnownDead, ownClaimant } from "./liveness.ts";
+import { temporaryPath } from "./temporary.ts";
 
 const OCCUPIED = ["ENOTEMPTY", "EEXIST", ...process.platform === "win32" ? ["EPERM"] : []];
 
@@ -53,7 +54,7 @@ export function tryLock(path: string): Lock | undefined {
     vacate(path, name);
   }
   const name = randomUUID();
-  const staged = `${path}.${name}.tmp`;
+  const staged = temporaryPath(path);
   mkdirSync(staged, { mode: 0o700 });
   try {
     writeFileSync(join(staged, name), JSON.stringify(ownClaimant()), { mode: PRIVATE_FILE });
@@ -64,6 +65,11 @@ export function tryLock(path: string): Lock | undefined {
     if (hasCode(error, ...OCCUPIED)) return undefined;
     throw error;
   }
+}
+
+/** Removes the lock at `path` if its holder died, be it while holding it or while letting it go. */
+export function removeIfAbandoned(path: string): void {
+  if (!lockHolder(path)) tryLock(path)?.release();
 }
 
 /** Runs `action` under the lock at `path`, and waits up to `timeoutMs` for its turn. */

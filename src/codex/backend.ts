@@ -125,7 +125,7 @@ class CodexBackend implements AgentBackend {
     if (caveat) observer.notice(caveat);
     const instructions = projectInstructions(spec.cwd, setup.config, sandbox.hidden);
     signal.throwIfAborted();
-    const settings = threadSettings(spec, { ...setup, ...this.options, sandbox });
+    const settings = threadSettings(spec, { ...setup, ...this.options, sandbox, mark: server.mark });
     const { thread, activePermissionProfile } = await server.client.request("thread/start", settings);
     // A Codex that has no profiles ignores ours, and would give agents whatever the user's own sandbox allows.
     if (activePermissionProfile?.id !== settings.permissions) {

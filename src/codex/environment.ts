@@ -1,5 +1,6 @@
 import type { JsonObject } from "../base/json.ts";
 import type { CodexConfig, VariableReferences } from "./protocol.ts";
+import { MARK_VARIABLE } from "./stray-sandboxes.ts";
 
 /** Set to "1" for an agent's app-server, hooks and commands, so that our own hooks know to do nothing. */
 export const AGENT_VARIABLE = "ULTRACODE_FOR_CODEX_AGENT";
@@ -66,7 +67,7 @@ function gitSettings(env: NodeJS.ProcessEnv): string[][] {
 }
 
 /** A `shell_environment_policy` that adds to the user's own, so that no secret reaches a command. */
-export function commandEnvironmentPolicy(env: NodeJS.ProcessEnv, config: CodexConfig): JsonObject {
+export function commandEnvironmentPolicy(env: NodeJS.ProcessEnv, config: CodexConfig, serverMark: string): JsonObject {
   const { exclude, filters, set } = config.shell_environment_policy ?? {};
   const hidden = [...SECRET_NAME_PATTERNS, ...otherSecrets(env, config)];
   // Codex applies `set` after it hides, and an entry of a lower layer cannot be removed, only emptied.
@@ -76,6 +77,10 @@ export function commandEnvironmentPolicy(env: NodeJS.ProcessEnv, config: CodexCo
     ...filters
       ? { filters: Object.fromEntries(hidden.map((pattern) => [pattern, "exclude"])) }
       : { exclude: [...exclude ?? [], ...hidden] },
-    set: { ...Object.fromEntries([...gitSettings(env), ...emptied]), [AGENT_VARIABLE]: "1" },
+    set: {
+      ...Object.fromEntries([...gitSettings(env), ...emptied]),
+      [MARK_VARIABLE]: serverMark,
+      [AGENT_VARIABLE]: "1",
+    },
   };
 }

@@ -1,10 +1,12 @@
 import { availableParallelism } from "node:os";
+import { setImmediate } from "node:timers";
 import { isObject } from "../base/json.ts";
 import { spawnAppServer } from "./child.ts";
 import type { AppServerClient, Notification } from "./client.ts";
 import { serverEnvironment, variablesNamedBy } from "./environment.ts";
 import type { CodexConfig, ThreadNotification } from "./protocol.ts";
 import { Slots } from "./slots.ts";
+import { killStraySandboxes, newMark } from "./stray-sandboxes.ts";
 
 /** Codex syncs plugins and apps as soon as it starts, so they are turned off for the process as well as the thread. */
 const SERVER_ARGUMENTS = ["plugins", "remote_plugin", "apps"].flatMap((name) => ["-c", `features.${name}=false`]);
@@ -39,6 +41,7 @@ export class CodexServer {
   readonly client: AppServerClient;
   /** Starting a turn runs a short-lived sandbox. More of those than there are cores only adds memory. */
   readonly turnStarts: Slots = new Slots(availableParallelism() + 1);
+  readonly mark: string = newMark();
   readonly #exited: Promise<void>;
   readonly #threads = new Map<unknown, (notification: ThreadNotification) => void>();
   readonly #setups = new Map<string, Promise<UserSetup>>();
@@ -51,8 +54,10 @@ export class CodexServer {
     };
     const { client, exited } = spawnAppServer({ ...options, args: SERVER_ARGUMENTS, onNotification });
     this.client = client;
-    this.#exited = exited;
+    this.#exited = exited.then(() => killStraySandboxes(this.mark));
     this.identity = client.initialize(UNWANTED_NOTIFICATIONS);
+    // While Codex starts: a killed run's command must not work beside the agent that carries on from it.
+    setImmediate(killStraySandboxes);
   }
 
   /**

@@ -44,11 +44,13 @@ export interface ThreadContext extends UserSetup {
   sandbox: Sandbox;
   env: NodeJS.ProcessEnv;
   verbosity: string;
+  /** The server's, for `killStraySandboxes`. */
+  mark: string;
 }
 
 /** The parameters that start the thread of one agent. */
 export function threadSettings(spec: AgentSpec, context: ThreadContext): Requests["thread/start"]["params"] {
-  const { config, skillNames, sandbox, env, verbosity } = context;
+  const { config, skillNames, sandbox, env, verbosity, mark } = context;
   const { write, webSearch, mcpServers } = spec.capabilities;
   const servers = Object.keys(config.mcp_servers ?? {})
     .map((name) => [name, mcpServers.includes(name) ? GRANTED_SERVER : { enabled: false }]);
@@ -72,7 +74,7 @@ export function threadSettings(spec: AgentSpec, context: ThreadContext): Request
       "web_search": webSearch ? "live" : "disabled",
       "mcp_servers": Object.fromEntries(servers),
       "skills.config": skillNames.map((name) => ({ name, enabled: false })),
-      "shell_environment_policy": commandEnvironmentPolicy(env, config),
+      "shell_environment_policy": commandEnvironmentPolicy(env, config, mark),
       "permissions": { [AGENT_PROFILE]: sandbox.profile },
     },
   };

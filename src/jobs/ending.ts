@@ -1,8 +1,20 @@
+import { pathsIn } from "../base/directories.ts";
+import { removeIfAbandoned } from "../base/lock.ts";
 import { isAlive, type ProcessIdentity } from "../base/process-identity.ts";
+import { removeAbandoned } from "../base/temporary.ts";
 import { type JobOutcome, recordOutcome } from "../relay/mod.ts";
 import { readRecord } from "../relay/store.ts";
 import { type RelayView, viewOf } from "../relay/view.ts";
 import { isSandboxed } from "./sandbox.ts";
+
+/** Removes the half-written files and the locks that a killed worker left. */
+function tidy(directory: string): void {
+  const leftovers = pathsIn(directory, /\.(tmp|lock)$/);
+  if (leftovers.length) removeAbandoned(directory);
+  try {
+    leftovers.filter((path) => path.endsWith(".lock")).forEach(removeIfAbandoned);
+  } catch { /* A full or read-only disk must not fail a reader. */ }
+}
 
 /**
  * The relay's fields of a job, as a command shows them. If the job has a saved outcome that the relay has not heard
@@ -12,6 +24,7 @@ export async function catchUpRelay(
   { directory, worker }: { directory: string; worker: ProcessIdentity },
   outcome: JobOutcome | undefined,
 ): Promise<RelayView | undefined> {
+  if (outcome && !isSandboxed()) tidy(directory);
   const record = readRecord(directory);
   if (record && outcome && !record.outcome && !isSandboxed()) {
     await recordOutcome(directory, outcome);

@@ -8,6 +8,7 @@ import { historyToResume } from "../journal/resume.ts";
 import type { NewAttempt } from "../journal/store.ts";
 import { readTranscripts } from "../journal/transcripts.ts";
 import { argsOf } from "../journal/values.ts";
+import { removeLeftovers } from "./leftovers.ts";
 import { idleLatestAttempt } from "./source-run.ts";
 
 /** What an attempt gets from the one before it. */
@@ -56,6 +57,7 @@ export async function inheritFrom(source: string, edition: Edition): Promise<Inh
   const directory = idleLatestAttempt(source);
   const legacy = readLegacy(directory);
   const { start, endState } = legacy;
+  await removeLeftovers(directory, legacy);
   const history = historyToResume(directory, legacy, {
     isEdit: canonicalJson(edition) !== canonicalJson(editionOf(directory, legacy)),
     budget: edition.budget,

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { git, gitBytes, GitError, type GitPlace } from "./git.ts";
 import { SYMLINK, type Version } from "./raw-diff.ts";
-import { withTemporaryDirectory } from "./scratch-index.ts";
+import { withTemporaryDirectory } from "./temporary.ts";
 
 /** The three sides of a merge. A side that lacks the file is undefined. */
 export interface Sides {

@@ -1,24 +1,14 @@
 import { Buffer } from "node:buffer";
-import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { copyFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../base/files.ts";
 import { git, type GitPlace, joinRecords, splitRecords } from "./git.ts";
 import type { Version } from "./raw-diff.ts";
+import { withTemporaryDirectory } from "./temporary.ts";
 
 /** A place whose index is a throwaway. */
 export interface ScratchIndex extends GitPlace {
   indexFile: string;
-}
-
-/** Calls `use` with a private directory that is gone afterwards. */
-export async function withTemporaryDirectory<T>(use: (directory: string) => Promise<T>): Promise<T> {
-  const directory = mkdtempSync(join(tmpdir(), "ultracode-git-"));
-  try {
-    return await use(directory);
-  } finally {
-    rmSync(directory, { recursive: true, force: true });
-  }
 }
 
 /** Calls `use` with an empty index, so that no real one is ever locked or written. */

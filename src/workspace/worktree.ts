@@ -1,25 +1,16 @@
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-} from "node:fs";
-import { rm } from "node:fs/promises";
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode, invalidInput, UserError } from "../base/errors.ts";
+import { invalidInput, UserError } from "../base/errors.ts";
 import { makePrivateDirectory, unlessMissing } from "../base/files.ts";
 import { PRODUCT } from "../base/product.ts";
 import { agentTree, distrustedPlace, touchedSubmodules, type Worktree } from "./agent-tree.ts";
 import { git, GitError, type GitPlace } from "./git.ts";
 import { findRepository, type Repository } from "./repository.ts";
 import { snapshotCommit } from "./snapshot.ts";
+import { pathInRecord, removeWorktree } from "./worktree-removal.ts";
 
+export { removeUnknownWorktrees, removeWorktree } from "./worktree-removal.ts";
 export type { Worktree };
 
 const REGISTER_TRIES = 5;
@@ -88,15 +79,10 @@ export async function createWorktree(options: { cwd: string; path: string }): Pr
   }
 }
 
-/** Git gives the name of a removed worktree's record to a later one, so the record must point back. */
-function isRegistered({ path, gitDirectory }: Worktree): boolean {
-  const target = unlessMissing(() => readFileSync(join(gitDirectory, "gitdir"), "utf8"));
-  return target !== undefined && resolve(gitDirectory, target.trimEnd()) === join(path, ".git");
-}
-
 /** Whether the worktree is still on disk and known to its repository. */
-export function worktreeExists(worktree: Worktree): boolean {
-  return unlessMissing(() => lstatSync(worktree.path))?.isDirectory() === true && isRegistered(worktree);
+export function worktreeExists({ path, gitDirectory }: Worktree): boolean {
+  // Git gives the name of a removed worktree's record to a later one, so the record must point back.
+  return unlessMissing(() => lstatSync(path))?.isDirectory() === true && pathInRecord(gitDirectory) === path;
 }
 
 /** Whether removing the worktree would lose anything, ignored files included. True when git cannot tell. */
@@ -115,25 +101,4 @@ export async function hasChanges(worktree: Worktree): Promise<boolean> {
     if (error instanceof GitError) return true;
     throw error;
   }
-}
-
-function makeRemovable(directory: string): void {
-  chmodSync(directory, 0o700);
-  for (const entry of readdirSync(directory, { withFileTypes: true })) {
-    if (entry.isDirectory()) makeRemovable(join(directory, entry.name));
-  }
-}
-
-/** Deletes the worktree, whatever it holds, and git's record of it. Does nothing when both are gone. */
-export async function removeWorktree(worktree: Worktree): Promise<void> {
-  const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
-  try {
-    await remove(worktree.path);
-  } catch (error) {
-    // Some tools, such as Go's module cache, leave read-only directories.
-    if (!hasCode(error, "EACCES", "EPERM") || !lstatSync(worktree.path).isDirectory()) throw error;
-    makeRemovable(worktree.path);
-    await remove(worktree.path);
-  }
-  if (isRegistered(worktree)) await remove(worktree.gitDirectory);
 }

@@ -1,9 +1,20 @@
 import assert from "node:assert/strict";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { temporaryPath } from "../../src/base/temporary.ts";
 import { commitFiles, until, writeFiles } from "../support/scratch.ts";
 import { ACCEPT, createWorld, jsonLines, ultracode } from "../support/world.ts";
-import { assertHas, eventsOf, exposedPaths, FOREVER, launch, ownedBy, readJson, untilGone } from "./support/jobs.ts";
+import {
+  assertHas,
+  eventsOf,
+  exposedPaths,
+  FOREVER,
+  killHard,
+  launch,
+  ownedBy,
+  readJson,
+  untilGone,
+} from "./support/jobs.ts";
 
 const relayOf = (job: { resultPath: string }) => readJson(join(dirname(job.resultPath), "relay.json"));
 
@@ -206,4 +217,22 @@ Deno.test("fifty launches at once lose nothing", async () => {
   const { json } = await world.cli("jobs");
   assert.deepEqual(json.jobs.map(({ status }: { status: string }) => status), Array(50).fill("completed"));
   assert.deepEqual(json.invalidJobs, []);
+});
+
+Deno.test("reading a job removes the files and locks that its killed worker left, and no live process's", async () => {
+  await using world = await createWorld();
+  const job = await launch(world, FOREVER);
+  await killHard(job.pid);
+  const directory = dirname(job.resultPath);
+  const live = temporaryPath("relay.json");
+  const dead = (name: string) => temporaryPath(name).replace(/-\d+\./, `-${job.pid}.`);
+  writeFiles(directory, {
+    [live]: "",
+    [dead("result.json")]: "",
+    [`${dead("relay.lock")}/holder`]: "",
+    "job.lock/holder": "",
+  });
+  await world.cli("status", job.jobId);
+  await until("the notifier is gone", () => !world.processes().length);
+  assert.deepEqual(readdirSync(directory).filter((name) => /\.(tmp|lock)$/.test(name)), [live]);
 });

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writeProgram } from "../relay/planted.ts";
 import { commitFiles, git, until, writeFiles } from "../support/scratch.ts";
-import { createWorld, portable } from "../support/world.ts";
+import { ACCEPT, createWorld, jsonLines, portable } from "../support/world.ts";
 
 const OWN_WORKTREE = ["--agent-file-write", "enabled"];
 const isolated = (commands) => [
@@ -145,4 +147,56 @@ Deno.test("a worktree outside a repository, or in one with no commit, is refused
   git(world.project, "init", "-q");
   assert.match((await world.run(...isolated(["true"]))).stderr, /has none yet/);
   assert.deepEqual(world.model.requests, []);
+});
+
+Deno.test("a resume clears away what a kill left half made or half removed, and no work", async () => {
+  await using world = await createWorld();
+  commitFiles(world.project, { "a.txt": "a\n" });
+  const first = await world.run(...isolated(["touch work"]), ...OWN_WORKTREE);
+  const [{ path: kept }] = first.named("workflow.completed")[0].preservedWorktrees;
+  const listed = () =>
+    git(world.project, "worktree", "list").trim().split("\n").slice(1).map((row) => row.split(" ")[0]);
+  const halfMade = (name) => git(world.project, "worktree", "add", "--detach", "--no-checkout", "--lock", name);
+  halfMade(join(kept, "../agent_2"));
+  halfMade(join(world.root, "the-users-own"));
+
+  const second = await world.run(
+    "--resume-from-run-id",
+    first.runId,
+    ...isolated(["touch work", "true"]),
+    ...OWN_WORKTREE,
+  );
+  const { runDirectory } = second.named("workflow.started")[0];
+  const { worktree } = jsonLines(read(runDirectory, "journal.jsonl")).find((entry) => entry.worktree);
+  git(world.project, "worktree", "add", "--detach", "--lock", worktree.path);
+  await world.run("--resume-from-run-id", first.runId, ...OWN_WORKTREE);
+  assert.deepEqual(listed().sort(), [kept, join(world.root, "the-users-own")]);
+  assert.deepEqual([readdirSync(dirname(kept)), readdirSync(dirname(worktree.path))], [["agent_1"], []]);
+  assert.equal(read(kept, "work"), "");
+
+  await world.cli("worktrees", "drop", first.runId);
+  halfMade(join(kept, "../agent_3"));
+  await world.cli("prune", "--older-than", "0s");
+  assert.deepEqual(listed(), [join(world.root, "the-users-own")]);
+});
+
+Deno.test("the temporary directory of a killed process goes with the next, and a live one's stays", async () => {
+  await using world = await createWorld();
+  commitFiles(world.project, { "a.txt": "a\n" });
+  writeFiles(world.project, { "a.txt": "changed\n" });
+  const held = join(world.root, "held");
+  const realGit = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+  const hold = `[ -n "$HOLD" ] && [ -n "$GIT_INDEX_FILE" ] && touch ${held} && exec sleep 600`;
+  writeProgram(world, "git", `${hold}\nexec ${realGit} "$@"`);
+  const flags = ["run", ACCEPT, "--execution", "attached", ...isolated(["true"]), ...OWN_WORKTREE];
+  const killed = world.start(flags, { env: { HOLD: "1" } });
+  await until("git has its index", () => existsSync(held));
+  const ours = () => readdirSync(world.env.TMPDIR).filter((name) => name.startsWith("ultracode"));
+  const inUse = ours();
+  await world.cli(...flags);
+  assert.deepEqual([inUse.length, ours()], [1, inUse]);
+  await world.killAll();
+  await killed.done;
+  await world.cli(...flags);
+  assert.deepEqual(ours(), []);
 });
