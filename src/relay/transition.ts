@@ -61,17 +61,23 @@ function afterArrival(delivery: Delivery, notice: string, at: string): Delivery 
   return delivery.status === "accepted" ? { status: "delivered", sent } : { ...delivery, sent };
 }
 
+function ranToItsEnd({ status, exitCode }: JobOutcome): boolean {
+  return status === "completed" || status === "partial" || (status === "failed" && typeof exitCode === "number");
+}
+
 function nextDelivery(record: RelayRecord, event: RelayEvent, at: string): Delivery | undefined {
   const { delivery, outcome } = record;
   const { status, sent } = delivery;
   switch (event.type) {
     case "ended":
-      return outcome ? undefined : delivery;
+      if (outcome) return undefined;
+      // Before its end, only a cancel suppresses a job. One that came too late must not hide that the work was done.
+      return status === "suppressed" && ranToItsEnd(event.outcome) ? { status: "pending" } : delivery;
     case "result_viewed":
       if (!outcome || record.resultViewedAt) return undefined;
       return status === "fallback_notified" ? { status: "suppressed", sent } : delivery;
     case "cancel_requested":
-      return outcome ? undefined : { status: "suppressed" };
+      return outcome || status !== "pending" ? undefined : { status: "suppressed" };
     case "claimed":
       if (!outcome || status !== "pending") return undefined;
       return { status: "delivering", notifier: event.notifier, since: at };

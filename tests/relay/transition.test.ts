@@ -10,6 +10,7 @@ const rival = { pid: 2, startedAt: "b" };
 
 const EVENTS = {
   end: { type: "ended", outcome: SUCCESS },
+  stopped: { type: "ended", outcome: { status: "cancelled" } },
   result: { type: "result_viewed" },
   cancel: { type: "cancel_requested" },
   claim: { type: "claimed", notifier },
@@ -61,7 +62,8 @@ const STORIES: [steps: string, status: string][] = [
   ["end claim queue accept result !arrive", "suppressed"],
   ["end claim result queue !accept", "suppressed"],
   ["end claim queue result release", "suppressed"],
-  ["cancel end !claim !pickUp", "suppressed"],
+  ["cancel stopped !claim !pickUp", "suppressed"],
+  ["cancel end claim", "delivering"],
 ];
 
 Deno.test("delivery moves from state to state as documented", () => {
@@ -93,7 +95,7 @@ Deno.test("in any order of events, nothing is sent after an acceptance, or annou
         assert.ok(!(sends && mayHaveArrived));
         assert.ok(!(isSilenced && (sends || step === "pickUp")));
         mayHaveArrived ||= ["accepted", "delivered", "fallback_notified"].includes(status);
-        isSilenced ||= step === "result" || step === "cancel";
+        isSilenced ||= step === "result" || (step === "stopped" && record.delivery.status === "suppressed");
         record = next;
       }
     }),
