@@ -60,6 +60,11 @@ export function isText(value: unknown): value is string {
   return typeof value === "string";
 }
 
+/** Whether `value` is a string or null. */
+export function isTextOrNull(value: unknown): boolean {
+  return value === null || isText(value);
+}
+
 /** Whether `value` can be the pid of a job. A lower one would make a signal reach far more than that. */
 export function isPid(value: unknown): boolean {
   return Number.isInteger(value) && Number(value) > 1;

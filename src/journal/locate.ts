@@ -69,6 +69,12 @@ export function latestAttempt(directory: string): string {
 /** Whether a process still runs this attempt. */
 export function isRunning(directory: string): boolean {
   const owner = unlessMissing(() => readFileSync(runFiles(directory).owner, "utf8"));
-  // The file is not synced, so after a power cut it may be empty; its process is gone then too.
-  return owner?.endsWith("}") ? isAlive(JSON.parse(owner) as ProcessIdentity) : false;
+  try {
+    const identity = JSON.parse(owner ?? "null") as ProcessIdentity | null;
+    return Number.isSafeInteger(identity?.pid) && typeof identity?.startedAt === "string" && isAlive(identity);
+  } catch (error) {
+    // The file is not synced, so after a power cut it may hold anything; its process is gone then too.
+    if (error instanceof SyntaxError) return false;
+    throw error;
+  }
 }

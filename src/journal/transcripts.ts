@@ -19,6 +19,23 @@ export type TranscriptLine = { transcriptId: string; at: string } & TranscriptSt
 
 const LEADING_ID = /^\{"transcriptId":"([^"]+)"/;
 
+/** The fields of a step that must be text. Undefined when it is no step. */
+function textsOf(step: TranscriptStep): unknown[] | undefined {
+  if (step.type === "item") return step.item === undefined ? undefined : [];
+  if (step.type === "tool") return [step.tool?.summary, step.tool?.output];
+  if (step.type === "repair") return [step.answer, step.problem];
+  if (step.type === "retry") return [step.error];
+}
+
+function parseStep(line: string): TranscriptLine | undefined {
+  try {
+    const step = JSON.parse(line) as TranscriptLine;
+    return textsOf(step)?.concat([step.at]).every((text) => typeof text === "string") ? step : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function attemptFiles(directory: string): string[] {
   const names = unlessMissing(() => readdirSync(runFiles(directory).transcripts)) ?? [];
   return names.filter((name) => /^\d+\.jsonl$/.test(name)).sort((a, b) => parseInt(a) - parseInt(b));
@@ -33,11 +50,11 @@ export function readTranscripts(directory: string, ids: Iterable<string>): Map<s
   if (transcripts.size === 0) return transcripts;
   for (const name of attemptFiles(directory)) {
     for (const line of readLines(join(runFiles(directory).transcripts, name))) {
-      try {
-        transcripts.get(LEADING_ID.exec(line)![1]!)?.push(JSON.parse(line) as TranscriptLine);
-      } catch {
-        break;
-      }
+      const id = LEADING_ID.exec(line)?.[1];
+      if (id && !transcripts.has(id)) continue;
+      const step = id && parseStep(line);
+      if (!step) break;
+      transcripts.get(id)!.push(step);
     }
   }
   return transcripts;

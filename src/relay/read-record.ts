@@ -15,11 +15,21 @@ export interface Job {
 /** Where a job's record is kept. */
 export const recordFile = (directory: string): string => join(directory, "relay.json");
 
+const areTexts = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
+
+function isDelivery(value: unknown): boolean {
+  if (!isObject(value) || !areTexts(value.status)) return false;
+  const { status, sent, notifier, since } = value;
+  if (status === "delivering" && !(isObject(notifier) && areTexts(since))) return false;
+  if (sent === undefined) return status !== "accepted" && status !== "delivered";
+  return isObject(sent) && areTexts(sent.transport, sent.notice, sent.at);
+}
+
 /** Checks the version, and every field that can reach a notice, a policy or a path. */
 function isRecord(value: unknown): value is RelayRecord {
-  if (!isObject(value) || value.version !== 1 || !isJobId(value.id) || !isObject(value.delivery)) return false;
-  const { ownerThreadId, outcome } = value as unknown as RelayRecord;
-  return (ownerThreadId === null || isCodexId(ownerThreadId)) &&
+  if (!isObject(value) || value.version !== 1 || !isJobId(value.id) || !isDelivery(value.delivery)) return false;
+  const { ownerThreadId, outcome, createdAt, cwd, codexHome } = value as unknown as RelayRecord;
+  return areTexts(createdAt, cwd, codexHome) && (ownerThreadId === null || isCodexId(ownerThreadId)) &&
     (!outcome || (END_STATUSES.includes(outcome.status) && Number.isSafeInteger(outcome.exitCode ?? 0)));
 }
 

@@ -6,7 +6,7 @@ import { withLock } from "../../base/lock.ts";
 import type { ProcessIdentity } from "../../base/process-identity.ts";
 import type { JobOutcome } from "../../relay/mod.ts";
 import { workerAlive } from "../sandbox.ts";
-import { isIdentity, isText, readRecord, type RecordShape } from "../store.ts";
+import { isIdentity, isText, isTextOrNull, readRecord, type RecordShape } from "../store.ts";
 
 const ACTIVE_STATUSES = ["queued", "starting", "running", "cancelling"] as const;
 const END_STATUSES = ["completed", "failed", "cancelled", "cancel_failed"] as const;
@@ -71,19 +71,28 @@ export interface ProcessRecord extends ProcessSpec {
 
 const isOneOf = (words: readonly string[], value: unknown): boolean => isText(value) && words.includes(value);
 
+function isGroup(group: unknown): boolean {
+  return isObject(group) && isIdentity(group.leader) && (group.inner === null || isIdentity(group.inner));
+}
+
+function isEnd({ status, completedAt, exitCode, signal, errorMessage }: Record<string, unknown>): boolean {
+  return isOneOf(END_STATUSES, status) && isText(completedAt) &&
+    (exitCode === null || Number.isSafeInteger(exitCode)) &&
+    isTextOrNull(signal) && isTextOrNull(errorMessage);
+}
+
 const SHAPE: RecordShape<ProcessRecord> = {
   version: (version) => version === 1,
   argv: (argv) => Array.isArray(argv) && argv.length > 0 && argv.every(isText),
   execution: (execution) => isOneOf(EXECUTIONS, execution),
   cwd: isText,
-  name: (name) => name === null || isText(name),
+  name: isTextOrNull,
   critical: (critical) => typeof critical === "boolean",
   confined: (confined) => typeof confined === "boolean",
   createdAt: isText,
   worker: isIdentity,
-  started: (started) =>
-    started === null || (isObject(started) && isObject(started.group) && isIdentity(started.group.leader)),
-  state: (state) => isObject(state) && isOneOf([...ACTIVE_STATUSES, ...END_STATUSES], state.status),
+  started: (started) => started === null || (isObject(started) && isText(started.at) && isGroup(started.group)),
+  state: (state) => isObject(state) && (isOneOf(ACTIVE_STATUSES, state.status) || isEnd(state)),
 };
 
 /** The directory that holds every process job. */

@@ -1,7 +1,9 @@
 import { writeAtomically } from "../../base/files.ts";
+import { sha256 } from "../../base/hash.ts";
 import { isObject } from "../../base/json.ts";
 import { isSandboxed } from "../sandbox.ts";
 import { readRecord, type RecordShape } from "../store.ts";
+import { isSoundEvent } from "./event-shape.ts";
 import { progressSize, readLines } from "./progress-log.ts";
 import { applyEvent, noProgress, type ProgressState } from "./progress-state.ts";
 
@@ -15,6 +17,8 @@ interface Checkpoint {
   version: 1;
   offset: number;
   state: ProgressState;
+  /** Shows damage to the other two. Checked when it is there. */
+  digest?: string;
 }
 
 const SHAPE: RecordShape<Checkpoint> = {
@@ -23,10 +27,13 @@ const SHAPE: RecordShape<Checkpoint> = {
   state: (state) => isObject(state) && Array.isArray(state.runs) && isObject(state.attempt),
 };
 
+const digestOf = ({ offset, state }: Checkpoint): string => sha256(JSON.stringify([offset, state]));
+
 function loadCheckpoint(path: string, logSize: number): Checkpoint {
   try {
     const checkpoint = readRecord(path, SHAPE, MAX_CHECKPOINT_BYTES);
-    if (checkpoint.offset <= logSize) return checkpoint;
+    const { offset, digest } = checkpoint;
+    if (offset <= logSize && (digest === undefined || digest === digestOf(checkpoint))) return checkpoint;
   } catch { /* The log has all that it held. */ }
   return { version: 1, offset: 0, state: noProgress() };
 }
@@ -44,16 +51,12 @@ export function readProgress(progressPath: string, saveAfter = CHECKPOINT_BYTES)
   const { state, offset: savedOffset } = checkpoint;
   for (const { text, event, end } of readLines(progressPath, savedOffset, size)) {
     checkpoint.offset = end;
-    try {
-      if (event) applyEvent(state, event);
-      else if (text.trim()) state.malformedLineCount++;
-    } catch {
-      state.malformedLineCount++;
-    }
+    if (event && isSoundEvent(event)) applyEvent(state, event);
+    else if (text.trim()) state.malformedLineCount++;
   }
   if (checkpoint.offset - savedOffset >= saveAfter && !isSandboxed()) {
     try {
-      writeAtomically(path, JSON.stringify(checkpoint));
+      writeAtomically(path, JSON.stringify({ ...checkpoint, digest: digestOf(checkpoint) }));
     } catch { /* A full or read-only disk must not fail a reader. */ }
   }
   return { ...state, endsMidLine: checkpoint.offset < size };

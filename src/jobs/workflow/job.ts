@@ -54,17 +54,20 @@ export interface WorkflowJob extends JobPaths {
   metadata: JobMetadata;
 }
 
+const isFilePath = (path: unknown): boolean => isText(path) && !/^\.*$|\0/.test(basename(path));
+
 const METADATA_SHAPE: RecordShape<JobMetadata> = {
   kind: (kind) => kind === "ultracode.workflow.background",
   version: (version) => version === 1,
   jobId: (id) => isText(id) && WORKFLOW_JOB_ID.test(id),
   runId: isText,
+  workflowName: isText,
   launchedAt: (time) => isText(time) && !Number.isNaN(Date.parse(time)),
   cwd: isText,
   project: isText,
-  resultPath: isText,
-  progressPath: isText,
-  pidPath: isText,
+  resultPath: isFilePath,
+  progressPath: isFilePath,
+  pidPath: isFilePath,
   pid: isPid,
   pidStartedAt: isText,
 };

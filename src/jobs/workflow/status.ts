@@ -1,12 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { FailureReason } from "../../base/errors.ts";
+import { isObject } from "../../base/json.ts";
 import type { Shortfall } from "../../engine/events.ts";
 import { latestAttempt } from "../../journal/locate.ts";
 import type { JobOutcome, RelayView } from "../../relay/mod.ts";
 import type { FailureRecord } from "../../run/request.ts";
 import { workerAlive } from "../sandbox.ts";
-import { parseObject } from "../store.ts";
+import { isText, isTextOrNull, parseObject } from "../store.ts";
 import { CHECKPOINT_BYTES, type Progress, readProgress } from "./checkpoint.ts";
 import type { JobPaths, WorkflowJob } from "./job.ts";
 import { lastEvent } from "./progress-log.ts";
@@ -69,12 +70,24 @@ export function isOver(job: WorkflowJob): boolean {
   return existsSync(job.resultPath) || workerAlive(job.worker) === false || existsSync(deathMarkPath(job));
 }
 
+type Failure = Pick<FailureRecord["failure"], "reason" | "error" | "resumeCommand">;
+
+function isFailure(value: unknown): value is Failure {
+  return isObject(value) && isText(value.reason) && isText(value.error) && isTextOrNull(value.resumeCommand);
+}
+
 /** The events decide, since a script may return anything, even the likeness of a failure record. */
-function readFailure(job: WorkflowJob, { attempt }: Progress): FailureRecord["failure"] | undefined {
+function readFailure(job: WorkflowJob, { attempt, last }: Progress): Failure | undefined {
   if (attempt.completed) return undefined;
-  const text = readFileSync(job.resultPath, "utf8");
-  const record = parseObject(text);
-  return record?.kind === "ultracode.workflow.failure" ? record.failure as FailureRecord["failure"] : undefined;
+  const { kind, failure } = parseObject(readFileSync(job.resultPath, "utf8")) ?? {};
+  if (kind === "ultracode.workflow.failure" && isFailure(failure)) return failure;
+  // With neither a failure record nor a failure in the log, it is the log that lacks its end.
+  if (kind !== "ultracode.workflow.failure" && last?.event !== "workflow.terminal_failure") return undefined;
+  return {
+    reason: "workflow_failed",
+    error: `The run failed, and its record ${job.resultPath} is damaged.`,
+    resumeCommand: null,
+  };
 }
 
 /** The id of the newest attempt that resumed this one, if any did. */
@@ -85,7 +98,7 @@ export function resumedAs(runDirectory: string): string | null {
 
 function readRecommendation({ progressPath }: WorkflowJob): string | null {
   const last = lastEvent(progressPath, () => true);
-  return last?.event === "workflow.review.recommended" ? last.recommendation : null;
+  return last?.event === "workflow.review.recommended" && isText(last.recommendation) ? last.recommendation : null;
 }
 
 /** A job's status, without the relay's fields. */
