@@ -1,3 +1,6 @@
+const MAX_DEPTH = 1000;
+const MAX_INDENTATION = 16 * 1024 * 1024;
+
 /** A value that JSON can carry. */
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 
@@ -21,7 +24,31 @@ export function canonicalJson(value: unknown): string {
   return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`).join(",")}}`;
 }
 
-/** The form in which records and results are printed and stored. */
+/** How many values `value` holds at each depth, from 1. It does not recurse, so no value is too deep for it. */
+function* widths(value: unknown): Generator<number> {
+  for (let level = [value]; level.length;) {
+    const next: unknown[] = [];
+    let width = 0;
+    for (const holder of level) {
+      if (typeof holder !== "object" || !holder) continue;
+      for (const member of Array.isArray(holder) ? holder : Object.values(holder)) {
+        width++;
+        if (typeof member === "object") next.push(member);
+      }
+    }
+    if (width) yield width;
+    level = next;
+  }
+}
+
+/** What is wrong with `value` if it nests so deeply that writing it could overflow the stack. */
+export function nestingFault(value: unknown): string | undefined {
+  let depth = 0;
+  for (const _ of widths(value)) if (++depth > MAX_DEPTH) return `is nested more than ${MAX_DEPTH} levels deep`;
+}
+
+/** The form in which records and results are printed and stored: indented, unless that takes over 16 MiB of spaces. */
 export function prettyJson(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
+  const indentation = [...widths(value)].reduce((sum, width, index) => sum + 2 * (index + 1) * width, 0);
+  return `${JSON.stringify(value, null, indentation > MAX_INDENTATION ? 0 : 2)}\n`;
 }

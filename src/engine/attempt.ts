@@ -1,5 +1,5 @@
-import { isRetryable, messageOf, WorkflowError } from "../base/errors.ts";
-import type { Json } from "../base/json.ts";
+import { invalidInput, isRetryable, messageOf, WorkflowError } from "../base/errors.ts";
+import { type Json, nestingFault } from "../base/json.ts";
 import { History } from "../journal/history.ts";
 import { AgentCalls } from "./agent-calls.ts";
 import { Budget } from "./budget.ts";
@@ -139,6 +139,8 @@ export class Attempt {
     const { store, tally, budget } = this.#context;
     const { usage, toolCalls, reusedAgentCount, preservedWorktrees, shortfall } = tally;
     const result = JSON.parse(json) as Json;
+    const fault = nestingFault(result);
+    if (fault) throw invalidInput(`The script's result ${fault}. Return a flatter one, and resume.`);
     const totals = {
       resultPath: store.files.result,
       agentCount: tally.counts.knownAgentCount,

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { invalidInput } from "../base/errors.ts";
+import { nestingFault } from "../base/json.ts";
 import { findCodex } from "../codex/locate.ts";
 import type { RunOptions } from "../settings/types.ts";
 import { checkLaunch, missingGrant } from "../workflows/launch-check.ts";
@@ -54,6 +55,8 @@ export function planOf(resolved: Resolved, command?: string): RunPlan {
 
 /** Makes every check that costs nothing, the permission review included. Rejects with a `UserError`. */
 export async function planRun(request: RunRequest, planOptions: PlanOptions = {}): Promise<RunPlan> {
+  const fault = nestingFault(request.args);
+  if (fault) throw invalidInput(`args ${fault}. Flatten it, or pass it as a string.`);
   const resolved = await resolveRequest(request);
   const { cwd, script, options, found: { workflowSource } } = resolved;
   const children = literalChildren(script, { cwd, workflowSource, options });

@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.ts";
-import type { Json, JsonObject } from "../base/json.ts";
+import { type Json, type JsonObject, nestingFault } from "../base/json.ts";
 import { cachedBySchema } from "./cache.ts";
 import { decode } from "./decode.ts";
 import { schemaError } from "./keywords.ts";
@@ -56,6 +56,8 @@ function reader(wireSchema: JsonObject, validate: Validate, layout?: Layout): An
     try {
       const parsed = parseAnswer(answer);
       const { value, problems } = layout ? decode(layout, parsed) : { value: parsed, problems: [] };
+      const tooDeep = nestingFault(value);
+      if (tooDeep) return refuse([problemAt("", tooDeep)]);
       const found = problems.length > 0 ? problems : describeErrors(validate(value));
       return found.length > 0 ? refuse(found) : { value };
     } catch (error) {

@@ -13,6 +13,10 @@ export interface SimpleCommand {
 
 type Context = Pick<SimpleCommand, "isBackground" | "isRepeated">;
 
+/** The parser takes quadratic time on some scripts, and a hook holds up the turn. */
+const MAX_SCRIPT_LENGTH = 64 * 1024;
+const MAX_WRAPPERS = 16;
+
 const SHELLS = ["sh", "bash", "zsh", "dash"];
 
 /** Programs that run the rest of their line, each with its flags that take a value. */
@@ -31,20 +35,26 @@ const WRAPPERS = new Map([
   ["bunx", ["-p", "--package"]],
 ]);
 
-function unwrap([name = "", ...args]: string[]): string[] {
-  const valueFlags = WRAPPERS.get(basename(name));
+function unwrap([name = "", ...args]: string[], depth = 0): string[] {
+  const valueFlags = depth < MAX_WRAPPERS && WRAPPERS.get(basename(name));
   if (!valueFlags || (name === "command" && /^-[vV]$/.test(args[0] ?? ""))) return [name, ...args];
   const start = args.findIndex((arg, index) =>
     !/^(-|\w+=|[\d.]+[smhd]?$)/.test(arg) && !valueFlags.includes(args[index - 1] ?? "")
   );
-  return start === -1 ? [name, ...args] : unwrap(args.slice(start));
+  return start === -1 ? [name, ...args] : unwrap(args.slice(start), depth + 1);
 }
 
 function collect(node: SyntaxNode, context: Context, found: SimpleCommand[]): void {
   if (node.type === "Script" && node.errors?.length) throw new SyntaxError(node.errors[0]!.message);
   if (node.type === "Statement" && node.background) context = { ...context, isBackground: true };
-  if (node.type === "While" && !commandsOf(node.clause, context).some(({ program }) => program === "read")) {
-    context = { ...context, isRepeated: true };
+  if (node.type === "While") {
+    const clause = commandsOf(node.clause, context);
+    const isRepeated = context.isRepeated || !clause.some(({ program }) => program === "read");
+    for (const command of clause) found.push({ ...command, isRepeated: isRepeated || command.isRepeated });
+    return forEachChild(
+      node,
+      (child) => void (child === node.clause || collect(child, { ...context, isRepeated }, found)),
+    );
   }
   if (node.type === "Command" && node.name) {
     const words = [node.name, ...node.args].map((word) => word.type === "Word" ? word.value : word.text);
@@ -65,10 +75,11 @@ function commandsOf(node: SyntaxNode, context: Context): SimpleCommand[] {
 
 /** Every command in a script, with those in substitutions and in `sh -c`. Undefined when it cannot be parsed. */
 export function simpleCommands(script: string): SimpleCommand[] | undefined {
+  if (script.length > MAX_SCRIPT_LENGTH) return undefined;
   try {
     return commandsOf(parse(script), { isBackground: false, isRepeated: false });
   } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
+    if (error instanceof SyntaxError || error instanceof RangeError) return undefined;
     throw error;
   }
 }
