@@ -1,0 +1,60 @@
+import { readFileSync } from "node:fs";
+import { ACCEPT, jsonLines } from "../tests/support/world.ts";
+import type { ProgressEvent } from "../src/engine/events.ts";
+import { signal } from "./processes.ts";
+import type { Scene } from "./scene.ts";
+
+/** How one attempt at a workflow ended. */
+export interface AttemptEnd {
+  events: ProgressEvent[];
+  /** What the user was given as its result, if it completed. */
+  answers?: Record<string, string>;
+  /** What it said for itself otherwise. */
+  output: string;
+}
+
+/** An attempt that is under way. */
+export interface Attempt {
+  name: "run" | "worker";
+  pid: number;
+  /** Says whether there was still something to cancel. */
+  cancel(): Promise<boolean>;
+  end: Promise<AttemptEnd>;
+}
+
+/** Runs in the foreground. */
+export function startAttached({ world, env }: Scene, flags: string[]): Promise<Attempt> {
+  const { pid, done } = world.start(["run", ACCEPT, "--execution", "attached", ...flags], { env });
+  return Promise.resolve({
+    name: "run",
+    pid,
+    cancel: () => Promise.resolve(signal(world, pid, "SIGINT")),
+    end: done.then(({ code, events, stdout, stderr }) => ({
+      events,
+      answers: code === 0 ? JSON.parse(stdout) : undefined,
+      output: stdout || stderr,
+    })),
+  });
+}
+
+/** Runs as a job of the owner thread. */
+export async function startInBackground({ world, env, jobs }: Scene, flags: string[]): Promise<Attempt> {
+  const launch = await world.start(["run", ACCEPT, "--execution", "background", ...flags], { env }).done;
+  const { jobId, pid, progressPath, resultPath } = launch.json;
+  const job = { id: jobId, isCancelled: false };
+  jobs.push(job);
+  return {
+    name: "worker",
+    pid,
+    async cancel(): Promise<boolean> {
+      await world.cli("cancel", jobId);
+      return job.isCancelled = (await world.cli("status", jobId)).json.reason === "workflow_aborted";
+    },
+    // Not `--result`: a job whose result has been read is not announced.
+    end: world.cli("wait", jobId, "--interval-ms", "100").then(({ json: { status }, stdout }) => ({
+      events: jsonLines(readFileSync(progressPath, "utf8")),
+      answers: status === "completed" ? JSON.parse(readFileSync(resultPath, "utf8")) : undefined,
+      output: stdout,
+    })),
+  };
+}

@@ -1,0 +1,65 @@
+// Journals are read here as plain lines, so that a fault in the product's own reader cannot hide another.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { unlessMissing } from "../src/base/files.ts";
+import type { ProgressEvent } from "../src/engine/events.ts";
+import { jsonLines } from "../tests/support/world.ts";
+import type { Scene } from "./scene.ts";
+
+/** A journal's or an event's word that an agent has its answer. */
+interface Ending {
+  label: string;
+  at: number;
+  text: string;
+}
+
+function journaledEndings(runDirectory: string): Ending[] {
+  const entries = jsonLines(readFileSync(join(runDirectory, "journal.jsonl"), "utf8"));
+  return entries.filter(({ kind }) => kind === "workflow.agent.completed").map((entry) => ({
+    label: entries.find(({ agentCallKey }) => agentCallKey === entry.agentCallKey).label,
+    at: Date.parse(entry.recordedAt),
+    text: JSON.stringify(entry.result),
+  }));
+}
+
+function endingsIn(event: ProgressEvent): Ending[] {
+  if (event.event === "workflow.started") return journaledEndings(event.runDirectory);
+  if (event.event !== "workflow.agent.completed") return [];
+  return [{ label: event.label, at: Date.parse(event.at), text: event.resultPreview }];
+}
+
+/**
+ * An agent is repeated if it reached the model after its ending was journaled or reported by an event. Its result is
+ * lost unless the workflow's result holds an answer that the model gave it, and that every such ending names.
+ */
+export function checkAgents(
+  { provider, tally }: Scene,
+  labels: string[],
+  events: ProgressEvent[],
+  answers: Record<string, string>,
+): void {
+  const allEndings = events.flatMap(endingsIn);
+  for (const label of labels) {
+    const endings = allEndings.filter((ending) => ending.label === label);
+    const { requestTimes = [], answers: given = [] } = provider.agents.get(label) ?? {};
+    const answer = answers[label] ?? "nothing";
+    const endedAt = Math.min(...endings.map(({ at }) => at));
+    if (requestTimes.some((at) => at > endedAt)) tally.fault("agents repeated", label);
+    else tally.did("answers in flight at a blow, and asked for again", Math.max(0, given.length - 1));
+    if (!given.includes(answer) || !endings.length || endings.some(({ text }) => !text.includes(answer))) {
+      tally.fault("results lost", `${label} gave ${answer} after the endings ${endings.map(({ text }) => text)}`);
+    }
+    tally.did("agents");
+  }
+}
+
+/** What each writer wrote is in the worktree that the finished run reports for it. */
+export function checkWorktrees({ tally, keptWorktrees }: Scene, writers: string[], events: ProgressEvent[]): void {
+  const kept = events.flatMap((event) => event.event === "workflow.completed" ? event.preservedWorktrees : []);
+  keptWorktrees.push(...kept.map(({ path }) => path));
+  const written = kept.map(({ path }) => unlessMissing(() => readFileSync(join(path, "work.txt"), "utf8")));
+  for (const label of writers) {
+    if (!written.includes(`${label}\n`)) tally.fault("results lost", `no worktree holds the work of ${label}`);
+    tally.did("agents that wrote in a worktree");
+  }
+}

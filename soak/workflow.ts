@@ -1,0 +1,50 @@
+import { fileURLToPath } from "node:url";
+import type { ProgressEvent } from "../src/engine/events.ts";
+import { type AttemptEnd, startAttached, startInBackground } from "./attempts.ts";
+import { strike } from "./blows.ts";
+import type { Dice } from "./dice.ts";
+import { checkAgents, checkWorktrees } from "./paid-work.ts";
+import type { Scene } from "./scene.ts";
+
+const SCRIPT = fileURLToPath(new URL("workflow.js.txt", import.meta.url));
+const PLAIN_KINDS = ["plain", "plain", "schema", "tool"];
+
+function drawChains(name: string, dice: Dice): { label: string; kind: string }[][] {
+  const kinds = dice.oneIn(3) ? [...PLAIN_KINDS, "reader", "writer", "writer"] : PLAIN_KINDS;
+  return Array.from(
+    { length: dice.between(2, 3) },
+    (_, chain) =>
+      Array.from({ length: dice.between(1, 3) }, (_, step) => ({
+        label: `${name}.${chain}.${step}`,
+        kind: dice.pick(kinds),
+      })),
+  );
+}
+
+/** Runs one workflow through up to three blows, resuming it after each, and checks what it paid for. */
+export async function soakWorkflow(scene: Scene, name: string, dice: Dice): Promise<void> {
+  const { tally } = scene;
+  const chains = drawChains(name, dice);
+  const flags = ["--permission", "allow", "--agent-file-write", "enabled"];
+  const events: ProgressEvent[] = [];
+  const runIds: string[] = [];
+  let end: AttemptEnd;
+  let blowsToGo = dice.between(1, 3);
+  do {
+    const source = runIds.length
+      ? ["--resume-from-run-id", dice.pick(runIds)]
+      : ["--script-file", SCRIPT, "--args", JSON.stringify({ chains })];
+    tally.did(runIds.length ? "resumes" : "workflows started");
+    const attempt = await dice.pick([startAttached, startInBackground])(scene, [...flags, ...source]);
+    const isStruck = blowsToGo-- > 0 && await strike(scene, name, attempt, dice.fork(`blow ${blowsToGo}`));
+    end = await attempt.end;
+    events.push(...end.events);
+    runIds.push(...end.events.flatMap(({ event, runId }) => event === "workflow.started" ? [runId!] : []));
+    if (!end.answers && !isStruck) return tally.fault("results lost", `${name} failed by itself: ${end.output}`);
+  } while (!end.answers || blowsToGo > 0);
+
+  const agents = chains.flat();
+  checkAgents(scene, agents.map(({ label }) => label), events, end.answers);
+  const writers = agents.filter(({ kind }) => kind === "writer").map(({ label }) => label);
+  checkWorktrees(scene, writers, end.events);
+}
