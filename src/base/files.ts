@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { hasCode, invalidInput, messageOf } from "./errors.ts";
-import { temporaryPath } from "./temporary.ts";
+import { temporaryPath } from "./owner-tag.ts";
 
 /** The mode of every file that we store. */
 export const PRIVATE_FILE = 0o600;

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, UserError } from "./errors.ts";
 import { PRIVATE_FILE, unlessMissing } from "./files.ts";
 import { type Claimant, isKnownDead, ownClaimant } from "./liveness.ts";
-import { temporaryPath } from "./temporary.ts";
+import { temporaryPath } from "./owner-tag.ts";
 
 const OCCUPIED = ["ENOTEMPTY", "EEXIST", ...process.platform === "win32" ? ["EPERM"] : []];
 

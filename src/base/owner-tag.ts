@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readlinkSync } from "node:fs";
 import process from "node:process";
 
@@ -16,13 +17,7 @@ export function ownerTag(): string {
   return own ??= `${pidNamespace()}-${process.pid}`;
 }
 
-/** Whether the process of that tag has certainly ended. One in another PID namespace, as in a sandbox, may live unseen. */
-export function isOwnerGone(tag: string): boolean {
-  const [namespace, pid] = tag.split("-");
-  if (!ownerTag().startsWith(`${namespace}-`)) return false;
-  try {
-    return !process.kill(Number(pid), 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
-  }
+/** A new name, beside `path`, for a file or directory that this process will rename or remove. */
+export function temporaryPath(path: string): string {
+  return `${path}.${ownerTag()}.${randomUUID().slice(0, 8)}.tmp`;
 }

@@ -1,7 +1,7 @@
 import { pathsIn } from "../base/directories.ts";
 import { removeIfAbandoned } from "../base/lock.ts";
 import { isAlive, type ProcessIdentity } from "../base/process-identity.ts";
-import { removeAbandoned } from "../base/temporary.ts";
+import { removeAbandoned } from "../base/abandoned.ts";
 import { type JobOutcome, recordOutcome } from "../relay/mod.ts";
 import { readRecord } from "../relay/store.ts";
 import { type RelayView, viewOf } from "../relay/view.ts";

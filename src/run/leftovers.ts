@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { removeAbandoned } from "../base/temporary.ts";
+import { removeAbandoned } from "../base/abandoned.ts";
 import type { Legacy } from "../journal/inherit.ts";
 import { runFiles } from "../journal/layout.ts";
 

@@ -2,7 +2,8 @@ import { mkdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
-import { removeAbandoned, temporaryPath } from "../base/temporary.ts";
+import { removeAbandoned } from "../base/abandoned.ts";
+import { temporaryPath } from "../base/owner-tag.ts";
 
 let hasSwept = false;
 
