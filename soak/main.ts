@@ -23,10 +23,14 @@ const seeds = Array.from({ length: rounds }, (_, index) => firstSeed + index).va
 const startedAt = Date.now();
 const total = new Tally();
 
+// The rounds under way go on to their end, which is what removes their processes and files.
+let isStopped = false;
+for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, () => isStopped = true);
+
 async function playRounds(): Promise<void> {
   for (const seed of seeds) {
-    if (Date.now() - startedAt > TIME_LIMIT_MS) {
-      total.fault("rounds unfinished", `no time was left for seed ${seed}`);
+    if (isStopped || Date.now() - startedAt > TIME_LIMIT_MS) {
+      total.fault("rounds unfinished", `seed ${seed} was not played`);
       continue;
     }
     const keepAt = join(tmpdir(), `ultracode-soak-${process.pid}-${seed}`);
