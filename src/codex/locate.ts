@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import which from "which";
 import { UserError } from "../base/errors.ts";
+import { fromPathAlone } from "../base/programs.ts";
 
 const HOW_TO_INSTALL = "Install it with `npm install -g @openai/codex`";
 
@@ -37,7 +38,8 @@ function whyMissing(command: string | undefined): string {
  * `setting` as the way to name another.
  */
 export function findCodex(command?: string, setting = "--command"): string {
-  const found = which.sync(command ?? "codex", { nothrow: true });
+  const named = fromPathAlone(command ?? "codex", [".exe", ".cmd"]);
+  const found = named && which.sync(named, { nothrow: true });
   if (!found) throw new UserError(`${whyMissing(command)} ${HOW_TO_INSTALL}, or name its binary with ${setting}.`);
   const launcher = npmLauncher(found);
   return (launcher && nativeBinary(launcher)) ?? resolve(found);

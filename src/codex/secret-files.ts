@@ -1,7 +1,7 @@
-import { execFile } from "node:child_process";
 import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isSecretPath } from "../base/secret-files.ts";
+import { git, splitRecords } from "../workspace/git.ts";
 
 /** Under the Codex home: credentials, what may quote them, and the user's own conversations. */
 export const CODEX_HOME_SECRETS = [
@@ -51,10 +51,7 @@ function candidatesIn(root: string): string[] {
 
 /** Those of `paths` that git tracks; none outside a repository. */
 function trackedAmong(root: string, paths: string[]): Promise<string[]> {
-  const args = ["--literal-pathspecs", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", ...paths];
-  return new Promise((resolve) =>
-    execFile("git", ["-C", root, ...args], { windowsHide: true }, (_, stdout) => resolve(stdout.split("\0")))
-  );
+  return git({ directory: root }, ["ls-files", "-z", "--", ...paths]).then(splitRecords, () => []);
 }
 
 /**

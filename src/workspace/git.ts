@@ -4,6 +4,7 @@ import { devNull } from "node:os";
 import process from "node:process";
 import type { Readable } from "node:stream";
 import { hasCode, messageOf, UserError } from "../base/errors.ts";
+import { fromPathAlone } from "../base/programs.ts";
 import { preview } from "../base/text.ts";
 
 /** Where git runs, and on what. */
@@ -27,6 +28,8 @@ export class GitError extends UserError {
     super(message);
   }
 }
+
+const NOT_FOUND = "is not installed, or not on PATH";
 
 // Callers use plumbing commands, which ignore most settings. These are the ones that still reach them.
 const CONFIG = [
@@ -72,8 +75,10 @@ interface RunningGit {
 function start(place: GitPlace, args: string[], input: string | Uint8Array = ""): RunningGit {
   const settings = [...CONFIG, ...place.config ?? []].flatMap((setting) => ["-c", setting]);
   const pinned = place.gitDirectory === undefined ? [] : [`--git-dir=${place.gitDirectory}`, "--work-tree=."];
+  const program = fromPathAlone("git");
+  if (!program) throw new GitError(`git ${NOT_FOUND}`, null);
   // `-C`, not `cwd`: a relative entry in PATH must not find a `git` inside the directory.
-  const child = spawn("git", ["-C", place.directory, ...pinned, ...settings, ...args], {
+  const child = spawn(program, ["-C", place.directory, ...pinned, ...settings, ...args], {
     env: environment(place),
     timeout: place.timeoutMs,
     windowsHide: true,
@@ -84,7 +89,7 @@ function start(place: GitPlace, args: string[], input: string | Uint8Array = "")
   child.stdin.on("error", () => {}).end(input);
   const failure = new Promise<GitError | undefined>((resolve) => {
     child.on("error", (error) => {
-      const problem = hasCode(error, "ENOENT") ? "is not installed, or not on PATH" : `failed: ${messageOf(error)}`;
+      const problem = hasCode(error, "ENOENT") ? NOT_FOUND : `failed: ${messageOf(error)}`;
       resolve(new GitError(`git ${problem}`, null));
     });
     child.on("close", (status, signal) => {
