@@ -1,4 +1,4 @@
-import { abortable } from "../codex/abortable.ts";
+import { abortable } from "../base/abortable.ts";
 import type { Json } from "../base/json.ts";
 import type { AgentBackend, AgentSpec } from "../engine/backend.ts";
 

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import process from "node:process";
+import { abortable } from "../base/abortable.ts";
 import { invalidInput, messageOf, UserError } from "../base/errors.ts";
 import { stateRoot } from "../base/homes.ts";
 import {
@@ -10,11 +11,11 @@ import {
   type AgentSpec,
   type ModelChoices,
 } from "../engine/backend.ts";
-import { abortable } from "./abortable.ts";
 import { mcpProblem, signInProblem, webSearchCaveat } from "./checks.ts";
 import { classifyRequestError } from "./failures.ts";
 import { listModels, ModelCatalog } from "./models.ts";
-import { type Places, sandboxFor, surveyPlaces } from "./permissions.ts";
+import { sandboxFor } from "./permissions.ts";
+import { type Places, surveyPlaces } from "./places.ts";
 import { projectInstructions } from "./project-docs.ts";
 import { CodexServer } from "./server.ts";
 import { CodexSession } from "./session.ts";

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import process from "node:process";
 import { didYouMean } from "../base/nearest.ts";
 import { preview } from "../base/text.ts";
@@ -7,6 +9,14 @@ import type { AccountStatus, CodexConfig } from "./protocol.ts";
 /** Why no agent can work with this account. */
 export function signInProblem({ account, requiresOpenaiAuth }: AccountStatus): string | undefined {
   return requiresOpenaiAuth && !account ? "Codex is not signed in. Run `codex login`, then try again." : undefined;
+}
+
+/** Why the chosen model provider would get no key. */
+export function providerKeyProblem(config: CodexConfig, env: NodeJS.ProcessEnv, codexHome: string): string | undefined {
+  const name = config.model_providers?.[config.model_provider ?? ""]?.env_key;
+  // Codex also takes variables from a .env file in its home.
+  if (!name || env[name] || existsSync(join(codexHome, ".env"))) return undefined;
+  return `Your model provider ${config.model_provider} needs the environment variable ${name}. Set it.`;
 }
 
 /** Why the `granted` MCP servers cannot be given to an agent. */

@@ -4,7 +4,7 @@ import process from "node:process";
 import { stripVTControlCharacters } from "node:util";
 import { hasCode } from "../base/errors.ts";
 import { LineSplitter } from "../base/lines.ts";
-import { AppServerClient, type ClientOptions } from "./client.ts";
+import { AppServerClient, type ClientOptions, type MethodTable } from "./client.ts";
 import type { Requests } from "./protocol.ts";
 
 const STDERR_CHARACTERS = 4000;
@@ -21,8 +21,8 @@ export interface ChildOptions extends ClientOptions {
 }
 
 /** An app-server that is our child. Ending its client ends it. */
-export interface AppServerChild<Client> {
-  client: Client;
+export interface AppServerChild<Methods extends MethodTable<Methods>> {
+  client: AppServerClient<Methods>;
   /** Resolves once the process is gone. */
   exited: Promise<void>;
 }
@@ -44,9 +44,9 @@ function lastWords(stderr: string): string {
 }
 
 /** Starts `codex app-server` on stdio. The caller goes on with `client.initialize()`. */
-export function spawnAppServer<Methods extends Record<keyof Methods, { params: unknown; result: unknown }> = Requests>(
+export function spawnAppServer<Methods extends MethodTable<Methods> = Requests>(
   { command, args = [], cwd, env, ...clientOptions }: ChildOptions,
-): AppServerChild<AppServerClient<Methods>> {
+): AppServerChild<Methods> {
   // In a session of its own it never hears the terminal's Ctrl-C. It still ends with us, when its stdin closes.
   const child = spawn(command, ["app-server", ...args], { cwd, env, detached: true, windowsHide: true });
   const client = new AppServerClient<Methods>({

@@ -44,7 +44,8 @@ interface Pending {
   reject(error: Error): void;
 }
 
-type MethodTable<Methods> = { [Method in keyof Methods]: { params: unknown; result: unknown } };
+/** The parameters and result of each request that a client can make. */
+export type MethodTable<Methods> = { [Method in keyof Methods]: { params: unknown; result: unknown } };
 
 /** JSON for a strict reader, which drops a whole message that holds half of a surrogate pair. */
 function serialize(message: object): string {

@@ -2,7 +2,7 @@ import { invalidInput } from "../base/errors.ts";
 import { didYouMean } from "../base/nearest.ts";
 import { EFFORTS } from "../script/host.ts";
 import type { AppServerClient } from "./client.ts";
-import type { CatalogModel, CodexConfig } from "./protocol.ts";
+import type { CatalogModel, CodexConfig, Requests } from "./protocol.ts";
 
 const EFFORT_ORDER: readonly string[] = EFFORTS;
 
@@ -11,10 +11,7 @@ export async function listModels(client: AppServerClient): Promise<CatalogModel[
   const models: CatalogModel[] = [];
   let cursor: string | null = null;
   do {
-    const page: { data: CatalogModel[]; nextCursor: string | null } = await client.request("model/list", {
-      includeHidden: true,
-      cursor,
-    });
+    const page: Requests["model/list"]["result"] = await client.request("model/list", { includeHidden: true, cursor });
     models.push(...page.data);
     cursor = page.nextCursor;
   } while (cursor);

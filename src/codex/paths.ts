@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { sep } from "node:path";
+import { projectDirectories } from "../base/directories.ts";
 
 /** Whether `path` is `directory` or lies under it. Both are real paths. */
 export function isWithin(path: string, directory: string): boolean {
@@ -11,10 +12,12 @@ export function reachable(paths: string[]): string[] {
   return paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
 }
 
+/** The real path of `path` if we can reach it, else `path`. */
+export function real(path: string): string {
+  return reachable([path])[0] ?? path;
+}
+
 /** The top of the git checkout that holds `directory`, or `directory` when it is in none. */
 export function checkoutRoot(directory: string): string {
-  for (let candidate = directory;; candidate = dirname(candidate)) {
-    if (existsSync(join(candidate, ".git"))) return candidate;
-    if (candidate === dirname(candidate)) return directory;
-  }
+  return projectDirectories(directory).at(-1)!;
 }

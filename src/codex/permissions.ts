@@ -1,32 +1,13 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { JsonObject } from "../base/json.ts";
 import { AgentError, type AgentSpec } from "../engine/backend.ts";
-import { checkoutRoot, isWithin, reachable } from "./paths.ts";
-import { CODEX_HOME_SECRETS, findProjectSecrets, HOME_SECRETS } from "./secret-files.ts";
-
-/** Each denied path slows every command, so a directory that is denied piece by piece gives at most this many. */
-const MAX_PIECES = 40;
-
-/** A profile that denies nothing lets the user's `allow` rules run commands unconfined. So this is always denied. */
-const ALWAYS_DENIED = resolve("/.ultracode-for-codex-denied");
-
-/** The places that matter to every agent of a run, as real paths. */
-export interface Places {
-  projectRoot: string;
-  /** Where the run's directory lies in the project; empty at its top. */
-  subdirectory: string;
-  /** Relative to `projectRoot`, and so also to each worktree of it. */
-  projectSecrets: string[];
-  stateRoot: string;
-  codexHome: string;
-  home: string;
-  temporary: string[];
-}
+import { hiddenPaths } from "./hidden-paths.ts";
+import { checkoutRoot, isWithin, reachable, real } from "./paths.ts";
+import type { Places } from "./places.ts";
 
 /** Where one agent works and what it may touch. */
-export interface Sandbox {
+export interface AgentSandbox {
   /** The real path of its directory. */
   cwd: string;
   /** The directory that it may write, if it may write at all. */
@@ -37,28 +18,6 @@ export interface Sandbox {
   profile: JsonObject;
 }
 
-function real(path: string): string {
-  return reachable([path])[0] ?? path;
-}
-
-/** Looks over the project and the user's directories, once for a run. */
-export async function surveyPlaces(
-  { cwd, env, stateRoot }: { cwd: string; env: NodeJS.ProcessEnv; stateRoot: string },
-  codexHome: Promise<string>,
-): Promise<Places> {
-  const projectRoot = checkoutRoot(real(cwd));
-  const [projectSecrets, codexHomePath] = await Promise.all([findProjectSecrets(projectRoot), codexHome]);
-  return {
-    projectRoot,
-    subdirectory: relative(projectRoot, real(cwd)),
-    projectSecrets,
-    stateRoot: real(stateRoot),
-    codexHome: real(codexHomePath),
-    home: env.HOME ?? homedir(),
-    temporary: reachable(["/tmp", env.TMPDIR ?? "/tmp"]),
-  };
-}
-
 /** The directory that holds the objects and refs of the checkout at `root`. */
 function gitDirectories(root: string): string[] {
   return reachable([join(root, ".git")]).flatMap((dotGit) => {
@@ -66,33 +25,6 @@ function gitDirectories(root: string): string[] {
     const linked = resolve(root, readFileSync(dotGit, "utf8").replace("gitdir:", "").trim());
     return reachable([linked.replace(/[\\/]worktrees[\\/][^\\/]+$/, "")]);
   });
-}
-
-/** `path`, or all that is in it apart from `kept`. Codex can reopen part of a denied directory only for writing. */
-function allBut(path: string, kept: string[]): string[] {
-  if (kept.includes(path)) return [];
-  if (!kept.some((inner) => isWithin(inner, path))) return [path];
-  const children = readdirSync(path, { withFileTypes: true })
-    .flatMap((entry) => entry.isSymbolicLink() ? [] : [join(path, entry.name)]);
-  const leadsToKept = (child: string): boolean => kept.some((inner) => isWithin(inner, child));
-  return [
-    ...children.filter((child) => !leadsToKept(child)).slice(0, MAX_PIECES),
-    ...children.filter(leadsToKept).flatMap((child) => allBut(child, kept)),
-  ];
-}
-
-function hiddenPaths(places: Places, checkout: string, readOnlyRoots: string[]): string[] {
-  const stores = reachable([
-    places.stateRoot,
-    ...CODEX_HOME_SECRETS.map((name) => join(places.codexHome, name)),
-    ...HOME_SECRETS.map((name) => join(places.home, name)),
-  ]);
-  const inProject = [places.projectRoot, checkout].flatMap((root) =>
-    places.projectSecrets.map((name) => join(root, name))
-  );
-  // `.env` is also a common name for a Python environment.
-  const files = reachable([join(places.home, ".env"), ...inProject]).filter((path) => statSync(path).isFile());
-  return [...new Set([ALWAYS_DENIED, ...stores.flatMap((path) => allBut(path, readOnlyRoots)), ...files])];
 }
 
 /** Codex reads a path that holds any of these characters as a glob, and a glob can only deny. */
@@ -121,7 +53,7 @@ function worktreeTop(cwd: string, { subdirectory }: Places): string {
 }
 
 /** The sandbox of one agent. Throws an `AgentError` when its directory is unfit, which Codex would not notice. */
-export function sandboxFor(spec: AgentSpec, places: Places): Sandbox {
+export function sandboxFor(spec: AgentSpec, places: Places): AgentSandbox {
   const { write, network } = spec.capabilities;
   const [cwd] = reachable([spec.cwd]);
   if (!cwd) throw new AgentError("terminal", `The agent's directory ${spec.cwd} does not exist.`);

@@ -1,9 +1,10 @@
 import { Buffer } from "node:buffer";
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { projectDirectories } from "../base/directories.ts";
 import { messageOf } from "../base/errors.ts";
 import { AgentError } from "../engine/backend.ts";
-import { checkoutRoot, isWithin, reachable } from "./paths.ts";
+import { isWithin, reachable } from "./paths.ts";
 import type { CodexConfig } from "./protocol.ts";
 
 const DEFAULT_MAX_BYTES = 32_768;
@@ -21,24 +22,21 @@ function readStart(path: string, maxBytes: number): Buffer {
   }
 }
 
-function directoriesDownTo(cwd: string, root: string): string[] {
-  return cwd === root ? [cwd] : [...directoriesDownTo(dirname(cwd), root), cwd];
-}
-
 /**
  * The project's AGENTS.md files for `cwd`, chosen and framed as Codex does it; undefined when there are none. Under a
  * profile that denies any read, Codex would start three sandboxes for each turn to read them. A link into one of the
  * `hidden` paths is not followed.
  */
 export function projectInstructions(cwd: string, config: CodexConfig, hidden: string[]): string | undefined {
-  const root = checkoutRoot(cwd);
+  const directories = projectDirectories(cwd).reverse();
+  const root = directories[0]!;
   const names = ["AGENTS.override.md", "AGENTS.md", ...config.project_doc_fallback_filenames ?? []];
   // A worktree lies under a hidden directory without being hidden itself.
   const isHidden = (path: string): boolean =>
     hidden.some((denied) => isWithin(path, denied) && !(isWithin(root, denied) && isWithin(path, root)));
   const texts: string[] = [];
   let bytesLeft = config.project_doc_max_bytes ?? DEFAULT_MAX_BYTES;
-  for (const directory of directoriesDownTo(cwd, root)) {
+  for (const directory of directories) {
     const path = reachable(names.map((name) => join(directory, name))).find((found) => statSync(found).isFile());
     if (!path || isHidden(path)) continue;
     const bytes = readStart(path, bytesLeft);

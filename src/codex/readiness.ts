@@ -1,12 +1,9 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import process from "node:process";
+import { abortable } from "../base/abortable.ts";
 import { messageOf } from "../base/errors.ts";
-import { abortable } from "./abortable.ts";
-import { sandboxProblem, signInProblem } from "./checks.ts";
+import { providerKeyProblem, sandboxProblem, signInProblem } from "./checks.ts";
 import { findCodex } from "./locate.ts";
 import { listModels, ModelCatalog } from "./models.ts";
-import type { CodexConfig } from "./protocol.ts";
 import { CodexServer } from "./server.ts";
 
 const DEADLINE_MS = 30_000;
@@ -41,13 +38,6 @@ export interface CodexReadiness {
   };
   /** What to do next, or that all is well. */
   detail: string;
-}
-
-function providerKeyProblem(config: CodexConfig, env: NodeJS.ProcessEnv, codexHome: string): string | undefined {
-  const name = config.model_providers?.[config.model_provider ?? ""]?.env_key;
-  // Codex also takes variables from a .env file in its home.
-  if (!name || env[name] || existsSync(join(codexHome, ".env"))) return undefined;
-  return `Your model provider ${config.model_provider} needs the environment variable ${name}. Set it.`;
 }
 
 /** Fills in `report` from a running server, and returns what stands in the way. */

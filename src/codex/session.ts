@@ -1,6 +1,6 @@
+import { abortable } from "../base/abortable.ts";
 import type { JsonObject } from "../base/json.ts";
 import { AgentError, type AgentObserver, type AgentSession, type AgentSpec } from "../engine/backend.ts";
-import { abortable } from "./abortable.ts";
 import { sandboxProblem } from "./checks.ts";
 import { classifyRequestError, classifyTurnError } from "./failures.ts";
 import { ANSWER_REMINDER, CONTINUE_MESSAGE } from "./prompts.ts";

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
 import type { AgentSpec } from "../engine/backend.ts";
 import { commandEnvironmentPolicy } from "./environment.ts";
-import type { Sandbox } from "./permissions.ts";
+import type { AgentSandbox } from "./permissions.ts";
 import { agentInstructions, BASE_INSTRUCTIONS } from "./prompts.ts";
 import type { Requests } from "./protocol.ts";
 import type { UserSetup } from "./server.ts";
@@ -41,7 +41,7 @@ const GRANTED_SERVER = { enabled: true, required: true, default_tools_approval_m
 
 /** What a thread's settings depend on, beyond its agent. */
 export interface ThreadContext extends UserSetup {
-  sandbox: Sandbox;
+  sandbox: AgentSandbox;
   env: NodeJS.ProcessEnv;
   verbosity: string;
   /** The server's, for `killStraySandboxes`. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { abortable } from "../base/abortable.ts";
 import type { JsonObject } from "../base/json.ts";
-import { abortable } from "./abortable.ts";
 import { NoReplyError } from "./client.ts";
 import type { Requests, ThreadNotification, Turn } from "./protocol.ts";
 import type { CodexServer } from "./server.ts";

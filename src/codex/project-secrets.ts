@@ -3,19 +3,6 @@ import { join } from "node:path";
 import { isSecretPath } from "../base/secret-files.ts";
 import { git, splitRecords } from "../workspace/git.ts";
 
-/** Under the Codex home: credentials, what may quote them, and the user's own conversations. */
-export const CODEX_HOME_SECRETS = [
-  ["auth.json", ".credentials.json", ".env", "secrets", "config.toml", "shell_snapshots"],
-  ["sessions", "archived_sessions", "history.jsonl", "app-server-control"],
-].flat();
-
-/** Under the user's home: where common tools keep credentials. */
-export const HOME_SECRETS = [
-  [".ssh", ".gnupg", ".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".vault-token"],
-  [".aws", ".azure", ".config/gcloud", ".kube/config", ".docker/config.json", ".config/gh/hosts.yml"],
-  [".cargo/credentials.toml", ".codex/auth.json", ".claude/.credentials.json"],
-].flat();
-
 /** Installed packages and build output: large, and their certificates are public ones that tools need. */
 const SKIPPED_DIRECTORY =
   /^(\.git|node_modules|vendor|target|dist|build|\.?venv|site-packages|__pycache__|\.(cache|next|tox|gradle))$/;
