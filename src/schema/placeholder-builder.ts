@@ -19,9 +19,13 @@ interface Place {
 /** The keywords that a value built from the others can still break. */
 const NEEDS_TESTING = /^(oneOf|not|if|enum|pattern|format|depend.*|unevaluated.*|propertyNames|m..Contains)$/;
 const ANY_TYPES = ["string", "number", "boolean", "object", "array", "null"];
-const NUMBER_RANGES: Rules[] = [{}, {}, { maximum: 0 }, { exclusiveMinimum: 0, exclusiveMaximum: 1 }, {
-  minimum: 1000,
-}];
+const NUMBER_RANGES: Rules[] = [
+  {},
+  {},
+  { maximum: 0 },
+  { exclusiveMinimum: 0, exclusiveMaximum: 1 },
+  { minimum: 1000 },
+];
 const MAX_ATTEMPTS = 40;
 /** After this many values, the rest is lean; after the second count, the search ends. */
 const GENEROUS_STEPS = 2000;
@@ -104,15 +108,10 @@ export class PlaceholderBuilder {
     for (let serial = 0; rest && object.size < wanted && serial < wanted + MAX_ATTEMPTS; serial++) {
       const nameRules = { type: "string", pattern: patterns[serial % patterns.length] };
       const nameSchemas = [nameRules, ...parts.flatMap<Schema>((part) => part.propertyNames ?? [])];
-      const name = this.#optionsFor(nameSchemas).map((option) =>
-        this.#build(option, { ...place, label: "key", serial }, false)
-      )[0];
-      if (typeof name !== "string" || object.has(name)) {
-        continue;
-      }
-      const schemas = parts.flatMap((part) =>
-        schemasOfProperty(part, name)
-      );
+      const [variant] = this.#optionsFor(nameSchemas);
+      const name = variant && this.#build(variant, { ...place, label: "key", serial }, false);
+      if (typeof name !== "string" || object.has(name)) continue;
+      const schemas = parts.flatMap((part) => schemasOfProperty(part, name));
       const value = this.#value(schemas.length > 0 ? schemas : rest, { ...place, serial: place.serial * 2 + serial });
       if (value !== undefined) object.set(name, value);
     }

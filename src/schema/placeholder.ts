@@ -5,14 +5,6 @@ import { PlaceholderBuilder } from "./placeholder-builder.ts";
 import { loadValidator, type Validate } from "./validator.ts";
 import { Variants } from "./variants.ts";
 
-/**
- * A value for a valid `schema`, in the authored form. It fits the constraints that can be built for; with no
- * validator at hand it may miss those that can only be tested, such as `not` and an overlapping `oneOf`.
- */
-export function placeholderValue(schema: Json): Json {
-  return new PlaceholderBuilder(new Variants(normalize(schema)), () => true).root() ?? null;
-}
-
 /** Answer text that the contract of `schema` accepts, for a dry run. If none is found, the nearest miss. */
 export const placeholderAnswer: (schema: Json) => Promise<string> = cachedBySchema(async (schema) => {
   const normal = normalize(schema);
@@ -25,5 +17,7 @@ export const placeholderAnswer: (schema: Json) => Promise<string> = cachedBySche
     return validators.get(key)!(value).length === 0;
   };
   const value = new PlaceholderBuilder(variants, accepts).root();
-  return JSON.stringify(value === undefined ? placeholderValue(schema) : value);
+  if (value !== undefined) return JSON.stringify(value);
+  // Untested, a value fits what can be built for, but may miss the likes of `not` and an overlapping `oneOf`.
+  return JSON.stringify(new PlaceholderBuilder(variants, () => true).root() ?? null);
 });

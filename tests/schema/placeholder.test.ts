@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Json } from "../../src/base/json.ts";
 import { compileContract } from "../../src/schema/contract.ts";
-import { placeholderAnswer, placeholderValue } from "../../src/schema/placeholder.ts";
+import { placeholderAnswer } from "../../src/schema/placeholder.ts";
 import { CASES, integer, record, string } from "./cases.ts";
 
 async function accepted(schema: Json) {
@@ -19,9 +19,9 @@ Deno.test("a placeholder fills optional properties and gives arrays two distinct
     properties: { files: { items: { properties: { path: { type: ["null", "string"] }, n: integer } } } },
   };
   const expected = { files: [{ path: "path-1", n: 1 }, { path: "path-2", n: 2 }] };
-  assert.deepEqual(placeholderValue(schema), expected);
+  assert.deepEqual(JSON.parse(await placeholderAnswer(schema)), expected);
   assert.deepEqual(await accepted(schema), expected);
-  assert.deepEqual(placeholderValue({ items: integer, maxItems: 1 }), [1]);
+  assert.deepEqual(await accepted({ items: integer, maxItems: 1 }), [1]);
 });
 
 Deno.test("placeholders fit constraints, and stay distinct under them", async () => {
