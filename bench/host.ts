@@ -1,18 +1,17 @@
 // What the MCP server costs: a hook with nothing to say, and launches against the same from the command line.
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import process from "node:process";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { NARROWEST_PROFILE } from "../src/host/mcp/policy.ts";
+import { THREAD } from "../tests/relay/planted.ts";
+import { ACCEPT, CLI, createWorld, ultracode, type World } from "../tests/support/world.ts";
 import { connectMcp, type McpClient } from "../tools/mcp-client.ts";
 import { PINNED_CODEX } from "../tools/pinned-codex.ts";
-import { startScriptedModel } from "../tools/scripted-model.ts";
-import { execute, medians, ratio, type Row, type Suite } from "./measure.ts";
+import { medians, ratio, type Row } from "./measure.ts";
+import { bareNode, cli } from "./programs.ts";
 
-const CLI = ["node", fileURLToPath(new URL("../npm/dist/cli.js", import.meta.url))];
-const THREAD = "11111111-1111-7111-8111-111111111111";
 const OLD_JOBS = 1000;
-const SCRIPT = `export const meta = { name: "one" }; return agent("Hello")`;
+const SCRIPT = ultracode('return agent("Hello")');
 
 const TOOL_CALL = { turn_id: "turn-0001", tool_name: "Bash", tool_input: { command: "ls src" } };
 const HOOK_INPUTS = {
@@ -23,29 +22,26 @@ const HOOK_INPUTS = {
 };
 
 interface Server extends AsyncDisposable {
+  project: string;
+  env: World["env"];
   state: string;
   connect(): Promise<McpClient>;
   call(name: string, input: object): Promise<string>;
-  cli(...args: string[]): Promise<string>;
 }
 
-async function startServer(root: string, name: string): Promise<Server> {
-  const [cwd, state] = [join(root, "project"), join(root, name)];
-  const env = {
-    HOME: root,
-    CODEX_HOME: join(root, "codex"),
-    PATH: `${join(root, "bin")}${delimiter}${process.env.PATH}`,
-    ULTRACODE_FOR_CODEX_HOME: state,
-    CODEX_PROCESS_JOBS_DISABLE_NOTIFY: "1",
-  };
+async function startServer(world: World, name: string): Promise<Server> {
+  const [project, state] = [world.project, join(world.root, name)];
+  const env = { ...world.env, ULTRACODE_FOR_CODEX_HOME: state, CODEX_PROCESS_JOBS_DISABLE_NOTIFY: "1" };
   const _meta = {
     "threadId": THREAD,
-    "codex/sandbox-state": { permissionProfile: NARROWEST_PROFILE, sandboxCwd: pathToFileURL(cwd).href },
+    "codex/sandbox-state": { permissionProfile: NARROWEST_PROFILE, sandboxCwd: pathToFileURL(project).href },
     "codex/sandbox-launcher": { codexExecutable: PINNED_CODEX },
   };
-  const connect = (): Promise<McpClient> => connectMcp([...CLI, "mcp"], cwd, env);
+  const connect = (): Promise<McpClient> => connectMcp(["node", CLI, "mcp"], project, env);
   const client = await connect();
   return {
+    project,
+    env,
     state,
     connect,
     async call(name, input): Promise<string> {
@@ -53,7 +49,6 @@ async function startServer(root: string, name: string): Promise<Server> {
       if (isError) throw new Error(content[0]?.text);
       return content[0]!.text;
     },
-    cli: (...args) => execute({ argv: [...CLI, ...args], cwd, env }),
     [Symbol.asyncDispose]: client[Symbol.asyncDispose],
   };
 }
@@ -84,7 +79,8 @@ async function* hookRows(fresh: Server, old: Server): AsyncIterable<Row> {
   }
 }
 
-async function* launchRows({ call, cli, connect }: Server): AsyncIterable<Row> {
+async function* launchRows(server: Server): AsyncIterable<Row> {
+  const { call, connect } = server;
   const ids: string[] = [];
   const launch = (start: () => Promise<string>) => async (): Promise<void> => {
     const record = JSON.parse(await start());
@@ -97,32 +93,24 @@ async function* launchRows({ call, cli, connect }: Server): AsyncIterable<Row> {
       9,
       launch(() => call(name, input)),
       settle,
-      launch(() => cli(...args)),
+      launch(() => cli(server, ...args)),
       settle,
     );
     return ratio(`${name} through MCP, against the command line`, tool, command);
   };
   yield await compare("process_start", { argv: ["true"] }, ["process", "start", "--json", "--", "true"]);
-  yield await compare("workflow_run", { script: SCRIPT }, ["run", "--accept-llm-guide=v1", "--script", SCRIPT]);
+  yield await compare("workflow_run", { script: SCRIPT }, ["run", ACCEPT, "--script", SCRIPT]);
   const session = async (): Promise<void> => await (await connect())[Symbol.asyncDispose]();
-  const [server, node] = await medians(9, session, () => execute({ argv: ["node", "-e", "0"] }));
-  yield ratio("Starting the MCP server, against `node -e 0`", server, node);
+  const [startUp, node] = await medians(9, session, () => bareNode(server));
+  yield ratio("Starting the MCP server, against `node -e 0`", startUp, node);
 }
 
-/** The rows of this file. */
-export const suite: Suite = async function* (): AsyncIterable<Row> {
-  // Outside the system's temporary folder, where Codex's sandbox cannot start.
-  const root = mkdtempSync("/var/tmp/ultracode-bench-");
-  try {
-    for (const name of ["project", "bin"]) mkdirSync(join(root, name));
-    symlinkSync(PINNED_CODEX, join(root, "bin/codex"));
-    using _model = await startScriptedModel(join(root, "codex"));
-    await using fresh = await startServer(root, "fresh");
-    await using old = await startServer(root, "old");
-    await addOldJobs(old);
-    yield* hookRows(fresh, old);
-    yield* launchRows(fresh);
-  } finally {
-    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
-  }
-};
+/** The MCP server's speed targets. */
+export async function* suite(): AsyncIterable<Row> {
+  await using world = await createWorld();
+  await using fresh = await startServer(world, "fresh");
+  await using old = await startServer(world, "old");
+  await addOldJobs(old);
+  yield* hookRows(fresh, old);
+  yield* launchRows(fresh);
+}

@@ -8,22 +8,11 @@ import { until } from "../tests/support/scratch.ts";
 import { ACCEPT, CLI, createWorld, ultracode, type World } from "../tests/support/world.ts";
 import type { JobRecord } from "../src/jobs/process/view.ts";
 import type { LaunchRecord } from "../src/jobs/workflow/job.ts";
-import { execute, median, medians, type Program, ratio, type Row, timed } from "./measure.ts";
+import { execute, median, medians, ratio, type Row, timed } from "./measure.ts";
+import { bareNode, cli, program } from "./programs.ts";
 
 const MEGABYTE = 1024 * 1024;
 const FLOOD = "head -c 300000000 /dev/zero";
-
-function program({ project, env }: World, ...argv: string[]): Program {
-  return { argv, cwd: project, env };
-}
-
-function cli(world: World, ...args: string[]): Promise<string> {
-  return execute(program(world, "node", CLI, ...args));
-}
-
-function bareNode(world: World): Promise<string> {
-  return execute(program(world, "node", "-e", "0"));
-}
 
 async function launch(world: World, body: string): Promise<LaunchRecord> {
   return JSON.parse(await cli(world, "run", ACCEPT, "--script", ultracode(body)));

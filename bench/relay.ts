@@ -7,13 +7,14 @@ import { plantJob, THREAD } from "../tests/relay/planted.ts";
 import { until } from "../tests/support/scratch.ts";
 import { CLI, type World } from "../tests/support/world.ts";
 import { execute, median, medians, ratio, type Row, type Suite } from "./measure.ts";
+import { cli } from "./programs.ts";
 
 const WAKE_ROUNDS = 11;
 const HOOK_ROUNDS = 31;
 
 function start(world: World, threadId: string, ...command: string[]): Promise<string> {
-  const argv = ["node", CLI, "process", "start", "--no-notify-user", "--", ...command];
-  return execute({ argv, cwd: world.project, env: { ...world.env, CODEX_THREAD_ID: threadId } });
+  const env = { ...world.env, CODEX_THREAD_ID: threadId };
+  return cli({ ...world, env }, "process", "start", "--no-notify-user", "--", ...command);
 }
 
 async function wakeLatency(hooks: boolean): Promise<Row> {

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { createWorktree } from "../src/workspace/worktree.ts";
 import { claim, lenses, manyFiles, reviewWorld } from "../tests/builtins/reviewer.ts";
 import { commitFiles, scratch, writeFiles } from "../tests/support/scratch.ts";
-import { ACCEPT, CLI, createWorld } from "../tests/support/world.ts";
+import { ACCEPT, createWorld } from "../tests/support/world.ts";
 import { execute, medians, ratio, type Row } from "./measure.ts";
+import { cli, program } from "./programs.ts";
 
 const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
@@ -13,9 +14,8 @@ async function evidence(): Promise<Row> {
   await using world = await createWorld();
   commitFiles(world.project, manyFiles(2500, 950));
   writeFiles(world.project, manyFiles(2500, 950, "changed"));
-  const run = (...argv: string[]): Promise<string> => execute({ argv, cwd: world.project, env: world.env });
-  const validate = (name: string): Promise<string> => run("node", CLI, "run", ACCEPT, "--validate", "--name", name);
-  const diff = (): Promise<string> => run("git", "diff");
+  const validate = (name: string): Promise<string> => cli(world, "run", ACCEPT, "--validate", "--name", name);
+  const diff = (): Promise<string> => execute(program(world, "git", "diff"));
   if (JSON.parse(await validate("code-review")).evidence.allowedFileRefs !== 2500) {
     throw new Error("Files are missing.");
   }
@@ -61,7 +61,7 @@ async function worktree(): Promise<Row> {
   return ratio("A worktree of 5,000 files with uncommitted work, against `git worktree add`", ours, git, 1.3);
 }
 
-/** See the top of the file. */
+/** The review's and the worktrees' speed targets. */
 export async function* suite(): AsyncIterable<Row> {
   yield await evidence();
   yield await bytesSent();
