@@ -6,7 +6,7 @@ import { findCodex } from "../../src/codex/locate.ts";
 import { checkCodex } from "../../src/codex/readiness.ts";
 import { UserError, WorkflowError } from "../../src/base/errors.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
-import { scratch, writeFiles } from "../support/scratch.ts";
+import { scratch, writeFiles, writeShellScript } from "../support/scratch.ts";
 import { REPOSITORY } from "../support/world.ts";
 import { createRig, DIRECT_MODEL, failureOf, MODEL } from "./rig.ts";
 
@@ -22,12 +22,6 @@ const refusal = (pattern: RegExp) => (error) => {
 function useBuiltInProvider(rig, { signedIn }) {
   rig.editConfig((text) => text.replace('model_provider = "scripted"', ""));
   if (signedIn) writeFiles(rig.codexHome, { "auth.json": '{"auth_mode":"apikey","OPENAI_API_KEY":"made-up"}' });
-}
-
-function program(directory: string, script: string) {
-  writeFiles(directory, { program: `#!/bin/sh\n${script}\n` });
-  chmodSync(join(directory, "program"), 0o755);
-  return join(directory, "program");
 }
 
 Deno.test("wrong choices are refused before any spend", async () => {
@@ -73,7 +67,7 @@ Deno.test("a broken config.toml is named", async () => {
 
 Deno.test("a program that is no app-server is reported in its own words", async () => {
   using directory = scratch();
-  const command = program(directory.path, "echo 'unknown subcommand' >&2; exit 2");
+  const command = writeShellScript(join(directory.path, "program"), "echo 'unknown subcommand' >&2; exit 2");
   const backend = createCodexBackend({ command, cwd: directory.path, verbosity: "low" });
   await assert.rejects(backend.prepare(CHOICES, new AbortController().signal), refusal(/code 2: unknown subcommand/));
   await backend.close();
@@ -84,7 +78,7 @@ Deno.test("findCodex sees through npm's launcher, and says what is wrong with an
   const link = join(directory.path, "codex");
   symlinkSync(join(REPOSITORY, "node_modules/@openai/codex/bin/codex.js"), link);
   assert.equal(findCodex(link), PINNED_CODEX);
-  const wrapper = program(directory.path, "");
+  const wrapper = writeShellScript(join(directory.path, "program"), "");
   assert.equal(findCodex(wrapper), wrapper);
   chmodSync(wrapper, 0o644);
   const cases = [

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
+import { commitFiles, git, scratch, writeFiles, writeShellScript } from "../support/scratch.ts";
 import { type AgentOptions, createRig, DIRECT_MODEL, failureOf, patch } from "./rig.ts";
 
 /** The names of the shell commands that succeed when an agent runs them. */
@@ -77,7 +77,7 @@ Deno.test("a sandbox that cannot start stops the run, and a command that only sa
 
   await using broken = await createRig();
   const help = `[ "$1" = --help ] && echo '--argv0 --perms --as-pid-1 --ro-bind-fd' && exit`;
-  writeFileSync(join(broken.root, "bin/bwrap"), `#!/bin/sh\n${help}\n${complaint}\n`, { mode: 0o755 });
+  writeShellScript(join(broken.root, "bin/bwrap"), `${help}\n${complaint}`);
   const error = await failureOf(broken.ask("[[run:cat a.txt]]"));
   assert.equal(error.kind, "fatal");
   assert.match(error.message, /sandbox cannot run commands here \(bwrap: No permissions/);

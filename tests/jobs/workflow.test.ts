@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { temporaryPath } from "../../src/base/owner-tag.ts";
-import { commitFiles, until, writeFiles } from "../support/scratch.ts";
+import { commitFiles, until, writeFiles, writeShellScript } from "../support/scratch.ts";
 import { ACCEPT, createWorld, jsonLines, ultracode } from "../support/world.ts";
 import {
   assertHas,
@@ -79,7 +79,7 @@ Deno.test("a run that fails before it starts fails the launch, and leaves no job
   await untilGone(pid);
   appendFileSync(join(runDirectory, "journal.jsonl"), "damage\n{}\n");
   const broken = join(world.root, "broken-codex");
-  Deno.writeTextFileSync(broken, "#!/bin/sh\necho no luck >&2; exit 1\n", { mode: 0o700 });
+  writeShellScript(broken, "echo no luck >&2; exit 1");
 
   for (
     const [args, message] of [

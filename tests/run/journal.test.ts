@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { sealEntry } from "../../src/journal/chain.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
+import { writeShellScript } from "../support/scratch.ts";
 import { ACCEPT, CLI, createWorld, jsonLines, ultracode } from "../support/world.ts";
 
 Deno.test("a 3 MB answer and a large prompt are stored beside the journal, privately, and resume", async () => {
@@ -98,7 +99,7 @@ Deno.test("a write that the disk refuses fails the run, past any catch, and it r
   await using world = await createWorld();
   // A limit on file size fails writes as a full disk does. Codex, behind this wrapper, is free of it.
   const codex = join(world.root, "unlimited-codex");
-  writeFileSync(codex, `#!/bin/sh\nulimit -S -f unlimited\nexec '${PINNED_CODEX}' "$@"\n`, { mode: 0o755 });
+  writeShellScript(codex, `ulimit -S -f unlimited\nexec '${PINNED_CODEX}' "$@"`);
   const script = ultracode(`for (let i = 0; i < 20; i++) await agent("item " + i).catch(() => {}); return "all"`);
   const argv = ["node", CLI, "run", ACCEPT, "--execution", "attached", "--command", codex, "--script", script];
   const child = spawn("sh", ["-c", `ulimit -S -f 40; exec "$@"`, "sh", ...argv], {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { commitFiles, until, writeFiles } from "../support/scratch.ts";
+import { commitFiles, until, writeFiles, writeShellScript } from "../support/scratch.ts";
 import { createWorld, portable, ultracode } from "../support/world.ts";
 
 /** The prompts that reach the model while `action` runs, sorted, and what it returned. */
@@ -44,8 +44,7 @@ Deno.test("after kill -9, a three-stage pipeline with no keys re-runs no finishe
   assert.ok(completed(run).every(({ cached, tokens }) => cached === (tokens === 0)));
 
   const spy = join(world.root, "codex-spy");
-  writeFileSync(spy, `#!/bin/sh\ntouch "$0.started"\n`);
-  chmodSync(spy, 0o755);
+  writeShellScript(spy, 'touch "$0.started"');
   // The first id still serves: a resume carries on from the newest attempt.
   const again = await resume(world, killed.runId, "--command", spy);
   assert.deepEqual([again.run.stdout, again.prompts, existsSync(`${spy}.started`)], [run.stdout, [], false]);

@@ -20,6 +20,13 @@ export function writeFiles(directory: string, files: Record<string, string | Uin
   }
 }
 
+/** Writes an executable shell script, and gives its path. */
+export function writeShellScript(path: string, body: string) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+  return path;
+}
+
 export function git(cwd: string, ...args: string[]) {
   const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
   return execFileSync("git", [...identity, ...args], { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: Infinity });
