@@ -17,7 +17,20 @@ export function printError(message: string): void {
   process.stderr.write(`${inert(message)}\n`);
 }
 
-/** Whether any of the three spellings of `--plain` was given. */
-export function wantsPlain(flags: { plain?: true; format?: string; progress?: string }): boolean {
+/** The three spellings of `--plain`, as the user gave them. */
+export interface PlainFlags {
+  plain?: true;
+  format?: string;
+  progress?: string;
+}
+
+/** Whether the flags ask for lines instead of a record. */
+export function wantsPlain(flags: PlainFlags): boolean {
   return flags.plain === true || flags.format === "plain" || flags.progress === "plain";
+}
+
+/** Prints a record, or its lines if the flags ask for them. */
+export function printAs<T>(flags: PlainFlags, record: T, lines: (record: T) => string[]): void {
+  if (wantsPlain(flags)) printLines(lines(record));
+  else printRecord(record);
 }

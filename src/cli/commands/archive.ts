@@ -1,8 +1,9 @@
 import { counted } from "../../base/text.ts";
 import { archiveWorkflowJob } from "../../jobs/workflow/archive.ts";
 import type { Input } from "../command.ts";
+import { printAs } from "../output.ts";
 import type { ARCHIVE_FLAGS } from "../table/jobs.ts";
-import { jobOf, printAs } from "./shared/job.ts";
+import { jobOf } from "./shared/job.ts";
 
 /** `archive` */
 export async function main(input: Input<typeof ARCHIVE_FLAGS>): Promise<number> {

@@ -1,8 +1,9 @@
 import { type CancelRecord, cancelWorkflowJob } from "../../jobs/workflow/cancel.ts";
 import { type WaitedStatus, workflowStatus } from "../../jobs/workflow/settle.ts";
 import type { Input } from "../command.ts";
+import { printAs } from "../output.ts";
 import type { CANCEL_FLAGS } from "../table/jobs.ts";
-import { EXIT_TIMED_OUT, jobOf, printAs } from "./shared/job.ts";
+import { EXIT_TIMED_OUT, jobOf } from "./shared/job.ts";
 import { headline, nextStepLines, statusLines } from "./shared/status-lines.ts";
 
 function cancelLines({ jobId, status, signal, pid, escalated }: CancelRecord): string[] {

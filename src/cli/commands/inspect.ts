@@ -1,9 +1,9 @@
 import { inspectionLines } from "../../view/inspection-lines.ts";
 import { inspectAgent } from "../../view/stored/inspection.ts";
 import type { Input } from "../command.ts";
+import { printAs } from "../output.ts";
 import { accountNamed } from "../stored-run.ts";
 import type { INSPECT_FLAGS } from "../table/views.ts";
-import { printAs } from "./shared/job.ts";
 
 /** `inspect` */
 export async function main({ flags, operands: [job, agent] }: Input<typeof INSPECT_FLAGS>): Promise<number> {

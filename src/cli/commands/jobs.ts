@@ -1,8 +1,8 @@
 import { counted } from "../../base/text.ts";
 import { listWorkflowJobs } from "../../jobs/workflow/find.ts";
 import type { Input } from "../command.ts";
+import { printAs } from "../output.ts";
 import type { LIST_FLAGS } from "../table/jobs.ts";
-import { printAs } from "./shared/job.ts";
 import { headline } from "./shared/status-lines.ts";
 
 /** `jobs` */

@@ -4,7 +4,7 @@ import { findCodex } from "../../codex/locate.ts";
 import { installPlugin, type PluginRecord, pluginStatus, uninstallPlugin } from "../../host/plugin/manage.ts";
 import { refuseInSandbox } from "../../jobs/sandbox.ts";
 import type { Input } from "../command.ts";
-import { printLines, printRecord, wantsPlain } from "../output.ts";
+import { printAs } from "../output.ts";
 import type { PLUGIN_FLAGS } from "../table/host.ts";
 import { refuseTogether } from "./shared/exclusive.ts";
 
@@ -26,7 +26,6 @@ export async function main({ flags }: Input<typeof PLUGIN_FLAGS>): Promise<numbe
   if (flags.install) await installPlugin(codex);
   if (flags.uninstall) await uninstallPlugin(codex);
   const record = await pluginStatus(codex, flags.install ? "install" : flags.uninstall ? "uninstall" : "status");
-  if (wantsPlain(flags)) printLines(linesOf(record));
-  else printRecord(record);
+  printAs(flags, record, linesOf);
   return 0;
 }

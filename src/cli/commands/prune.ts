@@ -2,8 +2,8 @@ import { invalidInput } from "../../base/errors.ts";
 import { counted, preview } from "../../base/text.ts";
 import { prune, type PruneRecord, type Stored } from "../../jobs/prune.ts";
 import type { Input } from "../command.ts";
+import { printAs } from "../output.ts";
 import type { PRUNE_FLAGS } from "../table/jobs.ts";
-import { printAs } from "./shared/job.ts";
 
 function pruneLines({ dryRun, cutoff, removed, kept }: PruneRecord): string[] {
   const verb = dryRun ? "Would remove" : "Removed";

@@ -2,7 +2,7 @@ import { counted } from "../../base/text.ts";
 import type { RunRequest } from "../../run/request.ts";
 import { validateRun, type ValidationRecord } from "../../run/validate.ts";
 import type { EvidenceSummary } from "../../workspace/evidence-types.ts";
-import { printLines, printRecord } from "../output.ts";
+import { type PlainFlags, printAs } from "../output.ts";
 
 function evidenceLines({ gated, reason, allowedFileRefs, allowedEvidenceRefs, dropped }: EvidenceSummary): string[] {
   const readable = `${counted(allowedFileRefs, "file")} to review, ${counted(allowedEvidenceRefs.length, "ref")}`;
@@ -14,11 +14,9 @@ function evidenceLines({ gated, reason, allowedFileRefs, allowedEvidenceRefs, dr
 
 function linesOf(record: ValidationRecord): string[] {
   const { workflowName, status, dialect, agentCallSites, schemaCallSites, keyedCallSites } = record;
-  const sites = `${
-    counted(agentCallSites, "agent call site")
-  }, ${schemaCallSites} with a schema, ${keyedCallSites} with a key`;
+  const sites = counted(agentCallSites, "agent call site");
   return [
-    `${workflowName} is ${status} (${dialect}): ${sites}`,
+    `${workflowName} is ${status} (${dialect}): ${sites}, ${schemaCallSites} with a schema, ${keyedCallSites} with a key`,
     ...record.warnings.map((warning) => `warning: ${warning}`),
     ...record.obstacles.map((obstacle) => `a launch would be refused: ${obstacle}`),
     ...record.evidence ? evidenceLines(record.evidence) : [],
@@ -26,9 +24,8 @@ function linesOf(record: ValidationRecord): string[] {
 }
 
 /** `run --validate`. */
-export async function validate(request: RunRequest, isPlain: boolean, strict = false): Promise<number> {
-  const record = await validateRun(request, { strict });
-  if (isPlain) printLines(linesOf(record));
-  else printRecord(record);
+export async function runValidate(request: RunRequest, flags: PlainFlags & { strict?: true }): Promise<number> {
+  const record = await validateRun(request, { strict: flags.strict });
+  printAs(flags, record, linesOf);
   return record.status === "valid" ? 0 : 1;
 }

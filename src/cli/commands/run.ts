@@ -46,18 +46,17 @@ export async function main(input: RunInput): Promise<number> {
   if (flags.validate && flags["dry-run"]) throw new UserError("Give --validate or --dry-run, not both.");
   if (flags.strict && !flags.validate) throw new UserError("--strict belongs with --validate.");
   const request = requestOf(input);
-  const isPlain = wantsPlain(flags);
   try {
-    if (flags.validate) return await (await import("./run-validate.ts")).validate(request, isPlain, flags.strict);
+    if (flags.validate) return await (await import("./run-validate.ts")).runValidate(request, flags);
     if (request.resumeFromRunId) {
       const { resumedRunId } = await import("../../jobs/workflow/run-named.ts");
       request.resumeFromRunId = await resumedRunId(request.resumeFromRunId);
     }
-    if (flags["dry-run"]) return await (await import("./run-dry.ts")).runDry(request, isPlain);
+    if (flags["dry-run"]) return await (await import("./run-dry.ts")).runDry(request, flags);
     return await launch(request, input);
   } catch (error) {
     // The form of a launch's progress never changes its stdout.
-    const printsLines = isPlain && (flags.validate || flags["dry-run"]);
+    const printsLines = wantsPlain(flags) && (flags.validate || flags["dry-run"]);
     if (error instanceof WorkflowError && !printsLines) {
       printRecord(failureRecord({ reason: error.reason, error: error.message }));
     }

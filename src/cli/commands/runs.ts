@@ -1,8 +1,8 @@
 import { counted } from "../../base/text.ts";
 import { listRuns } from "../../jobs/runs.ts";
 import type { Input } from "../command.ts";
+import { printAs } from "../output.ts";
 import type { RUNS_FLAGS } from "../table/run.ts";
-import { printAs } from "./shared/job.ts";
 import { runLines } from "./shared/run-lines.ts";
 
 /** `runs` */

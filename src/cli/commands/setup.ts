@@ -1,52 +1,57 @@
 import process from "node:process";
 import { PRODUCT, VERSION } from "../../base/product.ts";
-import { checkCodex } from "../../codex/readiness.ts";
+import { checkCodex, type CodexReadiness } from "../../codex/readiness.ts";
 import { offeredVersion } from "../../host/plugin/layout.ts";
 import { staleReminders } from "../../host/reminders.ts";
-import { codexSkillsRoot, skillStates } from "../../host/skills/folders.ts";
+import { codexSkillsRoot, type SkillState, skillStates } from "../../host/skills/folders.ts";
 import { projectDirectory } from "../../run/project.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { Input } from "../command.ts";
-import { printLines, printRecord, wantsPlain } from "../output.ts";
+import { printAs } from "../output.ts";
 import type { SETUP_FLAGS } from "../table/run.ts";
+
+interface Setup extends CodexReadiness {
+  skills: SkillState[];
+  pluginVersion: string | null;
+  reminders: string[];
+}
+
+function linesOf(setup: Setup, effort: string): string[] {
+  const { ready, codex, auth, model, detail, skills, pluginVersion, reminders } = setup;
+  const signIn = auth.loggedIn ? auth.method : auth.requiresOpenaiAuth === false ? "not needed" : "none";
+  return [
+    `package ${VERSION} on Node ${process.versions.node}`,
+    `Codex: ${codex.installed ? `${codex.version ?? "unknown version"} at ${codex.command}` : "not found"}`,
+    ...auth.checked ? [`sign-in: ${signIn}`] : [],
+    ...model.selected ? [`model: ${model.selected} at ${effort} effort`] : [],
+    ...skills.map(({ name, state }) => `skill ${name}: ${state}`),
+    `plugin: ${pluginVersion ? `${pluginVersion} was installed; ${PRODUCT} plugin --plain checks it` : "missing"}`,
+    ...reminders,
+    `${ready ? "ready" : "not ready"}: ${detail}`,
+    ...skills.some(({ state }) => state === "missing")
+      ? [`To use workflows from inside Codex, add the skills: ${PRODUCT} skills --install`]
+      : [],
+    ...pluginVersion ? [] : [`To let Codex start jobs from its sandbox, add the plugin: ${PRODUCT} plugin --install`],
+  ].map((line) => `[setup] ${line}`);
+}
 
 /** `setup`, also called `doctor`. */
 export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number> {
   const effort = flags["reasoning-effort"] ?? (await loadSettings()).run.reasoningEffort;
   const cwd = projectDirectory(flags.cwd);
   const readiness = await checkCodex({ command: flags.command, model: flags.model, effort, cwd });
-  const { ready, codex, auth, model, detail } = readiness;
   const skills = skillStates();
-  const pluginVersion = offeredVersion() ?? null;
-  const reminders = staleReminders(skills);
-  if (wantsPlain(flags)) {
-    const signIn = auth.loggedIn ? auth.method : auth.requiresOpenaiAuth === false ? "not needed" : "none";
-    printLines([
-      `package ${VERSION} on Node ${process.versions.node}`,
-      `Codex: ${codex.installed ? `${codex.version ?? "unknown version"} at ${codex.command}` : "not found"}`,
-      ...auth.checked ? [`sign-in: ${signIn}`] : [],
-      ...model.selected ? [`model: ${model.selected} at ${effort} effort`] : [],
-      ...skills.map(({ name, state }) => `skill ${name}: ${state}`),
-      `plugin: ${pluginVersion ? `${pluginVersion} was installed; ${PRODUCT} plugin --plain checks it` : "missing"}`,
-      ...reminders,
-      `${ready ? "ready" : "not ready"}: ${detail}`,
-      ...skills.some(({ state }) => state === "missing")
-        ? [`To use workflows from inside Codex, add the skills: ${PRODUCT} skills --install`]
-        : [],
-      ...pluginVersion ? [] : [`To let Codex start jobs from its sandbox, add the plugin: ${PRODUCT} plugin --install`],
-    ].map((line) => `[setup] ${line}`));
-  } else {
-    printRecord({
-      kind: "ultracode.setup",
-      version: 2,
-      packageVersion: VERSION,
-      nodeVersion: process.version,
-      ...readiness,
-      codexSkillsRoot: codexSkillsRoot(),
-      skills,
-      pluginVersion,
-      reminders,
-    });
-  }
-  return ready ? 0 : 1;
+  const record = {
+    kind: "ultracode.setup",
+    version: 2,
+    packageVersion: VERSION,
+    nodeVersion: process.version,
+    ...readiness,
+    codexSkillsRoot: codexSkillsRoot(),
+    skills,
+    pluginVersion: offeredVersion() ?? null,
+    reminders: staleReminders(skills),
+  };
+  printAs(flags, record, () => linesOf(record, effort));
+  return record.ready ? 0 : 1;
 }

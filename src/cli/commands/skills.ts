@@ -1,32 +1,35 @@
 import { join } from "node:path";
 import { UserError } from "../../base/errors.ts";
 import { PRODUCT, VERSION } from "../../base/product.ts";
-import { codexSkillsRoot, installSkills, skillStates } from "../../host/skills/folders.ts";
+import { codexSkillsRoot, installSkills, isDue, type SkillState, skillStates } from "../../host/skills/folders.ts";
 import { refuseInSandbox } from "../../jobs/sandbox.ts";
 import type { Input } from "../command.ts";
-import { printLines, printRecord, wantsPlain } from "../output.ts";
+import { printAs } from "../output.ts";
 import type { SKILLS_FLAGS } from "../table/host.ts";
+
+function linesOf(root: string, skills: SkillState[]): string[] {
+  return [
+    `in ${root}`,
+    ...skills.map(({ name, state }) => `${name}: ${state}`),
+    ...skills.some(isDue) ? [`Run: ${PRODUCT} skills --install`] : [],
+  ].map((line) => `[skills] ${line}`);
+}
 
 /** `skills`. An install that had to leave a folder alone does the rest, and then fails. */
 export function main({ flags }: Input<typeof SKILLS_FLAGS>): number {
   if (flags.install) refuseInSandbox("Codex's skills cannot be written");
   const root = codexSkillsRoot();
   const skills = flags.install ? installSkills() : skillStates();
-  if (wantsPlain(flags)) {
-    const isDue = skills.some(({ state }) => state === "missing" || state === "stale");
-    const lines = [`in ${root}`, ...skills.map(({ name, state }) => `${name}: ${state}`)];
-    printLines([...lines, ...isDue ? [`Run: ${PRODUCT} skills --install`] : []].map((line) => `[skills] ${line}`));
-  } else {
-    const action = flags.install ? "install" : "status";
-    printRecord({
-      kind: "ultracode.skills",
-      version: 1,
-      action,
-      packageVersion: VERSION,
-      codexSkillsRoot: root,
-      skills,
-    });
-  }
+  const action = flags.install ? "install" : "status";
+  const record = {
+    kind: "ultracode.skills",
+    version: 1,
+    action,
+    packageVersion: VERSION,
+    codexSkillsRoot: root,
+    skills,
+  };
+  printAs(flags, record, () => linesOf(root, skills));
   const kept = skills.filter(({ state }) => state === "unmanaged").map(({ name }) => join(root, name));
   if (!flags.install || !kept.length) return 0;
   throw new UserError(

@@ -1,5 +1,6 @@
 import { workflowStatus } from "../../jobs/workflow/settle.ts";
-import { type JobInput, jobOrNewest, printAs } from "./shared/job.ts";
+import { printAs } from "../output.ts";
+import { type JobInput, jobOrNewest } from "./shared/job.ts";
 import { statusLines } from "./shared/status-lines.ts";
 
 /** `status` */

@@ -1,7 +1,7 @@
 import { runNamed } from "../../jobs/workflow/run-named.ts";
 import { verifyRun } from "../../journal/verify.ts";
 import type { Input } from "../command.ts";
-import { printLines, printRecord, wantsPlain } from "../output.ts";
+import { printAs } from "../output.ts";
 import type { REPORT_FLAGS } from "../table/run.ts";
 
 /** `verify`. */
@@ -11,7 +11,6 @@ export async function main({ flags, operands: [run] }: Input<typeof REPORT_FLAGS
   const verdict = damage
     ? `is damaged at journal line ${damage.line}: ${damage.file}: ${damage.problem}`
     : `is intact (${endState}; entries: ${entryCount}, stored values: ${valueCount})`;
-  if (wantsPlain(flags)) printLines([`[verify] ${runId} ${verdict}`]);
-  else printRecord(record);
+  printAs(flags, record, () => [`[verify] ${runId} ${verdict}`]);
   return damage ? 1 : 0;
 }

@@ -1,9 +1,10 @@
 import { workflowResult } from "../../jobs/workflow/result.ts";
 import { waitForWorkflow } from "../../jobs/workflow/settle.ts";
 import type { Input } from "../command.ts";
+import { printAs } from "../output.ts";
 import type { WAIT_FLAGS } from "../table/jobs.ts";
 import { printResult } from "./result.ts";
-import { EXIT_TIMED_OUT, jobOrNewest, printAs } from "./shared/job.ts";
+import { EXIT_TIMED_OUT, jobOrNewest } from "./shared/job.ts";
 import { statusLines } from "./shared/status-lines.ts";
 
 /** `wait` */

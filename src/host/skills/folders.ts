@@ -68,10 +68,13 @@ export function skillStates(): SkillState[] {
   }));
 }
 
-/** Writes the skills that are missing or stale, and gives the states that result. */
+/** Whether an install would write the skill. */
+export function isDue({ state }: SkillState): boolean {
+  return state === "missing" || state === "stale";
+}
+
+/** Writes the skills that are due, and gives the states that result. */
 export function installSkills(): SkillState[] {
-  for (const { name, state } of skillStates()) {
-    if (state === "missing" || state === "stale") write(join(codexSkillsRoot(), name), SKILLS[name]!);
-  }
+  for (const { name } of skillStates().filter(isDue)) write(join(codexSkillsRoot(), name), SKILLS[name]!);
   return skillStates();
 }

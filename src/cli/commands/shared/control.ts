@@ -1,5 +1,6 @@
 import { type ControlRecord, type ControlRequest, controlWorkflow } from "../../../jobs/workflow/control.ts";
-import { type JobInput, jobOf, printAs } from "./job.ts";
+import { printAs } from "../../output.ts";
+import { type JobInput, jobOf } from "./job.ts";
 
 const PHRASES = {
   paused: "is paused: running agents finish, and no more start",

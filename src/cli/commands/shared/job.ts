@@ -14,7 +14,7 @@ import {
 import type { WorkflowJob } from "../../../jobs/workflow/job.ts";
 import { callerOf } from "../../../relay/register.ts";
 import type { Input } from "../../command.ts";
-import { printError, printLines, printRecord, wantsPlain } from "../../output.ts";
+import { printError } from "../../output.ts";
 import type { JOB_FLAGS } from "../../table/jobs.ts";
 
 /** The exit code of a wait that ran out. */
@@ -67,10 +67,4 @@ export async function jobOrNewest(input: JobInput): Promise<WorkflowJob> {
   const job = await newestWorkflowJob(input.flags.cwd ?? ".", callerOf(process.env));
   printError(`[job] Taking the newest job, ${job.jobId} (${preview(job.metadata.workflowName, 60)}).`);
   return job;
-}
-
-/** Prints a record, or its lines if the flags ask for them. */
-export function printAs<T>(flags: Parameters<typeof wantsPlain>[0], record: T, lines: (record: T) => string[]): void {
-  if (wantsPlain(flags)) printLines(lines(record));
-  else printRecord(record);
 }

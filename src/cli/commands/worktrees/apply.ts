@@ -5,7 +5,7 @@ import type { RunWorktree } from "../../../run/worktrees.ts";
 import type { Conflict } from "../../../workspace/apply-plan.ts";
 import { type ApplyResult, applyWorktree } from "../../../workspace/apply.ts";
 import type { Input } from "../../command.ts";
-import { printLines, printRecord, wantsPlain } from "../../output.ts";
+import { printAs } from "../../output.ts";
 import type { REPORT_FLAGS } from "../../table/run.ts";
 import { describe, isFinished, select, title } from "./shared.ts";
 
@@ -33,6 +33,11 @@ function explain(result: ApplyResult, { agentId, worktree }: RunWorktree, earlie
   };
 }
 
+function overallStatus(applied: Applied[]): Outcome["status"] {
+  const statuses = applied.map(({ result }) => result.status);
+  return statuses.includes("conflict") ? "conflict" : statuses.includes("applied") ? "applied" : "unchanged";
+}
+
 function linesOf(name: string, result: Outcome): string[] {
   if (result.status === "unchanged") return [`${name}: nothing to apply`];
   if (result.status !== "conflict") return [`${name}: applied ${counted(result.paths.length, "file")}`];
@@ -53,26 +58,19 @@ export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Pro
     applied.push({ one, result: explain(await applyWorktree(one.worktree), one, applied, runId) });
   }
 
-  const hasConflict = applied.some(({ result }) => result.status === "conflict");
-  if (wantsPlain(flags)) {
-    printLines([
-      ...applied.length ? [] : [`[worktrees] ${runId} has no finished worktree to apply`],
-      ...applied.flatMap(({ one, result }) => linesOf(title(one), result)),
-      ...passedOver.map((one) => `${title(one)}: left out; name it to apply it`),
-    ]);
-  } else {
-    printRecord({
-      kind: "ultracode.workflow.worktrees.apply",
-      version: 1,
-      status: hasConflict
-        ? "conflict"
-        : applied.some(({ result }) => result.status === "applied")
-        ? "applied"
-        : "unchanged",
-      runId,
-      worktrees: applied.map(({ one, result }) => ({ ...describe(one), ...result })),
-      leftOut: passedOver.map(describe),
-    });
-  }
-  return hasConflict ? 1 : 0;
+  const status = overallStatus(applied);
+  const record = {
+    kind: "ultracode.workflow.worktrees.apply",
+    version: 1,
+    status,
+    runId,
+    worktrees: applied.map(({ one, result }) => ({ ...describe(one), ...result })),
+    leftOut: passedOver.map(describe),
+  };
+  printAs(flags, record, () => [
+    ...applied.length ? [] : [`[worktrees] ${runId} has no finished worktree to apply`],
+    ...applied.flatMap(({ one, result }) => linesOf(title(one), result)),
+    ...passedOver.map((one) => `${title(one)}: left out; name it to apply it`),
+  ]);
+  return status === "conflict" ? 1 : 0;
 }

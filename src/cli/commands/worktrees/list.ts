@@ -1,13 +1,13 @@
 import { counted } from "../../../base/text.ts";
 import { listChanges } from "../../../workspace/worktree-changes.ts";
 import type { Input } from "../../command.ts";
-import { printLines, printRecord, wantsPlain } from "../../output.ts";
+import { printAs } from "../../output.ts";
 import type { REPORT_FLAGS } from "../../table/run.ts";
 import { describe, select, title } from "./shared.ts";
 
 /** `worktrees list`. */
 export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Promise<number> {
-  const { runId, chosen } = await select(operands, () => true);
+  const { runId, chosen } = await select(operands);
   const worktrees = [];
   const lines = chosen.length ? [] : [`[worktrees] ${runId} has none`];
   for (const one of chosen) {
@@ -18,7 +18,7 @@ export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Pro
       ...changes.map(({ status, path }) => `[worktrees]   ${status} ${JSON.stringify(path)}`),
     );
   }
-  if (wantsPlain(flags)) printLines(lines);
-  else printRecord({ kind: "ultracode.workflow.worktrees", version: 1, runId, count: worktrees.length, worktrees });
+  const record = { kind: "ultracode.workflow.worktrees", version: 1, runId, count: worktrees.length, worktrees };
+  printAs(flags, record, () => lines);
   return 0;
 }

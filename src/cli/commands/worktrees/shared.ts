@@ -14,7 +14,7 @@ export interface Selection {
 /** The named agent's worktrees; with no agent named, those that `byDefault` accepts. */
 export async function select(
   [run, agent]: string[],
-  byDefault: (worktree: RunWorktree) => boolean,
+  byDefault: (worktree: RunWorktree) => boolean = () => true,
 ): Promise<Selection> {
   const directory = await runNamed(run!);
   const runId = basename(latestAttempt(directory));
