@@ -3,6 +3,10 @@ import { dirname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { programCommand } from "../../jobs/program.ts";
 
+function isBesideThisFile(path: string): boolean {
+  return realpathSync(dirname(path)) === realpathSync(dirname(fileURLToPath(import.meta.url)));
+}
+
 /**
  * `mcp`. The bundle loads its parts as it needs them, and a session outlasts an upgrade that deletes them. So it hands
  * over to the copy that workers run from, whose entry reads the same command line and arrives here again.
@@ -10,10 +14,7 @@ import { programCommand } from "../../jobs/program.ts";
 export async function main(): Promise<number> {
   const [, ...words] = programCommand();
   const entry = words.at(-1);
-  if (
-    entry?.endsWith(".js") && realpathSync(dirname(entry)) !== realpathSync(dirname(fileURLToPath(import.meta.url)))
-  ) {
-    await import(pathToFileURL(entry).href);
-  } else (await import("../../host/mcp/server.ts")).serve();
+  if (entry?.endsWith(".js") && !isBesideThisFile(entry)) await import(pathToFileURL(entry).href);
+  else (await import("../../host/mcp/server.ts")).serve();
   return 0;
 }

@@ -9,8 +9,8 @@ import { verdictOf } from "../../view/report/verdict.ts";
 import { promptOf } from "../../view/stored/account.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
-import { accountNamed, notesOf } from "../stored-run.ts";
 import type { PAGE_FLAGS } from "../table/views.ts";
+import { accountNamed, notesOf } from "./shared/stored-run.ts";
 
 function writePage(path: string, page: string): void {
   if (path.startsWith(stateRoot() + sep) && !path.endsWith(".html")) {

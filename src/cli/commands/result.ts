@@ -1,35 +1,16 @@
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { type JobResult, workflowResult } from "../../jobs/workflow/result.ts";
+import { workflowResult } from "../../jobs/workflow/result.ts";
 import { runWithoutJob } from "../../jobs/workflow/run-named.ts";
 import type { ReviewFormat } from "../../view/review/mod.ts";
 import type { Input } from "../command.ts";
 import { printError } from "../output.ts";
 import type { RESULT_FLAGS } from "../table/jobs.ts";
 import { jobOrNewest, nameOf } from "./shared/job.ts";
+import { EXIT_NO_RESULT, printNoResult, printResult } from "./shared/print-result.ts";
 import { runLines } from "./shared/run-lines.ts";
-import { nextStepLines, shortfallLines, statusLines } from "./shared/status-lines.ts";
 
-const EXIT_NO_RESULT = 2;
-
-function printNoResult(status: string, lines: string[]): void {
-  printError([`No result${status === "running" ? " yet" : ""}.`, ...lines].join("\n"));
-}
-
-/** Prints a result as it is stored, says on stderr if it is partial, missing or old, and returns the exit code. */
-export function printResult({ status, text }: JobResult): number {
-  if (text === null) {
-    printNoResult(status.status, statusLines(status));
-    return EXIT_NO_RESULT;
-  }
-  process.stdout.write(text);
-  const hasFailed = status.status === "failed";
-  const notes = hasFailed && !status.resumedAs ? [] : [...shortfallLines(status), ...nextStepLines(status)];
-  if (notes.length) printError(notes.join("\n"));
-  return hasFailed ? 1 : 0;
-}
-
-/** The same for a run that has no job, and so no stored failure record. */
+/** For a run that has no job, and so no stored failure record. */
 async function printRunResult(directory: string, format: ReviewFormat | undefined): Promise<number> {
   const run = (await import("../../jobs/runs.ts")).summarizeRun(directory);
   if (!run.resultPath) {

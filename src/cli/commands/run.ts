@@ -7,7 +7,7 @@ import type { RunRequest } from "../../run/request.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { printRecord, wantsPlain } from "../output.ts";
 import { printProgress } from "../progress.ts";
-import { requestOf, type RunInput } from "../run-request.ts";
+import { requestOf, type RunInput } from "./run-request.ts";
 
 async function askAtTerminal(): Promise<boolean> {
   const { createInterface } = await import("node:readline");

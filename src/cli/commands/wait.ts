@@ -3,8 +3,8 @@ import { waitForWorkflow } from "../../jobs/workflow/settle.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
 import type { WAIT_FLAGS } from "../table/jobs.ts";
-import { printResult } from "./result.ts";
 import { EXIT_TIMED_OUT, jobOrNewest } from "./shared/job.ts";
+import { printResult } from "./shared/print-result.ts";
 import { statusLines } from "./shared/status-lines.ts";
 
 /** `wait` */

@@ -33,6 +33,13 @@ export const HOST_COMMANDS: Command[] = [
     load: () => import("../commands/mcp.ts"),
   }),
   command({
+    name: "hook",
+    summary: "Answer a Codex hook, whose payload is on stdin",
+    operands: ["<EventName>"],
+    flags: {},
+    load: () => import("../commands/hook.ts"),
+  }),
+  command({
     name: "postinstall",
     summary: "Say what an upgrade has left out of date in Codex",
     internal: true,

@@ -1,5 +1,4 @@
 import type { Command } from "../command.ts";
-import { HOOK_COMMANDS } from "./hook.ts";
 import { HOST_COMMANDS } from "./host.ts";
 import { JOB_COMMANDS } from "./jobs.ts";
 import { PROCESS_COMMANDS } from "./process.ts";
@@ -14,7 +13,6 @@ export const COMMANDS: Command[] = [
   ...VIEW_COMMANDS,
   ...PROCESS_COMMANDS,
   ...HOST_COMMANDS,
-  ...HOOK_COMMANDS,
   ...SHELL_COMMANDS,
 ];
 

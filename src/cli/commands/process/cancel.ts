@@ -7,10 +7,7 @@ import { print, stateLines } from "./print.ts";
 export async function main({ flags, operands: [id] }: Input<typeof CANCEL_FLAGS>): Promise<number> {
   const record = await cancelProcessJob(id!, flags.force);
   const { status } = record.cancellation;
-  print(
-    flags,
-    record,
-    ({ job }) => [...stateLines(job), ...status === "already_ended" ? ["It had ended already."] : []],
-  );
+  const note = status === "already_ended" ? ["It had ended already."] : [];
+  print(flags, record, ({ job }) => [...stateLines(job), ...note]);
   return status === "cancel_failed" ? 1 : 0;
 }

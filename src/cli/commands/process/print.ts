@@ -30,7 +30,7 @@ export function outputLines(text: string): string[] {
 }
 
 /** A piece of a stream under a heading. With its cursor, that says which bytes it is, and so how to go on from there. */
-export function readLines(stream: Stream, read: LogRead, showsCursor = true): string[] {
+export function logLines(stream: Stream, read: LogRead, showsCursor = true): string[] {
   const notes = [
     read.text ? "untrusted output" : read.nextOffset ? "nothing new" : "empty",
     showsCursor && `bytes ${read.startOffset} to ${read.nextOffset}`,

@@ -4,15 +4,13 @@ import { MAX_READ_BYTES, processJobResult, type ResultRecord } from "../../../jo
 import type { Input } from "../../command.ts";
 import type { RESULT_FLAGS } from "../../table/process.ts";
 import { choiceOf, cursorsOf } from "./choice.ts";
-import { print, readLines, stateLines } from "./print.ts";
+import { logLines, print, stateLines } from "./print.ts";
 
 function resultLines(record: ResultRecord, showsCursors: boolean): string[] {
   return [
     ...stateLines(record.job),
     ...record.job.completedAt ? [] : ["  It has not ended, so this is only its output so far."],
-    ...STREAMS.flatMap((stream) =>
-      readLines(stream, { ...record.cursors[stream], text: record[stream] }, showsCursors)
-    ),
+    ...STREAMS.flatMap((stream) => logLines(stream, { ...record.cursors[stream], text: record[stream] }, showsCursors)),
   ];
 }
 

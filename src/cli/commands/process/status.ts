@@ -11,10 +11,10 @@ import {
 import type { Input } from "../../command.ts";
 import type { STATUS_FLAGS } from "../../table/process.ts";
 import { choiceOf, cursorsOf } from "./choice.ts";
-import { headline, outputLines, print, readLines, stateLines } from "./print.ts";
+import { headline, logLines, outputLines, print, stateLines } from "./print.ts";
 
 function streamLines(stream: Stream, progress: StreamProgress): string[] {
-  if (progress.text !== undefined) return readLines(stream, progress as LogRead);
+  if (progress.text !== undefined) return logLines(stream, progress as LogRead);
   const recent = outputLines(progress.recentLines.join("\n")).map((line) => `    ${line}`);
   return [
     `  ${stream}: ${progress.bytes} bytes${recent.length ? ", ending in this untrusted output:" : ""}`,
@@ -42,15 +42,9 @@ export async function main({ flags, operands }: Input<typeof STATUS_FLAGS>): Pro
   const cursors = cursorsOf(flags);
   const wait = flags.wait && { timeoutMs, intervalMs };
   if (id !== undefined || name || wait || cursors) {
-    return print(
-      flags,
-      await processJobStatus({ id, name, caller: all ? {} : caller }, { wait, cursors }),
-      statusLines,
-    );
+    const record = await processJobStatus({ id, name, caller: all ? {} : caller }, { wait, cursors });
+    return print(flags, record, statusLines);
   }
-  return print(
-    flags,
-    await listProcessJobs(caller, all),
-    ({ jobs }) => jobs[0] ? jobs.map(headline) : ["No process jobs."],
-  );
+  const list = await listProcessJobs(caller, all);
+  return print(flags, list, ({ jobs }) => jobs.length ? jobs.map(headline) : ["No process jobs."]);
 }

@@ -5,10 +5,10 @@ import type { Input } from "../../command.ts";
 import type { TAIL_FLAGS } from "../../table/process.ts";
 import { refuseTogether } from "../shared/exclusive.ts";
 import { choiceOf, cursorOf, cursorsOf } from "./choice.ts";
-import { print, readLines, stateLines } from "./print.ts";
+import { logLines, print, stateLines } from "./print.ts";
 
 function tailLines(record: TailRecord): string[] {
-  return [...stateLines(record.job), ...STREAMS.flatMap((name) => record[name] ? readLines(name, record[name]) : [])];
+  return [...stateLines(record.job), ...STREAMS.flatMap((name) => record[name] ? logLines(name, record[name]) : [])];
 }
 
 /** `process tail` */

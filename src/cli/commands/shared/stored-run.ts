@@ -1,9 +1,9 @@
-import type { ProgressEvent } from "../engine/events.ts";
-import { seemsRunning } from "../jobs/runs.ts";
-import { progressSize, readLines } from "../jobs/workflow/progress-log.ts";
-import { runNamed } from "../jobs/workflow/run-named.ts";
-import { runFiles } from "../journal/layout.ts";
-import { readAccount, type RunAccount } from "../view/stored/account.ts";
+import type { ProgressEvent } from "../../../engine/events.ts";
+import { seemsRunning } from "../../../jobs/runs.ts";
+import { progressSize, readLines } from "../../../jobs/workflow/progress-log.ts";
+import { runNamed } from "../../../jobs/workflow/run-named.ts";
+import { runFiles } from "../../../journal/layout.ts";
+import { readAccount, type RunAccount } from "../../../view/stored/account.ts";
 
 /** What the journal says of the run that an operand names. */
 export async function accountNamed(typed: string): Promise<RunAccount> {

@@ -1,12 +1,12 @@
-import { messageOf, UserError } from "../base/errors.ts";
-import { readUserFile } from "../base/files.ts";
-import type { Json } from "../base/json.ts";
-import { locate } from "../run/project.ts";
-import type { RunRequest, Selector } from "../run/request.ts";
-import { MAX_VALUE_BYTES } from "../script/host.ts";
-import type { Input } from "./command.ts";
-import { wantsPlain } from "./output.ts";
-import type { RUN_FLAGS } from "./table/run.ts";
+import { messageOf, UserError } from "../../base/errors.ts";
+import { readUserFile } from "../../base/files.ts";
+import type { Json } from "../../base/json.ts";
+import { locate } from "../../run/project.ts";
+import type { RunRequest, Selector } from "../../run/request.ts";
+import { MAX_VALUE_BYTES } from "../../script/host.ts";
+import type { Input } from "../command.ts";
+import { wantsPlain } from "../output.ts";
+import type { RUN_FLAGS } from "../table/run.ts";
 
 /** What the user gave to `run`. */
 export type RunInput = Input<typeof RUN_FLAGS>;
