@@ -1,7 +1,8 @@
 // Feeds every hook damaged payloads. It runs in a process of its own, since it needs its own state root.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { handleHook, HOOK_EVENTS } from "../../src/host/hooks/mod.ts";
+import { HOOK_EVENTS } from "../../src/host/hooks/definitions.ts";
+import { handleHook } from "../../src/host/hooks/mod.ts";
 import { THREAD } from "../relay/planted.ts";
 import { fieldDamage, runs } from "./damage.ts";
 

@@ -2,7 +2,8 @@ import { Buffer } from "node:buffer";
 import process from "node:process";
 import { messageOf } from "../../base/errors.ts";
 import { choice, readValue } from "../../base/values.ts";
-import { handleHook, HOOK_EVENTS } from "../../host/hooks/mod.ts";
+import { HOOK_EVENTS } from "../../host/hooks/definitions.ts";
+import { handleHook } from "../../host/hooks/mod.ts";
 
 const MAX_PAYLOAD_BYTES = 1024 * 1024;
 

@@ -1,7 +1,5 @@
 import { VARIABLE_PREFIX } from "../../relay/variables.ts";
-
-/** What the payload's `tool_name` begins with for a tool of our MCP server, installed by a plugin or by hand. */
-export const TOOL_PREFIX = "mcp__ultracode__";
+import { LAUNCH_TOOLS, PROBE_TOOLS, TOOL_PREFIX } from "../names.ts";
 
 /** What a `hooks.json` needs to say of one hook. */
 export interface HookDefinition {
@@ -11,8 +9,6 @@ export interface HookDefinition {
   statusMessage: string;
   /** The payload fields that it reads, all of which Codex always sends. */
   fields: readonly string[];
-  /** Whether it also reads `agent_id`, which only a subagent's payload has. It equals that subagent's thread id. */
-  readsAgentId: boolean;
 }
 
 /** The four hooks, by event. */
@@ -21,26 +17,22 @@ export const HOOKS = {
     timeoutSeconds: 20,
     statusMessage: "Checking background jobs",
     fields: ["session_id", "prompt"],
-    readsAgentId: false,
   },
   PreToolUse: {
-    matcher: `^(Bash|${TOOL_PREFIX}(process_start|process_rerun|workflow_run|job_status|job_tail|job_result))$`,
+    matcher: `^(Bash|${TOOL_PREFIX}(${[...LAUNCH_TOOLS, ...PROBE_TOOLS].join("|")}))$`,
     timeoutSeconds: 5,
     statusMessage: "Checking for long work",
     fields: ["session_id", "turn_id", "tool_name", "tool_input"],
-    readsAgentId: true,
   },
   PostToolUse: {
     timeoutSeconds: 20,
     statusMessage: "Checking background jobs",
     fields: ["session_id", "turn_id", "tool_name", "tool_input", "tool_response"],
-    readsAgentId: true,
   },
   Stop: {
     timeoutSeconds: 20,
     statusMessage: "Checking background jobs",
     fields: ["session_id"],
-    readsAgentId: false,
   },
 } as const satisfies Record<string, HookDefinition>;
 

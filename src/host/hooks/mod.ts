@@ -10,8 +10,6 @@ import { onPreToolUse } from "./pre-tool-use.ts";
 import { onStop } from "./stop.ts";
 import { onUserPromptSubmit } from "./user-prompt-submit.ts";
 
-export { HOOK_EVENTS, HOOK_VARIABLES, type HookDefinition, type HookEvent, HOOKS } from "./definitions.ts";
-
 const HANDLERS: Record<HookEvent, (call: HookCall) => Promise<string>> = {
   UserPromptSubmit: onUserPromptSubmit,
   PreToolUse: onPreToolUse,

@@ -1,5 +1,5 @@
 import { isObject } from "../../base/json.ts";
-import { TOOL_PREFIX } from "./definitions.ts";
+import { LAUNCH_TOOLS, PROBE_TOOLS, TOOL_PREFIX } from "../names.ts";
 
 /** Something that a tool call does to a job of ours. */
 export type JobAction =
@@ -14,9 +14,6 @@ export interface ToolCall {
   isMarkedForeground?: boolean;
   searchesMemory?: boolean;
 }
-
-const LAUNCH_TOOLS = ["process_start", "process_rerun", "workflow_run"];
-const PROBE_TOOLS = ["job_status", "job_tail", "job_result"];
 
 /** Reads the call in a payload. Undefined for any other tool, and for a command that cannot be parsed. */
 export async function readToolCall(payload: Record<string, unknown>): Promise<ToolCall | undefined> {

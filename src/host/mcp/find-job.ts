@@ -9,7 +9,7 @@ import { workflowStatus } from "../../jobs/workflow/settle.ts";
 import { ownerOf } from "../../relay/mod.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { McpCaller } from "./caller.ts";
-import type { JobHandle } from "./job-kind.ts";
+import type { JobHandle } from "./job-handle.ts";
 import { processJob } from "./process-job.ts";
 import { workflowJob } from "./workflow-job.ts";
 

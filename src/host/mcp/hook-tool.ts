@@ -1,7 +1,8 @@
 import type { CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { handleHook, HOOK_EVENTS } from "../hooks/mod.ts";
-import { HOOK_TOOL } from "./names.ts";
+import { HOOK_EVENTS } from "../hooks/definitions.ts";
+import { handleHook } from "../hooks/mod.ts";
+import { HOOK_TOOL } from "../names.ts";
 
 /** Adds the tool behind the plugin's hooks. Its input is the event's name and the fields of its payload. */
 export function registerHookTool(server: McpServer): void {

@@ -1,7 +1,7 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { findJob, listJobs, ownsJob } from "./find-job.ts";
-import type { Reading } from "./job-kind.ts";
+import type { Reading } from "./job-handle.ts";
 import { type Tool, tool } from "./tool.ts";
 
 const DEFAULT_BYTES = 16 * 1024;

@@ -3,7 +3,7 @@ import { cancelProcessJob } from "../../jobs/process/cancel.ts";
 import { processJobResult, tailProcessJob } from "../../jobs/process/output.ts";
 import { processJobStatus } from "../../jobs/process/status.ts";
 import { bounded } from "./bounded.ts";
-import type { JobHandle } from "./job-kind.ts";
+import type { JobHandle } from "./job-handle.ts";
 
 function withBoundedJob(record: { job: object }): object {
   return { ...record, job: bounded(record.job) };

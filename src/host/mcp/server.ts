@@ -5,11 +5,11 @@ import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/s
 import { messageOf } from "../../base/errors.ts";
 import { codexHome, stateRoot } from "../../base/homes.ts";
 import { VERSION } from "../../base/product.ts";
+import { SERVER_NAME } from "../names.ts";
 import { bounded } from "./bounded.ts";
 import { callerFrom } from "./caller.ts";
 import { registerHookTool } from "./hook-tool.ts";
 import { JOB_TOOLS } from "./job-tools.ts";
-import { SERVER_NAME } from "./names.ts";
 import { PROCESS_TOOLS } from "./process-tools.ts";
 import { WORKFLOW_TOOL } from "./workflow-tool.ts";
 

@@ -6,7 +6,7 @@ import { workflowResult } from "../../jobs/workflow/result.ts";
 import { waitForWorkflow, workflowStatus } from "../../jobs/workflow/settle.ts";
 import { plainLines } from "../../view/plain.ts";
 import { bounded } from "./bounded.ts";
-import type { JobHandle, Reading } from "./job-kind.ts";
+import type { JobHandle, Reading } from "./job-handle.ts";
 import { WORKFLOW_TRUST } from "./trust.ts";
 
 const TAILED_EVENTS = 40;

@@ -9,12 +9,12 @@ import { prettyJson } from "../../base/json.ts";
 import { VERSION } from "../../base/product.ts";
 import type { HostConfig } from "../codex-config.ts";
 import { type HookDefinition, HOOKS } from "../hooks/definitions.ts";
-import { HOOK_TOOL, SERVER_NAME } from "../mcp/names.ts";
+import { HOOK_TOOL, SERVER_NAME } from "../names.ts";
 import { MANIFEST_PATH, PLUGIN_NAME } from "./layout.ts";
 import { pluginProgram } from "./program.ts";
 import { forwardedVariables } from "./variables.ts";
 
-const SKILLS = { start, status, tail, result, cancel, rerun };
+const JOB_SKILLS = { start, status, tail, result, cancel, rerun };
 const DESCRIPTION = "Runs long commands and multi-agent workflows in the background, and wakes Codex when they end.";
 
 /** Longer than a `job_status` wait, a dry run's computing or a slow launch. */
@@ -46,7 +46,7 @@ export function pluginContents(config: HostConfig): PluginContents {
   const hooks = Object.entries(HOOKS).map(([event, definition]) => [event, [hookGroup(event, definition)]]);
   const files = {
     ...program,
-    ...Object.fromEntries(Object.entries(SKILLS).map(([name, text]) => [`skills/${name}/SKILL.md`, text])),
+    ...Object.fromEntries(Object.entries(JOB_SKILLS).map(([name, text]) => [`skills/${name}/SKILL.md`, text])),
     ".mcp.json": prettyJson({ mcpServers: { [SERVER_NAME]: server } }),
     "hooks/hooks.json": prettyJson({ hooks: Object.fromEntries(hooks) }),
   };
