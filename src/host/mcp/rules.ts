@@ -9,7 +9,7 @@ import type { McpCaller } from "./caller.ts";
 const SYSTEM_CONFIG = "/etc/codex";
 const MAX_COMMANDS = 200;
 
-interface Verdict {
+interface RulesAnswer {
   decision?: string;
   matchedRules: { prefixRuleMatch?: { decision: string; justification?: string } }[];
 }
@@ -22,8 +22,8 @@ function ruleFiles(cwd: string): string[] {
 
 /** `argv`, and each command that it would run through a shell or a wrapper such as `env`. */
 async function commandsIn(argv: string[]): Promise<string[][]> {
-  const { shellCommands } = await import("./shell-commands.ts");
-  const commands = new Map(shellCommands(argv).map((words) => [JSON.stringify(words), words]));
+  const { commandForms } = await import("./command-forms.ts");
+  const commands = new Map(commandForms(argv).map((words) => [JSON.stringify(words), words]));
   if (commands.size <= MAX_COMMANDS) return [...commands.values()];
   throw invalidInput(`The line has more than ${MAX_COMMANDS} commands to check against the user's rules. Shorten it.`);
 }
@@ -34,7 +34,7 @@ export async function checkRules(argv: string[], caller: McpCaller): Promise<voi
   if (!files.length) return;
   for (const words of await commandsIn(argv)) {
     const check = ["execpolicy", "check", "--resolve-host-executables", ...files, "--", ...words];
-    const { decision = "allow", matchedRules }: Verdict = JSON.parse(await runCodex(caller.codex(), check));
+    const { decision = "allow", matchedRules }: RulesAnswer = JSON.parse(await runCodex(caller.codex(), check));
     if (decision === "allow") continue;
     const reason = matchedRules.map((rule) => rule.prefixRuleMatch).find((rule) => rule?.decision === decision);
     const what = `${preview(shellCommand(words))}${reason?.justification ? ` (${preview(reason.justification)})` : ""}`;

@@ -44,6 +44,18 @@ function unwrap([name = "", ...args]: string[], depth = 0): string[] {
   return start === -1 ? [name, ...args] : unwrap(args.slice(start), depth + 1);
 }
 
+/** The words of a node, if it is a command. */
+export function wordsOf(node: SyntaxNode): string[] | undefined {
+  if (node.type !== "Command" || !node.name) return undefined;
+  return [node.name, ...node.args].map((word) => word.type === "Word" ? word.value : word.text);
+}
+
+/** The parsed script that a command runs, if it is a shell with `-c`. */
+export function scriptGivenTo(name: string, args: string[]): SyntaxNode | undefined {
+  const flag = SHELLS.includes(basename(name)) ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
+  return flag === -1 ? undefined : parse(args[flag + 1] ?? "");
+}
+
 function collect(node: SyntaxNode, context: Context, found: SimpleCommand[]): void {
   if (node.type === "Script" && node.errors?.length) throw new SyntaxError(node.errors[0]!.message);
   if (node.type === "Statement" && node.background) context = { ...context, isBackground: true };
@@ -56,13 +68,12 @@ function collect(node: SyntaxNode, context: Context, found: SimpleCommand[]): vo
       (child) => void (child === node.clause || collect(child, { ...context, isRepeated }, found)),
     );
   }
-  if (node.type === "Command" && node.name) {
-    const words = [node.name, ...node.args].map((word) => word.type === "Word" ? word.value : word.text);
+  const words = wordsOf(node);
+  if (words) {
     const [name = "", ...args] = unwrap(words);
-    const program = basename(name);
-    const scriptFlag = SHELLS.includes(program) ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
-    if (scriptFlag === -1) found.push({ program, args, ...context });
-    else collect(parse(args[scriptFlag + 1] ?? ""), context, found);
+    const script = scriptGivenTo(name, args);
+    if (script) collect(script, context, found);
+    else found.push({ program: basename(name), args, ...context });
   }
   forEachChild(node, (child) => collect(child, context, found));
 }
