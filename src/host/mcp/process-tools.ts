@@ -34,12 +34,9 @@ async function checkedLaunch(
 }
 
 function launchReply(record: JobRecord): object {
-  const { completedAt, ownerThreadId, notification } = record.job;
-  const isAnnounced = Boolean(ownerThreadId) && notification?.status !== "disabled";
-  return {
-    ...bounded(record),
-    next: completedAt ? "The job has ended already. Read it with job_result." : afterLaunch(isAnnounced),
-  };
+  const { job } = record;
+  const next = job.completedAt ? "The job has ended already. Read it with job_result." : afterLaunch(job);
+  return { ...bounded(record), next };
 }
 
 const start = tool({

@@ -7,7 +7,7 @@ import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
 import { resumedRunId } from "../../jobs/workflow/run-named.ts";
-import { ownerOf, readRelay } from "../../relay/mod.ts";
+import { readRelay } from "../../relay/mod.ts";
 import { flagFor, grantsOf } from "../../run/grants.ts";
 import { planRun } from "../../run/plan.ts";
 import type { RunPlan, RunRequest, Selector } from "../../run/request.ts";
@@ -31,6 +31,12 @@ function selectorOf({ name, script, scriptFile }: WorkflowInput, caller: McpCall
   return given[0] as Selector | undefined;
 }
 
+/** The flag of `run` that selects the same workflow, unless only its file can. */
+function selectingWords({ selector, resumeFromRunId }: RunRequest): string[] | undefined {
+  if (selector && "name" in selector) return ["--name", selector.name];
+  return resumeFromRunId ? ["--resume-from-run-id", resumeFromRunId] : undefined;
+}
+
 /** Plans the run. A saved workflow that awaits its review is left to the user, with the command that shows it. */
 async function planUnreviewed(request: RunRequest): Promise<RunPlan> {
   try {
@@ -39,12 +45,7 @@ async function planUnreviewed(request: RunRequest): Promise<RunPlan> {
     if (!(error instanceof WorkflowError) || error.reason !== "workflow_permission_denied") throw error;
     const { options, cwd, found, script } = await resolveRequest(request);
     if (options.permission === "deny") throw new UserError(`The user's settings deny running ${script.meta.name}.`);
-    const { selector, resumeFromRunId } = request;
-    const what = selector && "name" in selector
-      ? ["--name", selector.name]
-      : resumeFromRunId
-      ? ["--resume-from-run-id", resumeFromRunId]
-      : [found.path ?? "<the script>"];
+    const what = selectingWords(request) ?? [found.path ?? "<the script>"];
     const grants = Object.entries(grantsOf(options)).flatMap(([name, value]) => flagFor(name, value));
     const command = shellCommand([PRODUCT, "run", "--accept-llm-guide=v1", "--cwd", cwd, ...what, ...grants]);
     throw new UserError(
@@ -77,7 +78,6 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   // A repository that appears above the project later is not one that was checked.
   const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectDirectories(cwd).at(-1)!) };
   const record = await launchWorkflowJob(plan, { env, caller: caller.thread, flags: { goalMode, noNotify } });
-  const isAnnounced = Boolean(ownerOf(caller.thread)) &&
-    readRelay(dirname(record.metadataPath))?.notification.status !== "disabled";
-  return { ...reply(record), grants: grantsOf(plan.options), next: afterLaunch(isAnnounced) };
+  const next = afterLaunch(readRelay(dirname(record.metadataPath)));
+  return { ...reply(record), grants: grantsOf(plan.options), next };
 }
