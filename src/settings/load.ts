@@ -51,12 +51,7 @@ async function readOverrides(file: string): Promise<unknown> {
 export async function loadSettings(): Promise<Settings> {
   const file = join(stateRoot(), "settings.json");
   const overrides = existsSync(file) ? await readOverrides(file) : {};
-  const { workflow: { background, ...workflow }, codex: { tiers, ...codex } } = overlay(
-    SHAPE,
-    packaged,
-    overrides,
-    file,
-    [],
-  ) as typeof packaged;
+  const merged = overlay(SHAPE, packaged, overrides, file, []) as typeof packaged;
+  const { workflow: { background, ...workflow }, codex: { tiers, ...codex } } = merged;
   return { run: { ...workflow, ...codex } as Settings["run"], background, tiers };
 }

@@ -18,25 +18,15 @@ export function clockTime(milliseconds: number): string {
   return minutes ? `${minutes}m ${rest(seconds)}s` : `${seconds}s`;
 }
 
+/** The time that is left, rounded up, so that it reads `0s` only when none is. */
+export function countdown(milliseconds: number): string {
+  return clockTime(milliseconds + 999);
+}
+
 /** Like `clockTime`, but finer for short times: `340ms`, `7.2s`. */
 export function measuredTime(milliseconds: number): string {
   if (milliseconds < 1000) return `${Math.max(0, Math.round(milliseconds))}ms`;
   return milliseconds < 59_950 ? `${(milliseconds / 1000).toFixed(1)}s` : clockTime(Math.max(60_000, milliseconds));
-}
-
-/** The items with each key, in the order in which the keys first appear. */
-export function groupedBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
-
-/** The sum of one figure of each item. */
-export function sumOf<Item>(items: readonly Item[], figure: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + figure(item), 0);
 }
 
 /** An answer or a result for people: text as it is, and anything else as indented JSON. */

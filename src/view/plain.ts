@@ -36,6 +36,15 @@ function startLines(event: ProgressEvent<"workflow.started">): Line[] {
   ];
 }
 
+function completionLines(event: ProgressEvent<"workflow.agent.completed">): Line[] {
+  const cost = [seconds(event.elapsedMs), counted(event.tokens, "token"), counted(event.toolCalls, "tool call")];
+  const facts = [`${event.completedAgentCount}/${event.knownAgentCount}`, ...event.cached ? [] : cost];
+  return [
+    `${event.summary} (${facts.join(", ")}): ${preview(event.resultPreview, 80)}`,
+    ...event.preservedWorktrees.map(({ path }) => `Its worktree is kept: ${path}`),
+  ].map((text) => [agentTag(event), text]);
+}
+
 function failureLines({ failedAgents }: Shortfall): Line[] {
   const lines = failedAgents.slice(0, LISTED_FAILURES).map(({ agentId, label, reason }): Line => [
     "workflow",
@@ -50,10 +59,10 @@ function linesOf(event: ProgressEvent): Line[] {
     case "workflow.started":
       return startLines(event);
     case "workflow.permission.required":
-      return [["permission", `${event.summary} (${event.workflowSource}, ${event.scriptHash})`], [
-        "permission",
-        event.riskSummary,
-      ]];
+      return [
+        ["permission", `${event.summary} (${event.workflowSource}, ${event.scriptHash})`],
+        ["permission", event.riskSummary],
+      ];
     case "workflow.plan.ready":
       return [["plan", `${event.summary}: ${event.planPhases.map(({ title }) => title).join(", ")}`]];
     case "workflow.phase.planned":
@@ -66,19 +75,8 @@ function linesOf(event: ProgressEvent): Line[] {
       return [["heartbeat", event.phase ? `${event.summary} (${event.phase})` : event.summary]];
     case "workflow.agent.queued":
       return [];
-    case "workflow.agent.completed": {
-      const cost = `${seconds(event.elapsedMs)}, ${counted(event.tokens, "token")}, ${
-        counted(event.toolCalls, "tool call")
-      }`;
-      const done = `${event.completedAgentCount}/${event.knownAgentCount}`;
-      return [
-        [
-          agentTag(event),
-          `${event.summary} (${event.cached ? done : `${done}, ${cost}`}): ${preview(event.resultPreview, 80)}`,
-        ],
-        ...event.preservedWorktrees.map(({ path }): Line => [agentTag(event), `Its worktree is kept: ${path}`]),
-      ];
-    }
+    case "workflow.agent.completed":
+      return completionLines(event);
     case "workflow.agent.started":
     case "workflow.agent.activity":
     case "workflow.agent.retrying":

@@ -12,7 +12,7 @@ export interface LaunchCheck {
 }
 
 /** Where and how a built-in would run. Its args have been checked. */
-export interface Launch {
+export interface BuiltinRun {
   cwd: string;
   args: Json | undefined;
   options: RunOptions;
@@ -25,7 +25,7 @@ export function missingGrant(builtin: string | null, { agentFileWrite }: RunOpti
     : [];
 }
 
-async function checkReview({ cwd, args = {}, options }: Launch): Promise<LaunchCheck> {
+async function checkReview({ cwd, args = {}, options }: BuiltinRun): Promise<LaunchCheck> {
   const [{ collectEvidence, evidenceSummary }, { shardsWithin }] = await Promise.all([
     import("../workspace/evidence.ts"),
     import("./builtin/code-review/capacity.ts"),
@@ -37,6 +37,6 @@ async function checkReview({ cwd, args = {}, options }: Launch): Promise<LaunchC
 }
 
 /** Checks what a built-in needs from the project and the flags. Rejects a `diffBaseRef` that does not resolve. */
-export async function checkLaunch(builtin: string | null, launch: Launch): Promise<LaunchCheck> {
+export async function checkLaunch(builtin: string | null, launch: BuiltinRun): Promise<LaunchCheck> {
   return builtin === "code-review" ? await checkReview(launch) : { obstacles: missingGrant(builtin, launch.options) };
 }

@@ -1,4 +1,4 @@
-import { sumOf } from "../format.ts";
+import { sumOf } from "../../base/collections.ts";
 import { dotted, repeated, type Row, span, type Style } from "./row.ts";
 import type { LiveAgent } from "./state.ts";
 

@@ -1,5 +1,5 @@
 // What a screen that is too small for everything shows.
-import { groupedBy } from "../format.ts";
+import { groupedBy } from "../../base/collections.ts";
 import type { LiveAgent, LivePhase, LiveState } from "./state.ts";
 
 function isActive({ standing: { state } }: LiveAgent): boolean {

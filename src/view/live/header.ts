@@ -1,11 +1,11 @@
 import { counted } from "../../base/text.ts";
-import { clockTime, compactCount } from "../format.ts";
+import { clockTime, compactCount, countdown } from "../format.ts";
 import { bar, censusBar, censusOf, censusRow } from "./census.ts";
 import { type Frame, spinner } from "./frame.ts";
 import { clip, dotted, type Row, type Span, span, spread, type Style } from "./row.ts";
-import type { Verdict } from "./state.ts";
+import type { RunEnding } from "./state.ts";
 
-const VERDICTS: Record<Verdict, [sign: string, words: string, style: Style]> = {
+const ENDINGS: Record<RunEnding, [sign: string, words: string, style: Style]> = {
   completed: ["✓", "completed", "green"],
   partial: ["!", "partial result", "yellow"],
   failed: ["✗", "failed", "red"],
@@ -16,7 +16,7 @@ const VERDICTS: Record<Verdict, [sign: string, words: string, style: Style]> = {
 function status(frame: Frame): [sign: Span, words: Span] {
   const { end, isCancelling, isPaused, limitEndsAt } = frame.state;
   if (end) {
-    const [sign, words, style] = VERDICTS[end.verdict];
+    const [sign, words, style] = ENDINGS[end.how];
     return [span(sign, style), span(words, style)];
   }
   if (isCancelling) return [spinner(frame), span("cancelling", "yellow")];
@@ -66,7 +66,7 @@ function alertRows({ state: { started, end, isPaused, limitEndsAt }, now }: Fram
   if (end) return [];
   const wait = (limitEndsAt ?? 0) - now;
   return [
-    limitEndsAt && `At a usage limit: trying again ${wait > 0 ? `in ${clockTime(wait + 999)}` : "now"}`,
+    limitEndsAt && `At a usage limit: trying again ${wait > 0 ? `in ${countdown(wait)}` : "now"}`,
     isPaused && "Paused: running agents finish, and no other starts",
     started?.drift && `Drift: ${started.drift}`,
   ].flatMap((alert) => alert ? [[span(`  ${alert}`, "yellow")]] : []);

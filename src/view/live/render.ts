@@ -33,12 +33,12 @@ function bodyRows(frame: Frame, room: number): Row[] {
   const inner = state.phases.size + state.agents.size <= room ? room : Math.max(1, room - 1);
   const phases = choosePhases(state, Math.max(Math.ceil(inner / 3), inner - state.agents.size));
   const agents = chooseAgents(phases.flatMap((phase) => phase.agents), inner - phases.length);
-  const hidden = [[state.agents.size - agents.size, "more agent"], [
-    state.phases.size - phases.length,
-    "more phase",
-  ]] as const;
-  const rest = hidden.filter(([count]) => count).map(([count, noun]) => counted(count, noun)).join(", ");
-  return [...tableRows(frame, phases, agents), ...rest ? [[span(`  … ${rest}`, "dim")]] : []];
+  const more = (count: number, noun: string): string[] => count ? [counted(count, `more ${noun}`)] : [];
+  const hidden = [
+    ...more(state.agents.size - agents.size, "agent"),
+    ...more(state.phases.size - phases.length, "phase"),
+  ];
+  return [...tableRows(frame, phases, agents), ...hidden.length ? [[span(`  … ${hidden.join(", ")}`, "dim")]] : []];
 }
 
 /** The screen at the time `now`: at most `height` lines, each narrower than `width`. `hint` says how to leave. */

@@ -1,4 +1,5 @@
 import stringWidth from "string-width";
+import { sumOf } from "../../base/collections.ts";
 import { inert, preview } from "../../base/text.ts";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, cyan: 36 };
@@ -30,9 +31,8 @@ export function repeated(character: string, count: number, style?: Style): Span 
   return { text: character.repeat(width), width, style };
 }
 
-/** How many cells a row takes. */
-export function widthOf(row: Row): number {
-  return row.reduce((sum, { width }) => sum + width, 0);
+function widthOf(row: Row): number {
+  return sumOf(row, ({ width }) => width);
 }
 
 function cut({ text, style }: Span, room: number): Span {

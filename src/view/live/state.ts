@@ -34,7 +34,7 @@ export interface LivePhase {
 }
 
 /** How a run ended. `died` means that its worker did. */
-export type Verdict = "completed" | "partial" | "failed" | "cancelled" | "died";
+export type RunEnding = "completed" | "partial" | "failed" | "cancelled" | "died";
 
 /** All that the live view shows. */
 export interface LiveState {
@@ -46,7 +46,7 @@ export interface LiveState {
   tokens: number;
   droppedItemCount: number;
   limitEndsAt?: number;
-  end?: { verdict: Verdict; at: number };
+  end?: { how: RunEnding; at: number };
   earlierAttemptTokens: number;
   budgetSpent: number;
   firstEventAt?: number;
@@ -150,10 +150,10 @@ function applyToRun(state: LiveState, event: ProgressEvent, at: number): void {
       break;
     case "workflow.completed":
       state.tokens = event.tokens;
-      state.end = { verdict: event.partial ? "partial" : "completed", at };
+      state.end = { how: event.partial ? "partial" : "completed", at };
       break;
     case "workflow.failed":
-      state.end = { verdict: event.reason === "workflow_aborted" ? "cancelled" : "failed", at };
+      state.end = { how: event.reason === "workflow_aborted" ? "cancelled" : "failed", at };
       return addRecent(state, event.summary);
     case "workflow.retrying":
       state.retry = { index: event.retryIndex, limit: event.retryLimit };
@@ -172,5 +172,5 @@ export function applyEvent(state: LiveState, event: ProgressEvent): void {
 
 /** Notes that the worker died, which no event can say. */
 export function applyDeath(state: LiveState): void {
-  state.end = { verdict: "died", at: state.lastEventAt };
+  state.end = { how: "died", at: state.lastEventAt };
 }

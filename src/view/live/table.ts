@@ -1,5 +1,6 @@
+import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
-import { clockTime, compactCount, sumOf } from "../format.ts";
+import { clockTime, compactCount, countdown } from "../format.ts";
 import { type Census, censusOf, censusRow } from "./census.ts";
 import { type Frame, spinner } from "./frame.ts";
 import { column, type Row, type Span, span, spread } from "./row.ts";
@@ -40,7 +41,7 @@ function agentLook(frame: Frame, { standing, retries }: LiveAgent): [sign: Span,
   }
   const wait = standing.retryAt - frame.now;
   return wait > 0
-    ? [span("↻", "yellow"), span(`retry ${retries} in ${clockTime(wait + 999)}: `, "yellow"), span(standing.text)]
+    ? [span("↻", "yellow"), span(`retry ${retries} in ${countdown(wait)}: `, "yellow"), span(standing.text)]
     : [spinner(frame), span(`retry ${retries} `, "yellow"), span(`after: ${standing.text}`, "dim")];
 }
 
@@ -51,7 +52,7 @@ function phaseSign(frame: Frame, phase: LivePhase, { total, active, queued, fail
   if (!end && active) return spinner(frame);
   if (!end && (queued || (!total && phase === currentPhase))) return span("○", "cyan");
   if (failed) return failed === total ? span("✗", "red") : span("!", "yellow");
-  const endedHere = end && phase === currentPhase && end.verdict !== "completed" && end.verdict !== "partial";
+  const endedHere = end && phase === currentPhase && end.how !== "completed" && end.how !== "partial";
   return endedHere ? span("■", "yellow") : span("✓", "green");
 }
 

@@ -1,6 +1,7 @@
+import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
 import { totalTokens } from "../../engine/usage.ts";
-import { compactCount, measuredTime, sumOf } from "../format.ts";
+import { compactCount, measuredTime } from "../format.ts";
 import type { AgentAccount } from "../stored/account.ts";
 import { agentRow, type Timeline } from "./agent.ts";
 import { legend, type Look, lookOf } from "./charts.ts";
@@ -58,15 +59,13 @@ export function timelineSection(timeline: Timeline): Content {
   const { source: { run }, scale } = timeline;
   if (!run.agents.length) return section("timeline", "Timeline", tag("p.note", "The script has called no agent."));
   const present = new Set(run.agents.map(lookOf));
-  const keys = LOOKS.filter((look) => look === "queued" || present.has(look)).map((
-    look,
-  ): [string, string] => [look, look]);
+  const keyed = LOOKS.filter((look) => look === "queued" || present.has(look));
   return section(
     "timeline",
     "Timeline",
     tag(
       "div.toolbar",
-      legend(...keys, ["critical", "critical path"]),
+      legend(...keyed.map((look): [string, string] => [look, look]), ["critical", "critical path"]),
       controls(LOOKS.filter((look) => present.has(look))),
     ),
     tag(
