@@ -76,3 +76,11 @@ Deno.test("a notice that finds no Codex names the variable that chooses one", as
   assert.match(skipped, /name its binary with CODEX_PROCESS_JOBS_CODEX_BIN/);
   assert.doesNotMatch(skipped, /--command/);
 });
+
+Deno.test("help does not offer --cwd as a project to a command that finds its run by id", async () => {
+  await using world = await createWorld();
+  for (const command of ["verify", "worktrees diff", "worktrees apply", "inspect"]) {
+    assert.match((await world.cli(...command.split(" "), "--help")).stdout, /--cwd DIR +Has no effect/, command);
+  }
+  assert.match((await world.cli("workflows", "--help")).stdout, /--cwd DIR +The project directory/);
+});

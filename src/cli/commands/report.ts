@@ -9,7 +9,7 @@ import { verdictOf } from "../../view/report/verdict.ts";
 import { promptOf } from "../../view/stored/account.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
-import type { PAGE_FLAGS } from "../table/views.ts";
+import type { REPORT_FLAGS } from "../table/views.ts";
 import { accountNamed, notesOf } from "./shared/stored-run.ts";
 
 function writePage(path: string, page: string): void {
@@ -29,7 +29,7 @@ function writePage(path: string, page: string): void {
 }
 
 /** `report` */
-export async function main({ flags, operands: [job] }: Input<typeof PAGE_FLAGS>): Promise<number> {
+export async function main({ flags, operands: [job] }: Input<typeof REPORT_FLAGS>): Promise<number> {
   const run = await accountNamed(job!);
   const { runId, directory, status } = run;
   const reportPath = resolve(flags["output-path"] ?? join(directory, "report.html"));

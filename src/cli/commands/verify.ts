@@ -2,10 +2,10 @@ import { runNamed } from "../../jobs/workflow/run-named.ts";
 import { verifyRun } from "../../journal/verify.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
-import type { REPORT_FLAGS } from "../table/run.ts";
+import type { STORED_RUN_FLAGS } from "../table/shared.ts";
 
 /** `verify`. */
-export async function main({ flags, operands: [run] }: Input<typeof REPORT_FLAGS>): Promise<number> {
+export async function main({ flags, operands: [run] }: Input<typeof STORED_RUN_FLAGS>): Promise<number> {
   const record = verifyRun(await runNamed(run!));
   const { runId, damage, entryCount, valueCount, endState } = record;
   const verdict = damage

@@ -3,7 +3,7 @@ import { projectDirectory } from "../../run/project.ts";
 import { type ListedWorkflow, listWorkflows } from "../../workflows/saved.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
-import type { REPORT_FLAGS } from "../table/run.ts";
+import type { PROJECT_FLAGS } from "../table/shared.ts";
 
 function lineOf({ name, source, shadowed, description, whenToUse, error }: ListedWorkflow): string {
   const about = error ? [`does not load: ${error}`] : [description, whenToUse && `Use for: ${whenToUse}`];
@@ -12,7 +12,7 @@ function lineOf({ name, source, shadowed, description, whenToUse, error }: Liste
 }
 
 /** `workflows`. */
-export function main({ flags }: Input<typeof REPORT_FLAGS>): number {
+export function main({ flags }: Input<typeof PROJECT_FLAGS>): number {
   const cwd = projectDirectory(flags.cwd);
   const workflows = listWorkflows(cwd);
   const record = { kind: "ultracode.workflows", version: 1, cwd, count: workflows.length, workflows };

@@ -2,7 +2,7 @@ import { choice, DIRECTORY, FILE, integer, text } from "../../base/values.ts";
 import { STOP_SIGNALS } from "../../jobs/signals.ts";
 import { type Command, command } from "../command.ts";
 import { duration } from "./duration.ts";
-import { CWD_FLAG, PLAIN_FLAGS } from "./shared.ts";
+import { PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
 
 /** The flags of every command that is about one background workflow. */
 export const JOB_FLAGS = {
@@ -11,8 +11,7 @@ export const JOB_FLAGS = {
   "result-path": { type: FILE, summary: "Read the result from this file instead" },
   "progress-path": { type: FILE, summary: "Read the progress from this file instead" },
   "pid-path": { type: FILE, summary: "Read the worker's pid from this file instead" },
-  "cwd": { type: DIRECTORY, summary: "Has no effect: an id names its job in any project" },
-  ...PLAIN_FLAGS,
+  ...STORED_RUN_FLAGS,
 };
 
 /** The flags of a command that only looks at a job, and so takes the newest when none is named. */
@@ -57,7 +56,7 @@ export const CANCEL_FLAGS = {
 };
 
 /** The flags of `jobs`. */
-export const LIST_FLAGS = { all: { summary: "List the jobs of every project" }, ...CWD_FLAG, ...PLAIN_FLAGS };
+export const LIST_FLAGS = { all: { summary: "List the jobs of every project" }, ...PROJECT_FLAGS };
 
 /** The flags of `archive`. */
 export const ARCHIVE_FLAGS = {

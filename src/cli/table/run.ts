@@ -3,7 +3,7 @@ import { DIALECTS } from "../../script/script.ts";
 import { CODEX_SETTINGS, WORKFLOW_SETTINGS as SETTING } from "../../settings/types.ts";
 import { type Command, command } from "../command.ts";
 import { LAUNCH_FLAGS } from "./launch.ts";
-import { CODEX_FLAGS, CWD_FLAG, PLAIN_FLAGS } from "./shared.ts";
+import { CODEX_FLAGS, CWD_FLAG, IGNORED_CWD_FLAG, PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
 
 const TOKENS: ValueType<number> = {
   placeholder: "TOKENS",
@@ -65,13 +65,10 @@ export const RUN_FLAGS = {
 };
 
 /** The flags of `setup`. */
-export const SETUP_FLAGS = { ...CODEX_FLAGS, ...CWD_FLAG, ...PLAIN_FLAGS };
-
-/** The flags of commands that only read or change what is stored. */
-export const REPORT_FLAGS = { ...CWD_FLAG, ...PLAIN_FLAGS };
+export const SETUP_FLAGS = { ...CODEX_FLAGS, ...PROJECT_FLAGS };
 
 /** The flags of `runs`. */
-export const RUNS_FLAGS = { all: { summary: "List the runs of every project" }, ...REPORT_FLAGS };
+export const RUNS_FLAGS = { all: { summary: "List the runs of every project" }, ...PROJECT_FLAGS };
 
 /** Commands that start workflows or work on stored runs. */
 export const RUN_COMMANDS: Command[] = [
@@ -91,42 +88,42 @@ export const RUN_COMMANDS: Command[] = [
   command({
     name: "workflows",
     summary: "List the workflows that --name can run here",
-    flags: REPORT_FLAGS,
+    flags: PROJECT_FLAGS,
     load: () => import("../commands/workflows.ts"),
   }),
   command({
     name: "verify",
     summary: "Check a run's journal and stored values, and name the first damage",
     operands: ["<run>"],
-    flags: REPORT_FLAGS,
+    flags: STORED_RUN_FLAGS,
     load: () => import("../commands/verify.ts"),
   }),
   command({
     name: "worktrees list",
     summary: "List the worktrees of a run, and what changed in each",
     operands: ["<run>", "[agent]"],
-    flags: REPORT_FLAGS,
+    flags: STORED_RUN_FLAGS,
     load: () => import("../commands/worktrees/list.ts"),
   }),
   command({
     name: "worktrees diff",
     summary: "Print agents' changes as a patch",
     operands: ["<run>", "[agent]"],
-    flags: CWD_FLAG,
+    flags: IGNORED_CWD_FLAG,
     load: () => import("../commands/worktrees/diff.ts"),
   }),
   command({
     name: "worktrees apply",
     summary: "Merge agents' changes into the working tree, each whole or not at all",
     operands: ["<run>", "[agent]"],
-    flags: REPORT_FLAGS,
+    flags: STORED_RUN_FLAGS,
     load: () => import("../commands/worktrees/apply.ts"),
   }),
   command({
     name: "worktrees drop",
     summary: "Delete worktrees, with any changes in them",
     operands: ["<run>", "[agent]"],
-    flags: REPORT_FLAGS,
+    flags: STORED_RUN_FLAGS,
     load: () => import("../commands/worktrees/drop.ts"),
   }),
   command({

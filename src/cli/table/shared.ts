@@ -11,6 +11,17 @@ export const PLAIN_FLAGS = {
 /** The project that a command is about. */
 export const CWD_FLAG = { cwd: { type: DIRECTORY, summary: "The project directory (default: the current one)" } };
 
+/** For a command that is given an id. It is accepted, so that one set of flags can be passed to every command. */
+export const IGNORED_CWD_FLAG = {
+  cwd: { type: DIRECTORY, summary: "Has no effect: an id names its job in any project" },
+};
+
+/** The flags of a command about one project. */
+export const PROJECT_FLAGS = { ...CWD_FLAG, ...PLAIN_FLAGS };
+
+/** The flags of a command about one stored run. */
+export const STORED_RUN_FLAGS = { ...IGNORED_CWD_FLAG, ...PLAIN_FLAGS };
+
 /** Which Codex and which model. */
 export const CODEX_FLAGS = {
   "model": { type: text("MODEL"), summary: "The model of agents that name none (default: Codex's)" },

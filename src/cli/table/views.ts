@@ -1,25 +1,22 @@
 import { FILE } from "../../base/values.ts";
 import { type Command, command } from "../command.ts";
-import { JOB_FLAGS, LOOKING_FLAGS } from "./jobs.ts";
-import { PLAIN_FLAGS } from "./shared.ts";
+import { LOOKING_FLAGS } from "./jobs.ts";
+import { STORED_RUN_FLAGS } from "./shared.ts";
 
-const { "job-id": jobId, "metadata-path": metadataPath, cwd } = JOB_FLAGS;
+const { "job-id": jobId, "metadata-path": metadataPath, cwd } = LOOKING_FLAGS;
 
 /** The flags of `watch`. */
 export const WATCH_FLAGS = {
   "plain": { summary: "Print plain lines, as into a pipe, instead of the live view" },
   "job-id": jobId,
   "metadata-path": metadataPath,
-  "cwd": LOOKING_FLAGS.cwd,
+  "cwd": cwd,
 };
 
-/** The flags of `inspect`. */
-export const INSPECT_FLAGS = { cwd, ...PLAIN_FLAGS };
-
 /** The flags of `report`. */
-export const PAGE_FLAGS = {
+export const REPORT_FLAGS = {
   "output-path": { type: FILE, summary: "Write this file (default: report.html in the run's directory)" },
-  ...INSPECT_FLAGS,
+  ...STORED_RUN_FLAGS,
 };
 
 /** Commands that show a run to people. */
@@ -35,14 +32,14 @@ export const VIEW_COMMANDS: Command[] = [
     name: "inspect",
     summary: "Print one agent's prompt, tool calls and answer",
     operands: ["<job>", "<agent>"],
-    flags: INSPECT_FLAGS,
+    flags: STORED_RUN_FLAGS,
     load: () => import("../commands/inspect.ts"),
   }),
   command({
     name: "report",
     summary: "Write a run's timeline, costs and answers as one HTML page",
     operands: ["<job>"],
-    flags: PAGE_FLAGS,
+    flags: REPORT_FLAGS,
     load: () => import("../commands/report.ts"),
   }),
 ];

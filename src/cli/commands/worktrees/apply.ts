@@ -6,7 +6,7 @@ import type { Conflict } from "../../../workspace/apply-plan.ts";
 import { type ApplyResult, applyWorktree } from "../../../workspace/apply.ts";
 import type { Input } from "../../command.ts";
 import { printAs } from "../../output.ts";
-import type { REPORT_FLAGS } from "../../table/run.ts";
+import type { STORED_RUN_FLAGS } from "../../table/shared.ts";
 import { describe, isFinished, select, title } from "./shared.ts";
 
 /** A conflict with `changedBy`, the agents that changed its path earlier in the same apply, and what to do about it. */
@@ -49,7 +49,7 @@ function linesOf(name: string, result: Outcome): string[] {
 }
 
 /** `worktrees apply`. Exits 1 if any agent's changes conflict; those of the others are applied all the same. */
-export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Promise<number> {
+export async function main({ flags, operands }: Input<typeof STORED_RUN_FLAGS>): Promise<number> {
   const { runId, chosen, passedOver } = await select(operands, isFinished);
   const running = chosen.find(({ state }) => state === "running");
   if (running) throw new UserError(`${running.agentId} is still working; wait for it, or skip it.`);

@@ -2,11 +2,11 @@ import { UserError } from "../../../base/errors.ts";
 import { removeWorktree } from "../../../workspace/worktree.ts";
 import type { Input } from "../../command.ts";
 import { printAs } from "../../output.ts";
-import type { REPORT_FLAGS } from "../../table/run.ts";
+import type { STORED_RUN_FLAGS } from "../../table/shared.ts";
 import { describe, select, title } from "./shared.ts";
 
 /** `worktrees drop`. */
-export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Promise<number> {
+export async function main({ flags, operands }: Input<typeof STORED_RUN_FLAGS>): Promise<number> {
   const { runId, chosen } = await select(operands);
   const running = chosen.find(({ state }) => state === "running");
   if (running) {

@@ -2,11 +2,11 @@ import { counted } from "../../../base/text.ts";
 import { listChanges } from "../../../workspace/worktree-changes.ts";
 import type { Input } from "../../command.ts";
 import { printAs } from "../../output.ts";
-import type { REPORT_FLAGS } from "../../table/run.ts";
+import type { STORED_RUN_FLAGS } from "../../table/shared.ts";
 import { describe, select, title } from "./shared.ts";
 
 /** `worktrees list`. */
-export async function main({ flags, operands }: Input<typeof REPORT_FLAGS>): Promise<number> {
+export async function main({ flags, operands }: Input<typeof STORED_RUN_FLAGS>): Promise<number> {
   const { runId, chosen } = await select(operands);
   const worktrees = [];
   const lines = chosen.length ? [] : [`[worktrees] ${runId} has none`];
