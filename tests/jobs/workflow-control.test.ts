@@ -109,6 +109,8 @@ Deno.test("pause holds new agents back, skip fails one, and each command gives t
   const unknown = await world.cli("skip", job.jobId, "nobody");
   assert.equal(unknown.code, 1);
   assert.match(unknown.stderr, /No queued or running agent is called "nobody"/);
+  assert.equal((await world.cli("skip", "--progress-path", job.progressPath, "nobody")).stderr, unknown.stderr);
+  assert.match((await world.cli("skip", job.jobId)).stderr, /^skip needs a job and an agent/);
   assertHas((await world.cli("skip", job.jobId, "stuck")).json, { status: "skipped", agentId: "agent_1" });
   await untilEvents(job, "workflow.agent.failed");
   assertHas((await world.cli("status", job.jobId)).json, { paused: true, runningAgents: [], partial: true });

@@ -38,6 +38,11 @@ function fileOf({ flags }: JobInput): string | undefined {
   return flags["result-path"] ?? flags["progress-path"] ?? flags["pid-path"];
 }
 
+/** Whether the first operand or a flag names a job. */
+export function namesJob(input: JobInput): boolean {
+  return (nameOf(input) ?? fileOf(input)) !== undefined;
+}
+
 async function namedJob(input: JobInput): Promise<WorkflowJob> {
   const name = nameOf(input);
   if (name !== undefined) return input.flags["metadata-path"] ? findWorkflowJobAt(name) : await findWorkflowJob(name);
@@ -63,7 +68,7 @@ export async function jobOf(input: JobInput): Promise<WorkflowJob> {
 
 /** For commands that only look: the job that is named, or else the project's newest, which stderr then names. */
 export async function jobOrNewest(input: JobInput): Promise<WorkflowJob> {
-  if ((nameOf(input) ?? fileOf(input)) !== undefined) return await jobOf(input);
+  if (namesJob(input)) return await jobOf(input);
   const job = await newestWorkflowJob(input.flags.cwd ?? ".", callerOf(process.env));
   printError(`[job] Taking the newest job, ${job.jobId} (${preview(job.metadata.workflowName, 60)}).`);
   return job;
