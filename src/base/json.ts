@@ -52,3 +52,18 @@ export function prettyJson(value: unknown): string {
   const indentation = [...widths(value)].reduce((sum, width, index) => sum + 2 * (index + 1) * width, 0);
   return `${JSON.stringify(value, null, indentation > MAX_INDENTATION ? 0 : 2)}\n`;
 }
+
+/** The JSON object in `text`, if it holds one. */
+export function parseObject(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether `value` is a string. */
+export function isText(value: unknown): value is string {
+  return typeof value === "string";
+}

@@ -1,5 +1,5 @@
 /** Names of files that usually hold credentials. `*` stands for any characters but `/`; they match at any depth. */
-export const SECRET_FILE_GLOBS: readonly string[] = [
+const SECRET_FILE_GLOBS: readonly string[] = [
   ".env",
   ".env.*",
   ".env-*",

@@ -30,8 +30,11 @@ export function choice<const T extends string>(...words: T[]): ValueType<T> {
   };
 }
 
-/** A whole number. The default maximum is the longest delay that a timer takes. */
-export function integer(min: number, max = 2 ** 31 - 1): ValueType<number> {
+/** The longest delay that a timer takes. */
+export const MAX_DELAY_MS = 2 ** 31 - 1;
+
+/** A whole number. */
+export function integer(min: number, max = MAX_DELAY_MS): ValueType<number> {
   return {
     placeholder: "N",
     expected: `a whole number from ${min} to ${max}`,

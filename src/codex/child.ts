@@ -86,3 +86,8 @@ export function spawnAppServer<Methods extends MethodTable<Methods> = Requests>(
   });
   return { client, exited };
 }
+
+/** Arguments for a server that needs no plugins or apps, which Codex would otherwise sync as soon as it starts. */
+export const LEAN_ARGUMENTS: string[] = ["plugins", "remote_plugin", "apps"].flatMap((
+  name,
+) => ["-c", `features.${name}=false`]);

@@ -1,9 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
+import { AGENT_VARIABLE } from "../base/product.ts";
 import type { CodexConfig, VariableReferences } from "./protocol.ts";
 import { MARK_VARIABLE } from "./stray-sandboxes.ts";
-
-/** Set to "1" for an agent's app-server, hooks and commands, so that our own hooks know to do nothing. */
-export const AGENT_VARIABLE = "ULTRACODE_FOR_CODEX_AGENT";
 
 const PROVIDERS = "OPENAI|AZURE_OPENAI|ANTHROPIC|GEMINI|GOOGLE|GOOGLE_GENERATIVE_AI|MISTRAL|COHERE|GROQ|XAI|DEEPSEEK|" +
   "OPENROUTER|TOGETHER|FIREWORKS|PERPLEXITY|CEREBRAS|MOONSHOT|DASHSCOPE";

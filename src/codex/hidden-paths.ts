@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isWithin, reachable } from "./paths.ts";
+import { isWithin, reachable } from "../base/paths.ts";
 import type { Places } from "./places.ts";
 
 /** Under the Codex home: credentials, what may quote them, and the user's own conversations. */

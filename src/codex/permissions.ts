@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { JsonObject } from "../base/json.ts";
+import { checkoutRoot, isWithin, reachable, real } from "../base/paths.ts";
 import { AgentError, type AgentSpec } from "../engine/backend.ts";
 import { hiddenPaths } from "./hidden-paths.ts";
-import { checkoutRoot, isWithin, reachable, real } from "./paths.ts";
 import type { Places } from "./places.ts";
 
 /** Where one agent works and what it may touch. */

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { relative } from "node:path";
-import { checkoutRoot, reachable, real } from "./paths.ts";
+import { checkoutRoot, reachable, real } from "../base/paths.ts";
 import { findProjectSecrets } from "./project-secrets.ts";
 
 /** The places that matter to every agent of a run, as real paths. */

@@ -3,8 +3,8 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { projectDirectories } from "../base/directories.ts";
 import { messageOf } from "../base/errors.ts";
+import { isWithin, reachable } from "../base/paths.ts";
 import { AgentError } from "../engine/backend.ts";
-import { isWithin, reachable } from "./paths.ts";
 import type { CodexConfig } from "./protocol.ts";
 
 const DEFAULT_MAX_BYTES = 32_768;

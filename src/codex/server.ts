@@ -1,15 +1,12 @@
 import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers";
 import { isObject } from "../base/json.ts";
-import { spawnAppServer } from "./child.ts";
+import { LEAN_ARGUMENTS, spawnAppServer } from "./child.ts";
 import type { AppServerClient, Notification } from "./client.ts";
 import { serverEnvironment, variablesNamedBy } from "./environment.ts";
 import type { CodexConfig, ThreadNotification } from "./protocol.ts";
 import { Slots } from "./slots.ts";
 import { killStraySandboxes, newMark } from "./stray-sandboxes.ts";
-
-/** Codex syncs plugins and apps as soon as it starts, so they are turned off for the process as well as the thread. */
-const SERVER_ARGUMENTS = ["plugins", "remote_plugin", "apps"].flatMap((name) => ["-c", `features.${name}=false`]);
 
 const UNWANTED_NOTIFICATIONS = [
   "thread/started",
@@ -52,7 +49,7 @@ export class CodexServer {
       const { params } = notification;
       if (isObject(params)) this.#threads.get(params.threadId)?.(notification as ThreadNotification);
     };
-    const { client, exited } = spawnAppServer({ ...options, args: SERVER_ARGUMENTS, onNotification });
+    const { client, exited } = spawnAppServer({ ...options, args: LEAN_ARGUMENTS, onNotification });
     this.client = client;
     this.#exited = exited.then(() => killStraySandboxes(this.mark));
     this.identity = client.initialize(UNWANTED_NOTIFICATIONS);

@@ -1,3 +1,4 @@
+import { agentsNamed } from "../base/agent-name.ts";
 import { invalidInput, WorkflowError } from "../base/errors.ts";
 import { type Ending, isFailure } from "../journal/entries.ts";
 import type { Agent } from "./agent.ts";
@@ -39,9 +40,7 @@ export class Workers {
 
   /** Fails the queued or running agent with this id, number or label, and returns its id. */
   skip(name: string): string {
-    const active = [...this.#active.keys()];
-    const byId = active.filter(({ ref }) => ref.agentId === name || ref.agentId === `agent_${name}`);
-    const [agent, ...others] = byId.length ? byId : active.filter(({ ref }) => ref.label === name);
+    const [agent, ...others] = agentsNamed(name, [...this.#active.keys()], ({ ref }) => ref);
     if (!agent) throw invalidInput(`No queued or running agent is called ${JSON.stringify(name)}.`);
     if (others.length) {
       const ids = [agent, ...others].slice(0, 10).map(({ ref }) => ref.agentId).join(", ");

@@ -3,7 +3,7 @@ import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, r
 import process from "node:process";
 import { invalidInput, UserError } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
-import { isObject } from "../base/json.ts";
+import { isObject, isText, parseObject } from "../base/json.ts";
 
 const MATCHES_NAMED = 5;
 
@@ -43,21 +43,6 @@ export function readRecord<T>(path: string, shape: RecordShape<T>, maxBytes: num
     if (!shape[field]!(record[field])) throw damaged(`its ${field} is missing or not understood`);
   }
   return record as T;
-}
-
-/** The JSON object in `text`, if it holds one. */
-export function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Whether `value` is a string. */
-export function isText(value: unknown): value is string {
-  return typeof value === "string";
 }
 
 /** Whether `value` is a string or null. */

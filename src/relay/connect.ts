@@ -1,7 +1,7 @@
 import { connect } from "node:net";
 import { join } from "node:path";
 import process from "node:process";
-import { type ChildOptions, spawnAppServer } from "../codex/child.ts";
+import { type ChildOptions, LEAN_ARGUMENTS, spawnAppServer } from "../codex/child.ts";
 import { AppServerClient } from "../codex/client.ts";
 import { findCodex } from "../codex/locate.ts";
 import type { RelayClient, RelayRequests } from "./protocol.ts";
@@ -13,8 +13,6 @@ import { type Environment, variable, VARIABLE_PREFIX } from "./variables.ts";
 const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 /** A hook waits for these answers, and the user for the hook. */
 const QUESTION_TIMEOUT_MS = 5000;
-/** Without these a server that is only asked a question would begin to sync plugins and apps. */
-const LEAN_ARGUMENTS = ["plugins", "remote_plugin", "apps"].flatMap((name) => ["-c", `features.${name}=false`]);
 
 /** How to run the Codex of a job. Its hooks learn from the environment that a notifier started it. */
 export function codexProcess(record: RelayRecord): { command: string; cwd: string; env: Environment } {

@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import { codexHome } from "../base/homes.ts";
+import { AGENT_VARIABLE } from "../base/product.ts";
 import { completionModeOf, effectivePreferences } from "./preferences.ts";
 import { isCodexId, type RelayRecord } from "./record.ts";
 import { addToIndex, writeRecord } from "./store.ts";
@@ -54,7 +55,7 @@ export function registerJob(registration: Registration): RelayView {
   const { id, directory, cwd, flags, explicitName, caller, env, codexCommand } = registration;
   const home = resolve(env.CODEX_HOME || codexHome());
   // A workflow's agents are ephemeral threads, which nothing can wake.
-  const ownerThreadId = env.ULTRACODE_FOR_CODEX_AGENT === "1" ? null : ownerOf(caller);
+  const ownerThreadId = env[AGENT_VARIABLE] === "1" ? null : ownerOf(caller);
   const notifyUser = flags.notifyUser ?? effectivePreferences(home).notifyUser;
   const codex = variable(env, "CODEX_BIN") ?? codexCommand;
   const isDisabled = flags.noNotify || isOn(env, "DISABLE_NOTIFY");

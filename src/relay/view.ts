@@ -52,3 +52,8 @@ export function viewOf(record: RelayRecord): RelayView {
     },
   };
 }
+
+/** Whether the end of a job is to be announced to a conversation. */
+export function expectsNotice(job: Partial<Pick<RelayView, "ownerThreadId" | "notification">>): boolean {
+  return Boolean(job.ownerThreadId) && job.notification?.status !== "disabled";
+}

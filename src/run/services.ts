@@ -30,7 +30,7 @@ export async function projectServices(plan: RunPlan): Promise<Omit<Services, "ba
       remove: async (worktree) => (await worktrees()).removeWorktree(worktree),
     },
     setTimer(fire: () => void, delayMs: number): () => void {
-      const timer = setTimeout(fire, Math.min(delayMs, 2 ** 31 - 1));
+      const timer = setTimeout(fire, delayMs);
       return () => clearTimeout(timer);
     },
   };

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { agentsNamed } from "../base/agent-name.ts";
 import { invalidInput } from "../base/errors.ts";
 import type { MadeWorktree } from "../journal/history.ts";
 import { readLegacy } from "../journal/inherit.ts";
@@ -36,12 +37,9 @@ export function worktreesOf(runDirectory: string): RunWorktree[] {
 /** The worktrees of the agent with this id, number or label, or at this path. */
 export function worktreesNamed(runDirectory: string, name: string): RunWorktree[] {
   const all = worktreesOf(runDirectory);
-  const exact = all.filter(({ agentId, worktree }) =>
-    [name, `agent_${name}`].includes(agentId!) || worktree.path === name
-  );
-  const labelled = all.filter(({ label }) => label === name);
-  const current = labelled.filter(({ state }) => state !== "superseded");
-  const matches = [exact, current, labelled].find((list) => list.length);
+  const named = agentsNamed(name, all, (one) => one);
+  const current = named.filter(({ state }) => state !== "superseded");
+  const matches = [all.filter(({ worktree }) => worktree.path === name), current, named].find((list) => list.length);
   if (matches) return matches;
   throw invalidInput(`${basename(runDirectory)} has no worktree of ${JSON.stringify(name)}; see worktrees list.`);
 }

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { cutToLines } from "./context-text.ts";
-import type { EvidenceFile, FileDiff } from "./evidence-types.ts";
+import type { FileChange, FileDiff } from "./evidence-types.ts";
 import { fileHeader, quotePath } from "./patch-stream.ts";
 
 /** As much of one diff as the context shows. */
@@ -15,7 +15,7 @@ export interface ShownDiff {
 const MIN_SHARE_BYTES = 2000;
 const MIN_HUNK_BYTES = 200;
 
-function header({ path, oldPath }: EvidenceFile, { ref, oldMode, newMode }: FileDiff): string {
+function header({ path, oldPath }: FileChange, { ref, oldMode, newMode }: FileDiff): string {
   const modes = oldMode === newMode
     ? ""
     : oldMode === null
@@ -26,7 +26,7 @@ function header({ path, oldPath }: EvidenceFile, { ref, oldMode, newMode }: File
   return `[${quotePath(ref)}]\n${fileHeader(oldPath ?? path, path)}${modes}`;
 }
 
-function show(file: EvidenceFile, diff: FileDiff, maxBytes: number): ShownDiff | undefined {
+function show(file: FileChange, diff: FileDiff, maxBytes: number): ShownDiff | undefined {
   const shown = { text: header(file, diff), refs: [diff.ref], isCut: false };
   let room = maxBytes - Buffer.byteLength(shown.text);
   for (const hunk of diff.hunks) {
@@ -43,7 +43,7 @@ function show(file: EvidenceFile, diff: FileDiff, maxBytes: number): ShownDiff |
 }
 
 /** Shares `maxBytes` among the diffs, smallest first, so that one large file cannot crowd out the others. */
-export function fitDiffs(files: EvidenceFile[], maxBytes: number): Map<FileDiff, ShownDiff> {
+export function fitDiffs(files: FileChange[], maxBytes: number): Map<FileDiff, ShownDiff> {
   const size = ({ hunks }: FileDiff): number => hunks.reduce((sum, { text }) => sum + text.length, 0);
   const queue = files.flatMap((file) => file.diffs.map((diff) => ({ file, diff, size: size(diff) })));
   const shown = new Map<FileDiff, ShownDiff>();

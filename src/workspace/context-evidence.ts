@@ -2,7 +2,7 @@ import { sha256 } from "../base/hash.ts";
 import { fitDiffs } from "./context-diffs.ts";
 import { list, MAX_LIST_ENTRIES, section } from "./context-text.ts";
 import { indexDigest } from "./evidence-record.ts";
-import type { ChangeEvidence, DiffKind, EvidenceFile, EvidenceScope } from "./evidence-types.ts";
+import type { ChangeEvidence, DiffKind, EvidenceScope, FileChange } from "./evidence-types.ts";
 import { quotePath } from "./patch-stream.ts";
 
 /** What the evidence part of the context is made from. */
@@ -27,7 +27,7 @@ const DIFF_HEADINGS: [DiffKind, string][] = [
   ["committed", "#### Committed Diff"],
 ];
 
-function describe({ status, path, oldPath }: EvidenceFile): string {
+function describe({ status, path, oldPath }: FileChange): string {
   return `${status} ${quotePath(path)}${oldPath === null ? "" : ` (was ${quotePath(oldPath)})`}`;
 }
 
@@ -35,7 +35,7 @@ function describe({ status, path, oldPath }: EvidenceFile): string {
 export function renderEvidence({ evidence, cutRefs, scope, maxDiffBytes }: EvidenceView): [string, ...string[]] {
   const { files, dropped, sourceSnapshotId } = evidence;
   const diffs = files.flatMap(({ diffs }) => diffs);
-  const wasRead = (file: EvidenceFile): EvidenceFile => ({
+  const wasRead = (file: FileChange): FileChange => ({
     ...file,
     diffs: file.diffs.filter(({ ref, hunks }) => hunks.length > 0 || !cutRefs.has(ref)),
   });

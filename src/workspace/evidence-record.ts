@@ -1,7 +1,7 @@
 import { sha256 } from "../base/hash.ts";
 import { counted } from "../base/text.ts";
 import { type ChangedFile, isDeleted } from "./changed-files.ts";
-import type { ChangeEvidence, DiffKind, DroppedFile, EvidenceFile, EvidenceHunk, FileDiff } from "./evidence-types.ts";
+import type { ChangeEvidence, DiffKind, DroppedFile, FileChange, FileDiff, Hunk } from "./evidence-types.ts";
 import { fromCwd, type NoRepository, type Repository } from "./repository.ts";
 
 const DIFF_KINDS: readonly DiffKind[] = ["committed", "staged", "unstaged"];
@@ -12,7 +12,7 @@ export function diffRef(kind: DiffKind, path: string): string {
   return `diff:${kind}:${path}`;
 }
 
-function toHunk(ref: string, text: string): EvidenceHunk {
+function toHunk(ref: string, text: string): Hunk {
   const [, oldStart, oldLines = 1, newStart, newLines = 1] = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/.exec(text)!;
   return { ref, oldStart: +oldStart!, oldLines: +oldLines, newStart: +newStart!, newLines: +newLines, text };
 }
@@ -28,13 +28,13 @@ function toDiffs({ steps }: ChangedFile, path: string): FileDiff[] {
   });
 }
 
-function statusOf(file: ChangedFile, isRenamed: boolean): EvidenceFile["status"] {
+function statusOf(file: ChangedFile, isRenamed: boolean): FileChange["status"] {
   if (file.isConflicted) return "conflicted";
   if (isDeleted(file)) return "deleted";
   return isRenamed ? "renamed" : file.steps[0]!.before ? "modified" : "added";
 }
 
-function toFile(repository: Repository, file: ChangedFile): EvidenceFile {
+function toFile(repository: Repository, file: ChangedFile): FileChange {
   const path = fromCwd(repository, file.path);
   const firstName = file.steps.find((step) => step.oldPath !== file.path)?.oldPath;
   const diffs = toDiffs(file, path);
@@ -51,7 +51,7 @@ function toFile(repository: Repository, file: ChangedFile): EvidenceFile {
 }
 
 /** Every ref that may be cited, file by file. */
-export function evidenceRefs(files: EvidenceFile[]): string[] {
+export function evidenceRefs(files: FileChange[]): string[] {
   return files.flatMap((
     { ref, diffs },
   ) => [ref, ...diffs.flatMap(({ ref, hunks }) => [ref, ...hunks.map((h) => h.ref)])]);

@@ -1,3 +1,4 @@
+import { AGENT_VARIABLE } from "../../base/product.ts";
 import { VARIABLE_PREFIX } from "../../relay/variables.ts";
 import { LAUNCH_TOOLS, PROBE_TOOLS, TOOL_PREFIX } from "../names.ts";
 
@@ -46,6 +47,6 @@ export const HOOK_EVENTS = Object.keys(HOOKS) as HookEvent[];
 export const HOOK_VARIABLES: string[] = [
   "CODEX_HOME",
   "ULTRACODE_FOR_CODEX_HOME",
-  "ULTRACODE_FOR_CODEX_AGENT",
+  AGENT_VARIABLE,
   ...["NOTIFICATION_RELAY", "COMPLETION_MODE", "CODEX_BIN"].map((name) => VARIABLE_PREFIX + name),
 ];

@@ -1,6 +1,7 @@
 import process from "node:process";
 import { messageOf } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
+import { AGENT_VARIABLE } from "../../base/product.ts";
 import { isCodexId } from "../../relay/record.ts";
 import { isOn } from "../../relay/variables.ts";
 import type { HookCall } from "./call.ts";
@@ -23,7 +24,7 @@ const USABLE_SHARE = 0.75;
 /** The text that answers a hook: empty when there is nothing to say. It never rejects, so it never blocks a turn. */
 export async function handleHook(event: HookEvent, payload: unknown): Promise<string> {
   const { env } = process;
-  if (env.ULTRACODE_FOR_CODEX_AGENT === "1" || !isObject(payload) || !isCodexId(payload.session_id)) return "";
+  if (env[AGENT_VARIABLE] === "1" || !isObject(payload) || !isCodexId(payload.session_id)) return "";
   const isRelayTurn = isOn(env, "NOTIFICATION_RELAY");
   if (isRelayTurn && event !== "UserPromptSubmit") return "";
   try {

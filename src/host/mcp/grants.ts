@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import process from "node:process";
 import { invalidInput } from "../../base/errors.ts";
-import { isWithin, reachable } from "../../codex/paths.ts";
+import { isWithin, reachable } from "../../base/paths.ts";
 import type { Grants } from "../../journal/entries.ts";
 import type { HostConfig } from "../codex-config.ts";
 import { canWrite, type Policy, PROTECTED_NAMES } from "./policy.ts";

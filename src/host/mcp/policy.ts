@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { z } from "zod";
-import { isWithin, reachable } from "../../codex/paths.ts";
+import { isWithin, reachable } from "../../base/paths.ts";
 
 /** Codex keeps these read-only at the top of every writable directory. */
 export const PROTECTED_NAMES: string[] = [".git", ".codex", ".agents", ".aws"];

@@ -1,6 +1,6 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import type { RelayView } from "../../relay/view.ts";
+import { expectsNotice, type RelayView } from "../../relay/view.ts";
 import type { McpCaller } from "./caller.ts";
 
 /** A tool that the model calls. Its record becomes the reply; a `UserError` becomes a refusal. */
@@ -28,7 +28,7 @@ export const LAUNCH_INPUT = {
 
 /** What the model should do after a launch. */
 export function afterLaunch(job: Partial<Pick<RelayView, "ownerThreadId" | "notification">> = {}): string {
-  return job.ownerThreadId && job.notification?.status !== "disabled"
+  return expectsNotice(job)
     ? "A notice should wake this conversation when the job ends. Give the user its id and end your turn; do not poll."
     : "No notice will be sent. Give the user the job's id; job_result reads it later.";
 }

@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
 import process from "node:process";
-import { projectDirectories } from "../../base/directories.ts";
 import { invalidInput, UserError, WorkflowError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
+import { checkoutRoot } from "../../base/paths.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
@@ -76,7 +76,7 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   const plan = await planUnreviewed(request);
   checkCredentials(config, plan.options.agentMcp);
   // A repository that appears above the project later is not one that was checked.
-  const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectDirectories(cwd).at(-1)!) };
+  const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(checkoutRoot(cwd)) };
   const record = await launchWorkflowJob(plan, { env, caller: caller.thread, flags: { goalMode, noNotify } });
   const next = afterLaunch(readRelay(dirname(record.metadataPath)));
   return { ...reply(record), grants: grantsOf(plan.options), next };

@@ -1,9 +1,7 @@
 import { z } from "zod";
-import type { ValueType } from "../../base/values.ts";
+import { MAX_DELAY_MS, type ValueType } from "../../base/values.ts";
 import { CODEX_SETTINGS, WORKFLOW_SETTINGS } from "../../settings/types.ts";
 import { LAUNCH_INPUT, LAUNCHES, type Tool, tool } from "./tool.ts";
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 function oneOf<T extends string>(type: ValueType<T>, description: string): z.ZodOptional<z.ZodType<T>> {
   return z.enum(type.completes as T[]).describe(description).optional();
@@ -23,7 +21,7 @@ const INPUT = z.strictObject({
   reasoningEffort: oneOf(CODEX_SETTINGS.reasoningEffort, "Of agents that name none"),
   budget: z.int().positive().optional().describe("Start no agent once this many output tokens are spent"),
   agentConcurrency: z.int().positive().optional().describe("The most agents at once. Default: 16"),
-  timeoutMs: z.int().min(0).max(MAX_TIMER_MS).optional().describe("Fail the run, resumably, after this long"),
+  timeoutMs: z.int().min(0).max(MAX_DELAY_MS).optional().describe("Fail the run, resumably, after this long"),
   retryLimit: z.int().min(0).optional().describe("Resume a run that fails retryably this many times"),
   agentFileWrite: oneOf(WORKFLOW_SETTINGS.agentFileWrite, "enabled: in their own worktrees. workspace: in the project"),
   agentNetwork: oneOf(WORKFLOW_SETTINGS.agentNetwork, "Agents' commands may connect"),

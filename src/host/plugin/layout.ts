@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../../base/files.ts";
 import { codexHome } from "../../base/homes.ts";
+import { isText, parseObject } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
-import { isText, parseObject } from "../../jobs/store.ts";
 
 /** The plugin's name, which leads the names of its skills. */
 export const PLUGIN_NAME = "codex-process-jobs";

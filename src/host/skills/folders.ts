@@ -3,9 +3,8 @@ import { dirname, join } from "node:path";
 import { unlessMissing, writeAtomically } from "../../base/files.ts";
 import { sha256 } from "../../base/hash.ts";
 import { codexHome } from "../../base/homes.ts";
-import { isObject, prettyJson } from "../../base/json.ts";
+import { isObject, parseObject, prettyJson } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
-import { parseObject } from "../../jobs/store.ts";
 import { type SkillFiles, SKILLS } from "./catalog.ts";
 
 /** Holds the hash of each file as we wrote it, which tells an old version from the user's edit. */

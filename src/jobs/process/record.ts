@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
 import { writeAtomically } from "../../base/files.ts";
 import { stateRoot } from "../../base/homes.ts";
-import { isObject, prettyJson } from "../../base/json.ts";
+import { isObject, isText, prettyJson } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
 import type { ProcessIdentity } from "../../base/process-identity.ts";
 import type { JobOutcome } from "../../relay/mod.ts";
 import { workerAlive } from "../sandbox.ts";
-import { isIdentity, isText, isTextOrNull, readRecord, type RecordShape } from "../store.ts";
+import { isIdentity, isTextOrNull, readRecord, type RecordShape } from "../store.ts";
 
 const ACTIVE_STATUSES = ["queued", "starting", "running", "cancelling"] as const;
 const END_STATUSES = ["completed", "failed", "cancelled", "cancel_failed"] as const;

@@ -1,6 +1,6 @@
-import { isObject } from "../../base/json.ts";
+import { isObject, isText } from "../../base/json.ts";
 import type { EventName, ProgressEvent } from "../../engine/events.ts";
-import { isText, isTextOrNull } from "../store.ts";
+import { isTextOrNull } from "../store.ts";
 
 type Shape = Record<string, (value: unknown) => boolean>;
 

@@ -1,12 +1,11 @@
-import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { projectDirectories } from "../../base/directories.ts";
 import { UserError } from "../../base/errors.ts";
-import { unlessMissing } from "../../base/files.ts";
 import { stateRoot } from "../../base/homes.ts";
+import { isText } from "../../base/json.ts";
+import { checkoutRoot, real } from "../../base/paths.ts";
 import type { ProcessIdentity } from "../../base/process-identity.ts";
 import type { Settings } from "../../settings/types.ts";
-import { isPid, isText, readRecord, type RecordShape } from "../store.ts";
+import { isPid, readRecord, type RecordShape } from "../store.ts";
 
 const MAX_METADATA_BYTES = 256 * 1024;
 
@@ -103,5 +102,5 @@ export function readWorkflowJobIn(directory: string, { background }: Settings): 
 
 /** The root of the repository that holds `cwd`, else `cwd`. */
 export function projectOf(cwd: string): string {
-  return projectDirectories(unlessMissing(() => realpathSync(cwd)) ?? cwd).at(-1)!;
+  return checkoutRoot(real(cwd));
 }

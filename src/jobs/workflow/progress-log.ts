@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
 import { unlessMissing } from "../../base/files.ts";
+import { isText, parseObject } from "../../base/json.ts";
 import type { ProgressEvent } from "../../engine/events.ts";
-import { isText, parseObject, readRange, withStoredFile } from "../store.ts";
+import { readRange, withStoredFile } from "../store.ts";
 
 const BLOCK_BYTES = 64 * 1024;
 const LINE_FEED = 0x0a;

@@ -2,6 +2,7 @@
 import { invalidInput } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { preview } from "../../base/text.ts";
+import { MAX_DELAY_MS } from "../../base/values.ts";
 import {
   type AgentOptions,
   EFFORTS,
@@ -12,9 +13,6 @@ import {
 } from "../host.ts";
 
 type Given = Json | undefined;
-
-/** The longest delay that a real timer can hold. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 function expected(what: string, expectation: string, value: Given): never {
   const got = value === undefined || value === null ? "nothing" : preview(JSON.stringify(value), 60);

@@ -1,3 +1,4 @@
+import { agentsNamed } from "../../base/agent-name.ts";
 import { type FailureReason, invalidInput } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { didYouMean } from "../../base/nearest.ts";
@@ -49,8 +50,7 @@ export interface Inspection {
 }
 
 function agentNamed({ runId, agents }: RunAccount, name: string): AgentAccount {
-  const byId = agents.filter(({ call }) => [name.toLowerCase(), `agent_${name}`].includes(call.agentId));
-  const matches = byId.length ? byId : agents.filter(({ call }) => call.label === name);
+  const matches = agentsNamed(name, agents, ({ call }) => call);
   if (matches.length === 1) return matches[0]!;
   if (matches.length) {
     const ids = matches.slice(0, IDS_NAMED).map(({ call }) => call.agentId).join(", ");

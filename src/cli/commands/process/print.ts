@@ -4,6 +4,7 @@ import { preview } from "../../../base/text.ts";
 import type { Stream } from "../../../jobs/process/log-files.ts";
 import type { LogRead } from "../../../jobs/process/log-reader.ts";
 import type { JobRecord, ProcessJob } from "../../../jobs/process/view.ts";
+import { expectsNotice } from "../../../relay/view.ts";
 import { printLines, printRecord } from "../../output.ts";
 
 /** Prints a record's lines, or with `--json` the record. Returns the exit code of success. */
@@ -43,8 +44,8 @@ export function logLines(stream: Stream, read: LogRead, showsCursor = true): str
 
 /** What `start` and `rerun` print. */
 export function launchLines({ job }: JobRecord): string[] {
-  const { id, logs, ownerThreadId, notification, completedAt } = job;
-  const notice = ownerThreadId && notification?.status !== "disabled"
+  const { id, logs, ownerThreadId, completedAt } = job;
+  const notice = expectsNotice(job)
     ? "A notice should wake this conversation when the job ends (best effort)."
     : "No notice will be sent.";
   return [

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { sep } from "node:path";
-import { projectDirectories } from "../base/directories.ts";
+import { projectDirectories } from "./directories.ts";
 
 /** Whether `path` is `directory` or lies under it. Both are real paths. */
 export function isWithin(path: string, directory: string): boolean {
