@@ -1,10 +1,11 @@
 DENO := node_modules/.bin/deno
-SOURCES = cli.ts mod.ts $(shell find src npm bench tools -name '*.ts' -not -path 'npm/dist/*' 2>/dev/null)
+SOURCES = cli.ts mod.ts $(shell find src npm bench soak tools -name '*.ts' -not -path 'npm/dist/*' 2>/dev/null)
 TESTS ?= tests
+ROUNDS ?= 200
 
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: build check test test-git-install smoke demo bench binaries binary-offline
+.PHONY: build check test test-git-install smoke demo bench soak binaries binary-offline
 
 build: node_modules/.package-lock.json
 	$(DENO) run -A npm/build.ts
@@ -33,8 +34,11 @@ smoke: node_modules/.package-lock.json
 demo: build
 	$(DENO) run -A tools/demo.ts
 
-bench: build
+bench: binary-offline
 	$(DENO) run -A bench/main.ts $(ONLY)
+
+soak: build
+	$(DENO) run -A soak/main.ts $(ROUNDS) $(SEED)
 
 # TARGETS may name some of the five.
 binaries: build
