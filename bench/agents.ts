@@ -1,32 +1,32 @@
 // Running and replaying agents, against the bare client and against one `codex exec` for each agent.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
+import process from "node:process";
 import { bundle } from "../npm/bundle.ts";
-import { ACCEPT, CLI, createWorld, REPOSITORY, ultracode, type World } from "../tests/support/world.ts";
+import { ACCEPT, createWorld, ultracode, type World } from "../tests/support/world.ts";
 import { PINNED_CODEX } from "../tools/pinned-codex.ts";
 import { execute, medians, peakMegabytes, type Program, ratio, type Row, timed } from "./measure.ts";
-
-const BINARY = join(REPOSITORY, "dist/ultracode-for-codex");
-const INTERFACES: [name: string, argv: string[]][] = [["npm", ["node", CLI]]];
-if (existsSync(BINARY)) INTERFACES.push(["binary", [BINARY]]);
+import { bareNode, cli, measured, program } from "./programs.ts";
 
 const FAN_OUT = ultracode(
-  "return (await parallel(Array.from({ length: args.count }, (_, i) => agent(`item ${i}${args.marker}`)))).filter(Boolean).length",
+  "const ask = (_, i) => agent(`item ${i}${args.marker}`);\n" +
+    "return (await parallel(Array.from({ length: args.count }, ask))).filter(Boolean).length",
 );
 
-/** With the system's whole trust store, as users have it: reading that is half of what Codex spends on an agent. */
-function program({ project, env: { SSL_CERT_DIR: _, ...env } }: World, ...argv: string[]): Program {
-  return { argv, cwd: project, env };
+function attached(world: World, ...flags: string[]): Program {
+  return program(world, ...measured.command, "run", ACCEPT, "--execution", "attached", ...flags);
 }
 
-function fanOut(world: World, command: string[], count: number, marker = ""): Program {
-  const flags = ["--execution", "attached", "--script", FAN_OUT, "--args", JSON.stringify({ count, marker })];
-  return program(world, ...command, "run", ACCEPT, ...flags);
+function fanOut(world: World, count: number, marker = ""): Program {
+  return attached(world, "--script", FAN_OUT, "--args", JSON.stringify({ count, marker }));
 }
 
 async function expectAll(run: Program, count: number): Promise<void> {
   const answered = Number(await execute(run));
   if (answered !== count) throw new Error(`Only ${answered} of ${count} agents answered.`);
+}
+
+async function resumeOfNewest(world: World): Promise<Program> {
+  return attached(world, "--resume-from-run-id", JSON.parse(await cli(world, "runs")).runs[0].runId);
 }
 
 async function oneProcessEach(world: World, count: number): Promise<void> {
@@ -38,79 +38,60 @@ async function oneProcessEach(world: World, count: number): Promise<void> {
   }));
 }
 
-/** Runs `first`, and returns how to resume it. */
-async function replayOf(world: World, first: Program): Promise<(command: string[]) => Program> {
-  const { runId } = await world.start(first.argv.slice(2), { env: first.env }).done;
-  return (command) =>
-    program(world, ...command, "run", ACCEPT, "--execution", "attached", "--resume-from-run-id", runId);
+async function* growth(world: World): AsyncIterable<Row> {
+  const replayOf = async (count: number): Promise<Program> => {
+    await expectAll(fanOut(world, count, " [[big:15000]]"), count);
+    return resumeOfNewest(world);
+  };
+  const [small, large] = [await replayOf(70), await replayOf(700)];
+  const times = await medians(3, () => expectAll(large, 700), () => expectAll(small, 70));
+  yield ratio("Replay of a 10 MB journal, against a 1 MB one", ...times, 10);
+  const [smallPeak, largePeak] = [await peakMegabytes(small, 5), await peakMegabytes(large, 5)];
+  const detail = `${largePeak.toFixed(0)} MB against ${smallPeak.toFixed(0)} MB`;
+  yield { name: "Memory of those two replays", detail, value: largePeak / smallPeak, target: 10, unit: "x" };
 }
 
 /** See the top of the file. */
 export async function* suite(): AsyncIterable<Row> {
   await using world = await createWorld();
-  const npm = INTERFACES[0]![1];
+  // Reading the trust store is much of what Codex spends on an agent, so all contestants get this machine's own.
+  for (const name of ["SSL_CERT_FILE", "SSL_CERT_DIR"]) {
+    if (process.env[name]) world.env[name] = process.env[name];
+    else delete world.env[name];
+  }
   const bareClient = join(world.root, "bare-client.mjs");
   await bundle("--output", bareClient, "bench/bare-client.ts");
   const bare = (count: number, ...deniedPath: string[]): Promise<string> =>
     execute(program(world, "node", bareClient, PINNED_CODEX, String(count), "16", ...deniedPath));
+  const ours = (count: number): Promise<void> => expectAll(fanOut(world, count), count);
+  const contest = (count: number, rounds: number): Promise<readonly [number, number, number]> =>
+    medians(rounds, () => ours(count), () => bare(count), () => bare(count, world.stateRoot));
 
-  for (const [name, command] of INTERFACES) {
-    const bareNode = (): Promise<string> => execute(program(world, "node", "-e", "0"));
-    const [version, floor] = await medians(31, () => execute(program(world, ...command, "--version")), bareNode);
-    yield ratio(`\`--version\` (${name}), against \`node -e 0\``, version, floor, 1.5);
-  }
-
-  await expectAll(fanOut(world, npm, 1), 1);
-  yield {
-    name: "An agent's first request",
-    detail: "",
-    value: world.model.requests[0]!.bytes / 1000,
-    target: 18,
-    unit: "KB",
-  };
-
-  let bare200 = 0;
-  for (const [count, rounds, target] of [[200, 5, 1.1], [20, 9, undefined], [1000, 1, 1.1]] as const) {
-    const ours = INTERFACES.map(([, command]) => () => expectAll(fanOut(world, command, count), count));
-    const [floor, hiding, ...times] = await medians(
-      rounds,
-      () => bare(count),
-      () => bare(count, world.stateRoot),
-      ...ours,
-    );
-    bare200 ||= floor;
-    for (const [index, [name]] of INTERFACES.entries()) {
-      yield ratio(`${count} agents (${name}), against the bare client`, times[index]!, floor, target);
-      yield ratio(`${count} agents (${name}), against a bare client that hides one path`, times[index]!, hiding);
-    }
-  }
-  const byHand = await timed(() => oneProcessEach(world, 200));
   yield ratio(
-    "200 agents (npm), against one `codex exec` each",
-    await timed(() => expectAll(fanOut(world, npm, 200), 200)),
-    byHand,
+    "`--version`, against `node -e 0`",
+    ...await medians(31, () => cli(world, "--version"), () => bareNode(world)),
+    1.5,
   );
+  await ours(1);
+  const value = world.model.requests[0]!.bytes / 1000;
+  yield { name: "An agent's first request", detail: "", value, target: 18, unit: "KB" };
 
-  for (const [name, command] of INTERFACES) {
-    const value = await peakMegabytes(fanOut(world, command, 1000));
-    yield { name: `Memory of the process tree at 1,000 agents (${name})`, detail: "", value, target: 350, unit: "MB" };
-  }
+  const [few, fewBare, fewHiding] = await contest(20, 5);
+  yield ratio("20 agents, against the bare client", few, fewBare);
+  yield ratio("20 agents, against a bare client that hides one path", few, fewHiding);
+  const [many, manyBare, manyHiding] = await contest(200, 3);
+  yield ratio("200 agents, against the bare client", many, manyBare, 1.1);
+  yield ratio("200 agents, against a bare client that hides one path", many, manyHiding);
+  yield ratio("200 agents, against one `codex exec` each", many, await timed(() => oneProcessEach(world, 200)));
 
-  const replay = await replayOf(world, fanOut(world, npm, 1000));
-  const requests = world.model.requests.length;
-  for (const [name, command] of INTERFACES) {
-    const [time] = await medians(9, () => expectAll(replay(command), 1000));
-    yield ratio(`Replay of 1,000 agents (${name}), against the bare client's 200`, time, bare200, 0.1);
-  }
+  let peak = 0;
+  const most = await timed(async () => peak = await peakMegabytes(fanOut(world, 1000), 200));
+  yield ratio("1,000 agents, against five times our 200", most, many * 5);
+  yield { name: "Memory of the process tree at 1,000 agents", detail: "", value: peak, target: 350, unit: "MB" };
+
+  const [replay, requests] = [await resumeOfNewest(world), world.model.requests.length];
+  const [replayed] = await medians(9, () => expectAll(replay, 1000));
   if (world.model.requests.length !== requests) throw new Error("A replay asked the model.");
-
-  const [small, large] = [
-    await replayOf(world, fanOut(world, npm, 100, " [[big:10000]]")),
-    await replayOf(world, fanOut(world, npm, 1000, " [[big:10000]]")),
-  ];
-  const [smallTime, largeTime] = await medians(3, () => expectAll(small(npm), 100), () => expectAll(large(npm), 1000));
-  yield ratio("Replay of a 10 MB journal, against a 1 MB one", largeTime, smallTime, 10);
-  const [smallPeak, largePeak] = [await peakMegabytes(small(npm), 5), await peakMegabytes(large(npm), 5)];
-  const detail = `${largePeak.toFixed(0)} MB against ${smallPeak.toFixed(0)} MB`;
-  yield { name: "Memory of those two replays", detail, value: largePeak / smallPeak, target: 10, unit: "x" };
+  yield ratio("Replay of 1,000 agents, against the bare client's 200", replayed, manyBare, 0.1);
+  yield* growth(world);
 }

@@ -2,13 +2,15 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { identify } from "../src/base/process-identity.ts";
 import { NARROWEST_PROFILE } from "../src/host/mcp/policy.ts";
 import { THREAD } from "../tests/relay/planted.ts";
-import { ACCEPT, CLI, createWorld, ultracode, type World } from "../tests/support/world.ts";
+import { until } from "../tests/support/scratch.ts";
+import { ACCEPT, createWorld, ultracode, type World } from "../tests/support/world.ts";
 import { connectMcp, type McpClient } from "../tools/mcp-client.ts";
 import { PINNED_CODEX } from "../tools/pinned-codex.ts";
 import { medians, ratio, type Row } from "./measure.ts";
-import { bareNode, cli } from "./programs.ts";
+import { bareNode, cli, measured } from "./programs.ts";
 
 const OLD_JOBS = 1000;
 const SCRIPT = ultracode('return agent("Hello")');
@@ -37,7 +39,7 @@ async function startServer(world: World, name: string): Promise<Server> {
     "codex/sandbox-state": { permissionProfile: NARROWEST_PROFILE, sandboxCwd: pathToFileURL(project).href },
     "codex/sandbox-launcher": { codexExecutable: PINNED_CODEX },
   };
-  const connect = (): Promise<McpClient> => connectMcp(["node", CLI, "mcp"], project, env);
+  const connect = (): Promise<McpClient> => connectMcp([...measured.command, "mcp"], project, env);
   const client = await connect();
   return {
     project,
@@ -57,7 +59,8 @@ async function startServer(world: World, name: string): Promise<Server> {
 async function addOldJobs({ call, state }: Server): Promise<void> {
   const { id } = JSON.parse(await call("process_start", { argv: ["true"] })).job;
   await call("job_status", { id, wait: true });
-  await call("job_result", { id });
+  const { workerPid } = JSON.parse(await call("job_result", { id })).job;
+  await until("its worker has stopped writing", () => !identify(workerPid));
   for (let index = 1; index < OLD_JOBS; index++) {
     const copy = `job-${index.toString(36)}-00000000`;
     const directory = join(state, "processes", copy);

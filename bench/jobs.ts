@@ -9,7 +9,7 @@ import { ACCEPT, CLI, createWorld, ultracode, type World } from "../tests/suppor
 import type { JobRecord } from "../src/jobs/process/view.ts";
 import type { LaunchRecord } from "../src/jobs/workflow/job.ts";
 import { execute, median, medians, ratio, type Row, timed } from "./measure.ts";
-import { bareNode, cli, program } from "./programs.ts";
+import { bareNode, cli, COMMANDS, measured, program } from "./programs.ts";
 
 const MEGABYTE = 1024 * 1024;
 const FLOOD = "head -c 300000000 /dev/zero";
@@ -33,7 +33,10 @@ function statusField(pid: number, name: string): number {
 /** A command's peak resident megabytes, by its own account: it ends too soon to be sampled. */
 async function ownPeak(world: World, ...args: string[]): Promise<number> {
   const probe = join(world.root, "peak.cjs");
-  writeFileSync(probe, 'process.on("exit", () => console.log(process.resourceUsage().maxRSS));');
+  writeFileSync(
+    probe,
+    'process.on("exit", () => console.log(/VmHWM:\\s+(\\d+)/.exec(require("fs").readFileSync("/proc/self/status"))[1]));',
+  );
   return Number((await execute(program(world, "node", "-r", probe, CLI, ...args))).trim().split("\n").at(-1)) / 1024;
 }
 
@@ -85,6 +88,7 @@ async function* longLog(world: World): AsyncIterable<Row> {
     const name = `\`${args.join(" ")}\` on a ${size} log against a tiny one`;
     const times = await medians(9, () => cli(world, ...args, long.jobId), () => cli(world, ...args, tiny.jobId));
     yield ratio(`${name}: time`, ...times, 2);
+    if (measured.command !== COMMANDS.npm) continue;
     yield memoryRatio(
       `${name}: memory`,
       await ownPeak(world, ...args, long.jobId),

@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 import process from "node:process";
 import type { Row, Suite } from "./measure.ts";
+import { COMMANDS, measured } from "./programs.ts";
 
 const SUITES = ["agents", "jobs", "relay", "review", "host"];
 
@@ -9,16 +10,28 @@ function figure(value: number, unit: Row["unit"]): string {
   return unit === "x" ? `${value.toFixed(2)}x` : `${value.toFixed(value < 100 ? 1 : 0)} ${unit}`;
 }
 
+function cell(row: Row | undefined): string {
+  if (!row) return "";
+  return row.value > (row.target ?? Infinity)
+    ? `**${figure(row.value, row.unit)} (missed)**`
+    : figure(row.value, row.unit);
+}
+
+async function rowsFor(command: string[], suite: Suite): Promise<Row[]> {
+  measured.command = command;
+  return await Array.fromAsync(suite());
+}
+
 console.log(
   `${cpus().length} cores of ${cpus()[0]?.model}, ${process.platform} ${process.arch}; the model is scripted.\n`,
 );
-console.log("| Measurement | Result | Target | Figures |\n| --- | --- | --- | --- |");
+console.log("| Measurement | Target | npm | Binary | Figures for npm |\n| --- | --- | --- | --- | --- |");
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : SUITES) {
   const { suite } = await import(`./${name}.ts`) as { suite: Suite };
-  for await (const { name, value, target, unit, detail } of suite()) {
-    const goal = target === undefined
-      ? ""
-      : `${target}${unit === "x" ? "" : " "}${unit}${value > target ? " (missed)" : ""}`;
-    console.log(`| ${name} | ${figure(value, unit)} | ${goal} | ${detail} |`);
+  const [npm, binary] = [await rowsFor(COMMANDS.npm, suite), await rowsFor(COMMANDS.binary, suite)];
+  for (const row of npm) {
+    const target = row.target === undefined ? "" : `${row.target}${row.unit === "x" ? "" : " "}${row.unit}`;
+    const twin = binary.find((other) => other.name === row.name);
+    console.log(`| ${row.name} | ${target} | ${cell(row)} | ${cell(twin)} | ${row.detail} |`);
   }
 }

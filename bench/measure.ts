@@ -74,7 +74,7 @@ export function ratio(name: string, milliseconds: number, baseline: number, targ
 
 function treeKilobytes(pid: string): number {
   try {
-    const own = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1] ?? 0);
+    const own = Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "latin1"))?.[1] ?? 0);
     const children = readdirSync(`/proc/${pid}/task`)
       .flatMap((task) => readFileSync(`/proc/${pid}/task/${task}/children`, "latin1").split(" ").filter(Boolean));
     return children.reduce((sum, child) => sum + treeKilobytes(child), own);
@@ -83,12 +83,18 @@ function treeKilobytes(pid: string): number {
   }
 }
 
-/** The peak resident megabytes of a program and all its descendants, sampled every `intervalMs`. Linux only. */
+/**
+ * The peak megabytes of a program and all its descendants, sampled every `intervalMs`. Linux only. A shared page counts
+ * once, and a figure must hold for two samples in a row: one taken during a fork counts the same memory twice.
+ */
 export async function peakMegabytes(program: Program, intervalMs = 50): Promise<number> {
-  let peak = 0;
+  let [peak, previous] = [0, 0];
   let sampler: ReturnType<typeof setInterval> | undefined;
   await execute(program, (pid) => {
-    sampler = setInterval(() => peak = Math.max(peak, treeKilobytes(String(pid))), intervalMs);
+    sampler = setInterval(() => {
+      const now = treeKilobytes(String(pid));
+      [peak, previous] = [Math.max(peak, Math.min(previous, now)), now];
+    }, intervalMs);
   }).finally(() => clearInterval(sampler));
   return peak / 1024;
 }

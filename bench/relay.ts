@@ -5,9 +5,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createHostWorld, startHost } from "../tests/relay/codex-host.ts";
 import { plantJob, THREAD } from "../tests/relay/planted.ts";
 import { until } from "../tests/support/scratch.ts";
-import { CLI, type World } from "../tests/support/world.ts";
+import type { World } from "../tests/support/world.ts";
 import { execute, median, medians, ratio, type Row, type Suite } from "./measure.ts";
-import { cli } from "./programs.ts";
+import { cli, measured } from "./programs.ts";
 
 const WAKE_ROUNDS = 11;
 const HOOK_ROUNDS = 31;
@@ -52,7 +52,7 @@ async function* hookCosts(world: World, situation: string, events: string[]): As
   const { env } = world;
   for (const event of events) {
     const hook = async (): Promise<void> => {
-      const answer = await execute({ argv: ["node", CLI, "hook", event], env, input });
+      const answer = await execute({ argv: [...measured.command, "hook", event], env, input });
       if (answer) throw new Error(`The hook had something to say: ${answer}`);
     };
     const [cost, floor] = await medians(HOOK_ROUNDS, hook, () => execute({ argv: ["node", "-e", "0"], env, input }));

@@ -1,3 +1,5 @@
+import process from "node:process";
+
 let isClaimed = false;
 
 /** Says that this process is our command, and not a program that uses us as a library. */
@@ -5,7 +7,7 @@ export function claimProcess(): void {
   isClaimed = true;
 }
 
-/** Whether we may change what belongs to the whole process, such as V8's flags. */
-export function ownsProcess(): boolean {
-  return isClaimed;
+/** Sets a flag that was measured on the V8 of Node 20. Elsewhere, and in someone else's process, it does nothing. */
+export async function tuneNode20(flag: string): Promise<void> {
+  if (isClaimed && process.versions.v8.startsWith("11.")) (await import("node:v8")).setFlagsFromString(flag);
 }

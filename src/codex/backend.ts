@@ -3,6 +3,7 @@ import process from "node:process";
 import { abortable } from "../base/abortable.ts";
 import { invalidInput, messageOf, UserError } from "../base/errors.ts";
 import { stateRoot } from "../base/homes.ts";
+import { tuneNode20 } from "../base/own-process.ts";
 import {
   type AgentBackend,
   AgentError,
@@ -52,6 +53,8 @@ class CodexBackend implements AgentBackend {
   async prepare(choices: ModelChoices, signal: AbortSignal): Promise<string> {
     signal.throwIfAborted();
     this.#mcpServers = choices.mcpServers;
+    // From here on the process mostly waits, so a larger young heap would cost memory and save no time.
+    await tuneNode20("--semi-space-growth-factor=1");
     try {
       this.#prepared = await abortable(this.#prepare(choices), signal);
       return this.#prepared.runModel;

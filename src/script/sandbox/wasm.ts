@@ -1,10 +1,9 @@
 import { Buffer } from "node:buffer";
-import process from "node:process";
 import loadEmscriptenModule from "@jitl/quickjs-ng-wasmfile-release-sync/emscripten-module";
 import { QuickJSFFI } from "@jitl/quickjs-ng-wasmfile-release-sync/ffi";
 import wasmBytes from "@jitl/quickjs-ng-wasmfile-release-sync/wasm" with { type: "bytes" };
 import type { EmscriptenModuleLoader, QuickJSEmscriptenModule } from "quickjs-emscripten-core";
-import { ownsProcess } from "../../base/own-process.ts";
+import { tuneNode20 } from "../../base/own-process.ts";
 
 const PAGE_BYTES = 64 * 1024;
 const INITIAL_PAGES = 256;
@@ -52,9 +51,7 @@ function pinToUtc(imports: WebAssembly.Imports, heap: Heap): void {
 async function compile(): Promise<WebAssembly.Module> {
   // The V8 of Node 20 starts to optimise the whole interpreter at once, which on a small machine takes more from a
   // short run than it gives back. This leaves it to scripts that really compute.
-  if (ownsProcess() && process.versions.v8.startsWith("11.")) {
-    (await import("node:v8")).setFlagsFromString("--wasm-tiering-budget=1000000000");
-  }
+  await tuneNode20("--wasm-tiering-budget=1000000000");
   return WebAssembly.compile(wasmBytes);
 }
 
