@@ -5,7 +5,7 @@ import type { RunStore } from "../journal/store.ts";
 import type { Sandbox, ScriptHost, ScriptInput, WorkflowTarget } from "../script/host.ts";
 import type { Script } from "../script/script.ts";
 import type { RunOptions, Tier } from "../settings/types.ts";
-import type { Worktree } from "../workspace/worktree.ts";
+import type { Worktree } from "../workspace/worktree-record.ts";
 import type { AgentBackend } from "./backend.ts";
 import type { Budget } from "./budget.ts";
 import type { Deliveries } from "./deliveries.ts";

@@ -1,6 +1,6 @@
 import { type Ending, type Invalidation, isFailure } from "../journal/entries.ts";
 import type { Claim, History } from "../journal/history.ts";
-import { shortKey } from "../journal/resume.ts";
+import { shortKey } from "../journal/identity.ts";
 import type { RunStore } from "../journal/store.ts";
 import type { CallOutcome } from "../script/host.ts";
 import type { Budget } from "./budget.ts";

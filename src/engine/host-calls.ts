@@ -2,7 +2,7 @@ import { WorkflowError } from "../base/errors.ts";
 import { hashJson } from "../base/hash.ts";
 import type { JsonObject } from "../base/json.ts";
 import { type Ending, isFailure } from "../journal/entries.ts";
-import { shortKey } from "../journal/resume.ts";
+import { shortKey } from "../journal/identity.ts";
 import type { CallOutcome } from "../script/host.ts";
 import type { Context } from "./context.ts";
 import type { Scope } from "./scope.ts";

@@ -21,3 +21,8 @@ export function agentIdentity(promptHash: string, options: SemanticOptions): str
 export function callKeyOf(scope: string, identity: string, place: string | number): string {
   return sha256(JSON.stringify([scope, identity, place]));
 }
+
+/** How a timer's result names a call that it overtook. The end of its key alone keeps long lists small. */
+export function shortKey(callKey: string): string {
+  return callKey.slice(-12);
+}

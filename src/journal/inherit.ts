@@ -34,7 +34,7 @@ interface OpenCall {
 }
 
 /** The ending that an entry records. */
-export function endingOf(entry: Ending): Ending {
+function endingOf(entry: Ending): Ending {
   if (!isFailure(entry)) return "resultHash" in entry ? { resultHash: entry.resultHash } : { result: entry.result };
   const { reason, message, overBudget } = entry;
   return { reason, message, overBudget };

@@ -1,5 +1,6 @@
 import { type Failure, isFailure } from "./entries.ts";
 import type { HistoryData, PastCall } from "./history.ts";
+import { shortKey } from "./identity.ts";
 import type { Legacy } from "./inherit.ts";
 import { readValueText, resultOf } from "./values.ts";
 
@@ -10,11 +11,6 @@ export interface Resumption {
   budget: number | null;
   /** Transcripts that cannot be continued, because their worktree is gone. */
   lostTranscripts: ReadonlySet<string>;
-}
-
-/** How a timer's result names a call that it overtook. A prefix keeps long lists small. */
-export function shortKey(callKey: string): string {
-  return callKey.slice(-12);
 }
 
 function failureToRetry(call: PastCall, legacy: Legacy, { budget }: Resumption): Failure | undefined {

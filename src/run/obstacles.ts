@@ -14,18 +14,21 @@ export async function agentTypesFor(cwd: string, options: RunOptions): Promise<A
 /** What in a sound script's text would fail here, under these options, perhaps only after other agents were paid for. */
 export async function findObstacles(script: Script, cwd: string, options: RunOptions): Promise<string[]> {
   const obstacles: string[] = [];
+  const add = ({ line, column }: Position, problem: string): void => {
+    obstacles.push(`${script.file}:${line}:${column}: ${problem}`);
+  };
   const check = async (site: Position, action: () => unknown): Promise<void> => {
     try {
       await action();
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      obstacles.push(`${script.file}:${site.line}:${site.column}: ${error.message}`);
+      add(site, error.message);
     }
   };
 
   const [nesting] = script.workflowSites;
   if (nesting && options.nestedWorkflows === "disabled") {
-    obstacles.push(`${script.file}:${nesting.line}:${nesting.column}: workflow() needs --nested-workflows enabled.`);
+    add(nesting, "workflow() needs --nested-workflows enabled.");
   }
   const typed = script.agentSites.filter(({ agentType }) => agentType !== undefined);
   const setup = typed[0] && { grants: grantsOf(options), agentTypes: (await agentTypesFor(cwd, options)).types };

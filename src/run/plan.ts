@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { invalidInput } from "../base/errors.ts";
 import { nestingFault } from "../base/json.ts";
@@ -7,6 +6,7 @@ import type { RunOptions } from "../settings/types.ts";
 import { checkLaunch, missingGrant } from "../workflows/launch-check.ts";
 import { literalChildren } from "./children.ts";
 import { flagFor, NO_GRANTS } from "./grants.ts";
+import { newAttemptIds } from "./ids.ts";
 import { findObstacles } from "./obstacles.ts";
 import { isSavedSource, review, type Reviewer } from "./permission.ts";
 import type { RunPlan, RunRequest } from "./request.ts";
@@ -33,8 +33,7 @@ function resumeFlagsFor({ options, settings }: Resolved, command: string | undef
 export function planOf(resolved: Resolved, command?: string): RunPlan {
   const { cwd, found, script, args, model, budget, options, settings, sourceRun } = resolved;
   return {
-    runId: `run_${randomUUID()}`,
-    taskId: `task_${randomUUID()}`,
+    ...newAttemptIds(),
     cwd,
     workflowName: script.meta.name,
     workflowSource: found.workflowSource,

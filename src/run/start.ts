@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sumOf } from "../base/collections.ts";
 import { isRetryable, UserError, WorkflowError } from "../base/errors.ts";
 import { createCodexBackend } from "../codex/backend.ts";
 import { findCodex } from "../codex/locate.ts";
@@ -16,6 +16,7 @@ import type { Script } from "../script/script.ts";
 import { beginAttempt } from "./begin.ts";
 import { failureRecord } from "./failure.ts";
 import { commandAfter, recommendation } from "./guidance.ts";
+import { newAttemptIds } from "./ids.ts";
 import { preparer } from "./models.ts";
 import { launchNotices } from "./notices.ts";
 import type { FailureRecord, RunHandle, RunOutcome, RunPlan } from "./request.ts";
@@ -103,13 +104,7 @@ class Run implements RunHandle {
       this.#emit("workflow.retrying", { workflowName, retryIndex, retryLimit });
       await sleep(backoffMs(retryDelayMs, retryIndex), undefined, { signal });
       const { runDirectory: resumeFrom, model } = this.#latest!.started;
-      plan = {
-        ...plan,
-        runId: `run_${randomUUID()}`,
-        taskId: `task_${randomUUID()}`,
-        resumeFrom,
-        model: model ?? undefined,
-      };
+      plan = { ...plan, ...newAttemptIds(), resumeFrom, model: model ?? undefined };
     }
   }
 
@@ -139,7 +134,7 @@ class Run implements RunHandle {
       workflowName,
       phasesSummary: phases,
       totalPhaseCount: phases.length,
-      totalPlannedAgentCount: phases.reduce((sum, { plannedAgentCount }) => sum + plannedAgentCount, 0),
+      totalPlannedAgentCount: sumOf(phases, ({ plannedAgentCount }) => plannedAgentCount),
     });
     this.#emit("workflow.review.recommended", {
       workflowName,

@@ -9,8 +9,6 @@ import * as scratch from "./scratch-index.ts";
 import { findPendingFiles, listUntracked } from "./snapshot.ts";
 import type { Worktree } from "./worktree-record.ts";
 
-export type { Worktree };
-
 // A named pipe called `.gitignore` would block git for ever.
 const READ_TIMEOUT_MS = 10 * 60_000;
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing, writeAtomically } from "../base/files.ts";
-import { touchedSubmodules, type Worktree } from "./agent-tree.ts";
+import { touchedSubmodules } from "./agent-tree.ts";
 import { type Conflict, type Plan, planApply, submoduleConflict } from "./apply-plan.ts";
 import { stamp } from "./checkout-files.ts";
 import { RollbackError, swapFiles } from "./file-swap.ts";
@@ -10,6 +10,7 @@ import { rawDiff, treeDiff } from "./raw-diff.ts";
 import { setEntries, withScratchIndex } from "./scratch-index.ts";
 import { byPath } from "./status.ts";
 import { requireAgentTree } from "./worktree-changes.ts";
+import type { Worktree } from "./worktree-record.ts";
 
 /** How an apply ended. Paths start at the repository's top level; `paths` are those written or deleted. */
 export type ApplyResult =

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { sumOf } from "../base/collections.ts";
 import { cutToLines } from "./context-text.ts";
 import type { FileChange, FileDiff } from "./evidence-types.ts";
 import { fileHeader, quotePath } from "./patch-stream.ts";
@@ -44,7 +45,7 @@ function show(file: FileChange, diff: FileDiff, maxBytes: number): ShownDiff | u
 
 /** Shares `maxBytes` among the diffs, smallest first, so that one large file cannot crowd out the others. */
 export function fitDiffs(files: FileChange[], maxBytes: number): Map<FileDiff, ShownDiff> {
-  const size = ({ hunks }: FileDiff): number => hunks.reduce((sum, { text }) => sum + text.length, 0);
+  const size = ({ hunks }: FileDiff): number => sumOf(hunks, ({ text }) => text.length);
   const queue = files.flatMap((file) => file.diffs.map((diff) => ({ file, diff, size: size(diff) })));
   const shown = new Map<FileDiff, ShownDiff>();
   let room = maxBytes;

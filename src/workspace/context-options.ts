@@ -1,5 +1,5 @@
 import { invalidInput } from "../base/errors.ts";
-import type { Json, JsonObject } from "../base/json.ts";
+import { isText, type Json, type JsonObject } from "../base/json.ts";
 import { preview } from "../base/text.ts";
 
 const LIMITS = {
@@ -17,10 +17,9 @@ export interface ContextOptions extends Record<keyof typeof LIMITS, number> {
   diffBaseRef: string | undefined;
 }
 
-const isString = (value: Json): value is string => typeof value === "string";
 const isNumber = (value: Json): value is number => typeof value === "number";
 const isBoolean = (value: Json): value is boolean => typeof value === "boolean";
-const isStrings = (value: Json): value is string[] => Array.isArray(value) && value.every(isString);
+const isStrings = (value: Json): value is string[] => Array.isArray(value) && value.every(isText);
 
 /** Reads what a script passed. Null counts as absent, and a value of the wrong type is refused. */
 export function readContextOptions(options: JsonObject): ContextOptions {
@@ -35,10 +34,10 @@ export function readContextOptions(options: JsonObject): ContextOptions {
     return Math.min(max, Math.max(min, Math.floor(read(name, isNumber, "a number") ?? usual)));
   }
   return {
-    query: read("query", isString, "a string") ?? "",
+    query: read("query", isText, "a string") ?? "",
     files: read("files", isStrings, "an array of paths") ?? [],
     includeDiff: read("includeDiff", isBoolean, "true or false") ?? false,
-    diffBaseRef: read("diffBaseRef", isString, "a string") || undefined,
+    diffBaseRef: read("diffBaseRef", isText, "a string") || undefined,
     maxFiles: limit("maxFiles"),
     maxFileBytes: limit("maxFileBytes"),
     maxBytes: limit("maxBytes"),

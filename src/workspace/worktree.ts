@@ -4,10 +4,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { invalidInput, UserError } from "../base/errors.ts";
 import { makePrivateDirectory, unlessMissing } from "../base/files.ts";
 import { PRODUCT } from "../base/product.ts";
-import { agentTree, distrustedPlace, touchedSubmodules, type Worktree } from "./agent-tree.ts";
+import { agentTree, distrustedPlace, touchedSubmodules } from "./agent-tree.ts";
 import { git, GitError, type GitPlace } from "./git.ts";
 import { findRepository, type Repository } from "./repository.ts";
 import { snapshotCommit } from "./snapshot.ts";
+import type { Worktree } from "./worktree-record.ts";
 import { pathInRecord, removeWorktree } from "./worktree-removal.ts";
 
 export { removeUnknownWorktrees, removeWorktree } from "./worktree-removal.ts";
