@@ -3,7 +3,7 @@ import { removeIfAbandoned } from "../base/lock.ts";
 import { isAlive, type ProcessIdentity } from "../base/process-identity.ts";
 import { removeAbandoned } from "../base/abandoned.ts";
 import { type JobOutcome, recordOutcome } from "../relay/mod.ts";
-import { readRecord } from "../relay/store.ts";
+import { readRecord } from "../relay/read-record.ts";
 import { type RelayView, viewOf } from "../relay/view.ts";
 import { isSandboxed } from "./sandbox.ts";
 

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../base/errors.ts";
-import { isObject } from "../base/json.ts";
+import { isObject, isText } from "../base/json.ts";
 import { END_STATUSES, isCodexId, isJobId, type RelayRecord } from "./record.ts";
 
 const MAX_RECORD_BYTES = 256 * 1024;
@@ -15,7 +15,7 @@ export interface Job {
 /** Where a job's record is kept. */
 export const recordFile = (directory: string): string => join(directory, "relay.json");
 
-const areTexts = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
+const areTexts = (...values: unknown[]): boolean => values.every(isText);
 
 function isDelivery(value: unknown): boolean {
   if (!isObject(value) || !areTexts(value.status)) return false;

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { closeSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../base/files.ts";
-import { isObject } from "../base/json.ts";
+import { isObject, parseObject } from "../base/json.ts";
 import { isCodexId } from "./record.ts";
 
 const HEAD_BYTES = 256 * 1024;
@@ -49,12 +49,9 @@ function payloads(path: string, end: "head" | "tail", type: string, mentions: Re
     const bytes = Buffer.alloc(Math.min(size, end === "head" ? HEAD_BYTES : TAIL_BYTES));
     readSync(descriptor, bytes, 0, bytes.length, end === "head" ? 0 : size - bytes.length);
     return bytes.toString().split("\n").filter((line) => mentions.test(line)).flatMap((line) => {
-      try {
-        const entry = JSON.parse(line);
-        return entry.type === type && isObject(entry.payload) ? [entry.payload] : [];
-      } catch {
-        return []; // The window cut this line, or Codex is still writing it.
-      }
+      // A line does not parse if the window cut it, or if Codex is still writing it.
+      const entry = parseObject(line);
+      return entry?.type === type && isObject(entry.payload) ? [entry.payload] : [];
     });
   } finally {
     closeSync(descriptor);

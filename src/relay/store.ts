@@ -10,8 +10,6 @@ import type { RelayRecord } from "./record.ts";
 import { indexEntry } from "./thread-index.ts";
 import { type RelayEvent, transition } from "./transition.ts";
 
-export { readRecord };
-
 /** Lists a job under a thread. */
 export function addToIndex(threadId: string, id: string, directory: string): void {
   const entry = indexEntry(threadId, id);
