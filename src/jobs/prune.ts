@@ -10,12 +10,12 @@ import { readStart } from "../journal/reader.ts";
 import { removeRun, whyRunIsKept } from "../run/removal.ts";
 import { loadSettings } from "../settings/load.ts";
 import type { Settings } from "../settings/types.ts";
+import { jobNamesIn } from "./ids.ts";
 import { unseenProcesses } from "./process/group.ts";
 import { PROCESS_JOB_ID, processesRoot, readProcessRecord } from "./process/record.ts";
 import { commandOf } from "./process/view.ts";
 import { programsRoot } from "./program.ts";
 import { refuseInSandbox } from "./sandbox.ts";
-import { jobNamesIn } from "./store.ts";
 import { runIdsOf } from "./workflow/find.ts";
 import { backgroundRoot, readWorkflowJobIn, WORKFLOW_JOB_ID } from "./workflow/job.ts";
 

@@ -5,7 +5,7 @@ import { changesIn } from "../changes.ts";
 import { signalProcess } from "../process-tree.ts";
 import { refuseInSandbox } from "../sandbox.ts";
 import { findProcessDirectory } from "./find.ts";
-import { describeSurvivors, isPidReused, STOP_LIMIT_MS, stopGroup, unseenProcesses } from "./group.ts";
+import { failedToStop, isPidReused, STOP_LIMIT_MS, stopGroup, unseenProcesses } from "./group.ts";
 import {
   advanceProcessRecord,
   type Ended,
@@ -44,8 +44,7 @@ async function stopWithoutWorker({ started, state }: ProcessRecord): Promise<End
     return ended("cancel_failed", { errorMessage });
   }
   const survivors = await stopGroup(started.group);
-  if (!survivors.length) return ended("cancelled");
-  return ended("cancel_failed", { errorMessage: describeSurvivors(survivors), unobserved: true });
+  return survivors.length ? failedToStop(survivors) : ended("cancelled");
 }
 
 /** Stops a job and everything that it started, and resolves once they are gone. A critical job needs `force`. */

@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { invalidInput } from "../../base/errors.ts";
 import { PRODUCT } from "../../base/product.ts";
-import { type Caller, ownerOf, readRelay } from "../../relay/mod.ts";
-import { abbreviates, jobNamesIn, onlyMatch } from "../store.ts";
+import { type Caller, ownerOf } from "../../relay/mod.ts";
+import { abbreviates, jobNamesIn, onlyMatch } from "../ids.ts";
+import { isOwnedBy } from "../owner.ts";
 import { PROCESS_JOB_ID, processesRoot, type ProcessRecord, readProcessRecord } from "./record.ts";
 import { commandOf, type ProcessJob, viewProcessJob } from "./view.ts";
 
@@ -40,9 +41,9 @@ function isNamed(record: ProcessRecord, text: string): boolean {
 export async function* processJobs({ caller, name }: Omit<JobChoice, "id">): AsyncGenerator<ProcessJob> {
   const owner = ownerOf(caller);
   for (const directory of jobNamesIn(processesRoot()).sort().reverse().map(processDirectory)) {
+    if (owner && !isOwnedBy(owner, directory)) continue;
     let record: ProcessRecord;
     try {
-      if (owner && readRelay(directory)?.ownerThreadId !== owner) continue;
       record = readProcessRecord(directory);
     } catch {
       continue;

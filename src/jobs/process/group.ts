@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { identify, isAlive, type ProcessIdentity } from "../../base/process-identity.ts";
 import { currentBoot, identitiesOf, type ProcessRow, processTable, signalProcess, treeOf } from "../process-tree.ts";
-import { hasEnded, type ProcessGroup, type ProcessRecord } from "./record.ts";
+import { type Ended, ended, hasEnded, type ProcessGroup, type ProcessRecord } from "./record.ts";
 
 const TERM_GRACE_MS = 5000;
 const KILL_GRACE_MS = 2000;
@@ -55,9 +55,11 @@ export async function stopGroup(group: ProcessGroup): Promise<number[]> {
   return survivors.map(({ pid }) => pid);
 }
 
-/** The message of a job that could not be stopped. */
-export function describeSurvivors(pids: number[]): string {
-  return `These processes survived SIGKILL: ${pids.slice(0, 20).join(", ")}. Cancel the job again to retry.`;
+/** The end of a job that could not be stopped. */
+export function failedToStop(survivors: number[]): Ended {
+  const pids = survivors.slice(0, 20).join(", ");
+  const errorMessage = `These processes survived SIGKILL: ${pids}. Cancel the job again to retry.`;
+  return ended("cancel_failed", { errorMessage, unobserved: true });
 }
 
 /** What still runs of a command that nobody has seen end. */

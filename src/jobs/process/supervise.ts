@@ -7,7 +7,7 @@ import { type Environment, variable } from "../../relay/variables.ts";
 import { onStopSignal } from "../signals.ts";
 import { answerLauncher, receiveOrder } from "../worker.ts";
 import { captureOutput } from "./capture.ts";
-import { describeSurvivors, stopGroup } from "./group.ts";
+import { failedToStop, stopGroup } from "./group.ts";
 import { logPath } from "./log-files.ts";
 import {
   advanceProcessRecord,
@@ -43,7 +43,7 @@ async function whyNotConfined(directory: string): Promise<string> {
 
 async function stopCommand({ exit }: SpawnedCommand, group: ProcessGroup, stop: Stop): Promise<Ended> {
   const survivors = await stopGroup(group);
-  if (survivors.length) return ended("cancel_failed", { errorMessage: describeSurvivors(survivors), unobserved: true });
+  if (survivors.length) return failedToStop(survivors);
   return ended(stop.status, { ...await exit, ...stop });
 }
 

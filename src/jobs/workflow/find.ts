@@ -6,8 +6,8 @@ import { PRODUCT } from "../../base/product.ts";
 import { type Caller, ownerOf } from "../../relay/mod.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { Settings } from "../../settings/types.ts";
+import { abbreviates, jobNamesIn, onlyMatch } from "../ids.ts";
 import { isOwnedBy } from "../owner.ts";
-import { abbreviates, jobNamesIn, onlyMatch } from "../store.ts";
 import { readProgress } from "./checkpoint.ts";
 import {
   backgroundRoot,

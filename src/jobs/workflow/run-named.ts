@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { invalidInput } from "../../base/errors.ts";
 import { findRun, requireRun } from "../../journal/locate.ts";
 import { loadSettings } from "../../settings/load.ts";
-import { abbreviates, jobNamesIn } from "../store.ts";
+import { abbreviates, jobNamesIn } from "../ids.ts";
 import { findWorkflowJob, jobIdsMatching, runIdsOf } from "./find.ts";
 import { backgroundRoot } from "./job.ts";
 
