@@ -37,7 +37,7 @@ function isRecord(value: unknown): value is RelayRecord {
 export function readRecord(directory: string): RelayRecord | undefined {
   let descriptor: number | undefined;
   try {
-    descriptor = openSync(recordFile(directory), constants.O_RDONLY | constants.O_NOFOLLOW);
+    descriptor = openSync(recordFile(directory), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     if (fstatSync(descriptor).size > MAX_RECORD_BYTES) return undefined;
     const value: unknown = JSON.parse(readFileSync(descriptor, "utf8"));
     return isRecord(value) ? value : undefined;

@@ -72,7 +72,8 @@ export interface ProcessRecord extends ProcessSpec {
 const isOneOf = (words: readonly string[], value: unknown): boolean => isText(value) && words.includes(value);
 
 function isGroup(group: unknown): boolean {
-  return isObject(group) && isIdentity(group.leader) && (group.inner === null || isIdentity(group.inner));
+  return isObject(group) && isIdentity(group.leader) && isText(group.boot) &&
+    (group.inner === null || isIdentity(group.inner));
 }
 
 function isEnd({ status, completedAt, exitCode, signal, errorMessage }: Record<string, unknown>): boolean {
