@@ -3,10 +3,11 @@ import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../base/files.ts";
 import { git, gitLookup, type GitPlace, splitRecords } from "./git.ts";
-import { EXECUTABLE, REGULAR, SUBMODULE, type Version } from "./raw-diff.ts";
+import { EXECUTABLE, REGULAR, type Version } from "./raw-diff.ts";
 import { readAttributes } from "./repository.ts";
 import * as scratch from "./scratch-index.ts";
 import { findPendingFiles, listUntracked } from "./snapshot.ts";
+import { submodulePaths } from "./submodules.ts";
 import type { Worktree } from "./worktree-record.ts";
 
 // A named pipe called `.gitignore` would block git for ever.
@@ -66,7 +67,6 @@ export async function agentTree(worktree: Worktree): Promise<string> {
 
 /** Submodules start as empty directories, and no tree can hold what is put in them. These are no longer empty. */
 export async function touchedSubmodules({ path, gitDirectory, repository }: Worktree): Promise<string[]> {
-  const entries = [...await scratch.readEntries({ directory: repository, gitDirectory })];
-  const submodules = entries.filter(([, { mode }]) => mode === SUBMODULE).map(([name]) => name);
+  const submodules = await submodulePaths({ directory: repository, gitDirectory });
   return submodules.filter((name) => unlessMissing(() => readdirSync(join(path, name)))?.length);
 }

@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { git, GitError, type GitPlace, splitRecords } from "./git.ts";
 import { SUBMODULE } from "./raw-diff.ts";
+import { readEntries } from "./scratch-index.ts";
 
 /** A link could make a submodule hold itself. */
 const MAX_DEPTH = 8;
@@ -26,12 +27,9 @@ export function submoduleHead(directory: string): Promise<string> {
   return git(ownPlace(directory), ["rev-parse", "HEAD"]);
 }
 
-async function submodulesOf(place: GitPlace): Promise<string[]> {
-  const entries = splitRecords(await git(place, ["ls-files", "--stage", "-z"]));
-  const paths = entries.filter((entry) => entry.startsWith(SUBMODULE)).map((entry) =>
-    entry.slice(entry.indexOf("\t") + 1)
-  );
-  return [...new Set(paths)].filter((path) => existsSync(join(place.directory, path, ".git")));
+/** The paths that the place's index lists as submodules, checked out or not. */
+export async function submodulePaths(place: GitPlace): Promise<string[]> {
+  return [...await readEntries(place)].filter(([, { mode }]) => mode === SUBMODULE).map(([path]) => path);
 }
 
 async function changedFiles(directory: string, gitDirectory: string, depth: number): Promise<string[]> {
@@ -49,7 +47,8 @@ async function changedFiles(directory: string, gitDirectory: string, depth: numb
 async function dirtyWithin(place: GitPlace, depth: number): Promise<DirtySubmodule[]> {
   const dirty: DirtySubmodule[] = [];
   let { gitDirectory } = place;
-  for (const path of await submodulesOf(place)) {
+  for (const path of await submodulePaths(place)) {
+    if (!existsSync(join(place.directory, path, ".git"))) continue;
     gitDirectory ??= await git(place, ["rev-parse", "--absolute-git-dir"]);
     const files = await changedFiles(join(place.directory, path), gitDirectory, depth).then(
       (names) => names.map((name) => `${path}/${name}`),
