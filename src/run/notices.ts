@@ -4,9 +4,10 @@ import type { Script } from "../script/script.ts";
 import { readScriptFile } from "../workflows/saved.ts";
 import type { RunPlan } from "./request.ts";
 
-function hasBeenEdited(file: string, { hash }: Script): boolean {
+function hasBeenEdited(file: string, { source, hash }: Script): boolean {
   try {
-    return loadScript(readScriptFile(file), { file }).hash !== hash;
+    const text = readScriptFile(file);
+    return text !== source && loadScript(text, { file }).hash !== hash;
   } catch {
     // Gone, or half edited: either way, not what the user can mean to run.
     return false;

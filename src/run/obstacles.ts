@@ -2,14 +2,8 @@ import { UserError } from "../base/errors.ts";
 import { agentTypeFor } from "../engine/profile.ts";
 import type { Position, Script } from "../script/script.ts";
 import type { RunOptions } from "../settings/types.ts";
-import type { AgentTypes } from "../workflows/agent-types.ts";
+import { agentTypesFor } from "./agent-types.ts";
 import { grantsOf } from "./grants.ts";
-
-/** The project's agent types, if the run may use them. */
-export async function agentTypesFor(cwd: string, options: RunOptions): Promise<AgentTypes> {
-  if (options.agentTypes === "disabled") return { types: new Map(), warnings: [] };
-  return (await import("../workflows/agent-types.ts")).loadAgentTypes(cwd);
-}
 
 /** What in a sound script's text would fail here, under these options, perhaps only after other agents were paid for. */
 export async function findObstacles(script: Script, cwd: string, options: RunOptions): Promise<string[]> {
