@@ -55,10 +55,7 @@ async function* growth(world: World): AsyncIterable<Row> {
 export async function* suite(): AsyncIterable<Row> {
   await using world = await createWorld();
   // Reading the trust store is much of what Codex spends on an agent, so all contestants get this machine's own.
-  for (const name of ["SSL_CERT_FILE", "SSL_CERT_DIR"]) {
-    if (process.env[name]) world.env[name] = process.env[name];
-    else delete world.env[name];
-  }
+  world.env.SSL_CERT_DIR = process.env.SSL_CERT_DIR ?? "/etc/ssl/certs";
   const bareClient = join(world.root, "bare-client.mjs");
   await bundle("--output", bareClient, "bench/bare-client.ts");
   const bare = (count: number, ...deniedPath: string[]): Promise<string> =>

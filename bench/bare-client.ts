@@ -39,6 +39,7 @@ if (!codex || !agents) throw new Error("Name the Codex binary and the number of 
 
 const DENIAL = {
   project_doc_max_bytes: 0,
+  default_permissions: ":read-only",
   permissions: { denying: { filesystem: { ":root": "read", [deniedPath ?? ""]: "deny" } } },
 };
 const threadSettings = deniedPath ? { ...LEAN_THREAD, config: { ...LEAN_THREAD.config, ...DENIAL } } : LEAN_THREAD;

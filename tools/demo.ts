@@ -55,12 +55,12 @@ try {
   const [project, codexHome] = [join(root, "project"), join(root, "codex")];
   mkdirSync(project);
   writeFileSync(join(project, "shop.js"), `${SOURCE.join("\n")}\n`);
-  using _model = await startScriptedModel(codexHome, { script: play, latency: () => 300 });
+  using model = await startScriptedModel(codexHome, { script: play, latency: () => 300 });
   console.error("Running examples/review-then-verify.js on the real Codex, in a throwaway home.");
   console.error("The model is scripted: no account is used, and the findings below are not a real model's.\n");
   const flags = ["--accept-llm-guide=v1", "--execution", "attached", "--progress", "plain", "--command", PINNED_CODEX];
   const argv = ["node", resolve("npm/dist/cli.js"), "run", resolve("examples/review-then-verify.js"), ...flags];
-  const env = { ...process.env, CODEX_HOME: codexHome, ULTRACODE_FOR_CODEX_HOME: join(root, "state") };
+  const env = { ...process.env, ...model.env, CODEX_HOME: codexHome, ULTRACODE_FOR_CODEX_HOME: join(root, "state") };
   // Through `env`, because Deno runs itself in place of a child named `node`.
   [process.exitCode] = await once(spawn("env", argv, { cwd: project, env, stdio: "inherit" }), "exit");
 } finally {

@@ -70,12 +70,16 @@ export function threadSettings(spec: AgentSpec, context: ThreadContext): Request
       ...LEAN_CONFIG,
       // The user's hooks may be guards, which matter once an agent can write.
       ...write === "none" && { "features.hooks": false },
+      // Over a WebSocket, requests keep the effort that their thread began with.
+      "model_reasoning_effort": spec.effort,
       "model_verbosity": verbosity,
       "web_search": webSearch ? "live" : "disabled",
       "mcp_servers": Object.fromEntries(servers),
       "skills.config": skillNames.map((name) => ({ name, enabled: false })),
       "shell_environment_policy": commandEnvironmentPolicy(env, config, mark),
       "permissions": { [AGENT_PROFILE]: sandbox.profile },
+      // Signed in with ChatGPT, Codex loads this config again for each request, and refuses profiles with no default.
+      "default_permissions": ":read-only",
     },
   };
 }

@@ -81,7 +81,7 @@ Deno.test("awkward and large text crosses both ways", async () => {
 
 Deno.test("agents get AGENTS.md from the top of the project down, but not through a link to a secret", async () => {
   await using rig = await createRig();
-  writeFiles(rig.codexHome, { "AGENTS.md": "GLOBAL RULE", "auth.json": '{"note":"AUTH SECRET"}' });
+  writeFiles(rig.codexHome, { "AGENTS.md": "GLOBAL RULE" });
   writeFiles(rig.project, {
     "AGENTS.md": "\ufeffTOP RULE",
     "sub/AGENTS.md": "REPLACED RULE",
@@ -93,6 +93,6 @@ Deno.test("agents get AGENTS.md from the top of the project down, but not throug
   symlinkSync(join(rig.codexHome, "auth.json"), join(cwd, "AGENTS.md"));
   await rig.ask("task", { cwd });
   const sent = JSON.stringify(rig.bodies[0]);
-  assert.deepEqual(sent.match(/[A-Z]+ (RULE|SECRET)|\ufeff/g), ["GLOBAL RULE", "TOP RULE", "SUB RULE"]);
+  assert.deepEqual(sent.match(/[A-Z]+ RULE|refresh_token|\ufeff/g), ["GLOBAL RULE", "TOP RULE", "SUB RULE"]);
   assert.equal(rig.model.requests[0].prompt, "task");
 });

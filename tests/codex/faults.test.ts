@@ -32,7 +32,7 @@ Deno.test("each provider failure gets its kind and says what to do", async (t) =
     "the run's model": [missingModel, "fatal", /--model/],
     "one agent's model": [missingModel, "terminal", /for this agent/, { model: DIRECT_MODEL }],
   };
-  await using rig = await createRig({ script: ({ prompt }) => cases[prompt]?.[0] });
+  await using rig = await createRig({ account: "custom", script: ({ prompt }) => cases[prompt]?.[0] });
   for (const [prompt, [, kind, message, agent]] of Object.entries(cases)) {
     await t.step(prompt, async () => {
       const error = await failureOf(rig.ask(prompt, agent));
@@ -49,8 +49,8 @@ Deno.test("each provider failure gets its kind and says what to do", async (t) =
 });
 
 Deno.test("a provider key that is not set stops the run", async () => {
-  await using rig = await createRig();
-  rig.editConfig((text) => text.replace("wire_api", 'env_key = "UNSET_KEY"\nwire_api'));
+  await using rig = await createRig({ account: "custom" });
+  rig.editProvider('env_key = "UNSET_KEY"');
   const error = await failureOf(rig.ask("hello"));
   assert.equal(error.kind, "fatal");
   assert.match(error.message, /UNSET_KEY.*set it/);

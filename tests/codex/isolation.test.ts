@@ -64,11 +64,14 @@ Deno.test("web search is offered only when granted", async () => {
   const offers = rig.bodies.map(({ tools }) => tools.filter(({ type }) => type === "web_search"));
   assert.deepEqual(offers.map((tools) => tools.map((tool) => tool.external_web_access)), [[], [true]]);
 
-  const unsupported = await rig.ask(LIST_TOOLS, { webSearch: true });
+  assert.match((await rig.ask(LIST_TOOLS, { webSearch: true })).answer, /web__run/);
+
+  await using custom = await createRig({ account: "custom" });
+  const unsupported = await custom.ask(LIST_TOOLS, { webSearch: true });
   assert.doesNotMatch(unsupported.answer, /web__run/);
   assert.match(unsupported.notices[0], /supports_standalone_web_search/);
-  await using capable = await createRig();
-  capable.editConfig((text) => text.replace("wire_api", "supports_standalone_web_search = true\nwire_api"));
+  await using capable = await createRig({ account: "custom" });
+  capable.editProvider("supports_standalone_web_search = true");
   assert.doesNotMatch((await capable.ask(LIST_TOOLS)).answer, /web__run/);
   const supported = await capable.ask(`${LIST_TOOLS} again`, { webSearch: true });
   assert.deepEqual([supported.answer.includes("web__run"), supported.notices], [true, []]);

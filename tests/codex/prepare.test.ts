@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { UserError, WorkflowError } from "../../src/base/errors.ts";
 import { createCodexBackend } from "../../src/codex/backend.ts";
 import { findCodex } from "../../src/codex/locate.ts";
 import { checkCodex } from "../../src/codex/readiness.ts";
-import { UserError, WorkflowError } from "../../src/base/errors.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
-import { scratch, writeFiles, writeShellScript } from "../support/scratch.ts";
+import { signIn } from "../../tools/scripted-model/account.ts";
+import { scratch, writeShellScript } from "../support/scratch.ts";
 import { REPOSITORY } from "../support/world.ts";
 import { createRig, DIRECT_MODEL, failureOf, MODEL } from "./rig.ts";
 
@@ -18,15 +19,8 @@ const refusal = (pattern: RegExp) => (error) => {
   return true;
 };
 
-/** Codex's built-in provider, which the scripted home points at loopback too. */
-function useBuiltInProvider(rig, { signedIn }) {
-  rig.editConfig((text) => text.replace('model_provider = "scripted"', ""));
-  if (signedIn) writeFiles(rig.codexHome, { "auth.json": '{"auth_mode":"apikey","OPENAI_API_KEY":"made-up"}' });
-}
-
 Deno.test("wrong choices are refused before any spend", async () => {
   await using rig = await createRig();
-  useBuiltInProvider(rig, { signedIn: true });
   rig.configure("", '[mcp_servers.docs]\ncommand = "true"');
   await assert.rejects(rig.prepare({ model: "gpt-6.3-astro" }), refusal(/Did you mean gpt-6.3-astra\?/));
   await assert.rejects(rig.prepare({ otherModels: ["gpt5.5"] }), refusal(/Did you mean gpt-5.5\?/));
@@ -41,12 +35,12 @@ Deno.test("wrong choices are refused before any spend", async () => {
 
 Deno.test("a run that is not signed in is refused", async () => {
   await using rig = await createRig();
-  useBuiltInProvider(rig, { signedIn: false });
+  rmSync(join(rig.codexHome, "auth.json"));
   await assert.rejects(rig.prepare(), refusal(/not signed in.*codex login/));
 });
 
 Deno.test("a custom provider takes any model, and one agent's effort moves to the nearest", async () => {
-  await using rig = await createRig();
+  await using rig = await createRig({ account: "custom" });
   rig.configure('model = "local-coder"');
   assert.equal(await rig.prepare({ effort: "minimal", otherModels: ["another"] }), "local-coder");
   assert.match((await rig.ask("[[run:cat a.txt]]", { model: "another" })).answer, /alpha/);
@@ -95,7 +89,7 @@ Deno.test("findCodex sees through npm's launcher, and says what is wrong with an
 });
 
 Deno.test("the readiness check reports what it found and what to do", async () => {
-  await using rig = await createRig();
+  await using rig = await createRig({ account: "custom" });
   const check = (options = {}) =>
     checkCodex({ command: PINNED_CODEX, effort: "low", cwd: rig.project, env: rig.env, ...options });
   assert.deepEqual(await check({ model: DIRECT_MODEL }), {
@@ -120,11 +114,11 @@ Deno.test("the readiness check reports what it found and what to do", async () =
   assert.equal((await notReady(/npm install/, { command: "no-such-codex" })).codex.installed, false);
   assert.equal((await notReady(/code 1/, { command: "false" })).codex.appServerReachable, false);
   assert.equal((await notReady(/no reasoning effort/, { effort: "none" })).model.reasoningEffortSupported, false);
-  rig.editConfig((text) => text.replace("wire_api", 'env_key = "UNSET_KEY"\nwire_api'));
+  rig.editProvider('env_key = "UNSET_KEY"');
   await notReady(/UNSET_KEY/);
-  useBuiltInProvider(rig, { signedIn: false });
+  rig.editConfig((text) => text.replace('model_provider = "scripted"', ""));
   await notReady(/codex login/);
-  useBuiltInProvider(rig, { signedIn: true });
+  signIn(rig.codexHome, "key");
   assert.deepEqual((await check()).auth.method, "apiKey");
   assert.deepEqual([rig.model.requests, rig.processes()], [[], []]);
 });

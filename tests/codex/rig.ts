@@ -1,12 +1,11 @@
 import assert from "node:assert/strict";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { createCodexBackend } from "../../src/codex/backend.ts";
 import { AgentError, type AgentSpec, type Capabilities, type ModelChoices } from "../../src/engine/backend.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
-import type { ModelScript } from "../../tools/scripted-model.ts";
+import type { ScriptedModelOptions } from "../../tools/scripted-model.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
-import { createWorld } from "../support/world.ts";
+import { createWorld, NO_CODEX_RETRIES } from "../support/world.ts";
 
 export const MODEL = "gpt-6.3-astra";
 /** The one listed model that calls tools directly and not from code. */
@@ -32,20 +31,17 @@ export function recorder() {
   return { heard, observer };
 }
 
-/** A backend on the real Codex, in a world whose project is a repository. Codex's own retries are off. */
+/** A backend on the real Codex, in a world whose project is a repository. A custom provider's retries are off. */
 export async function createRig(
-  { script, env = {}, project }: { script?: ModelScript; env?: Record<string, string>; project?: string } = {},
+  { env = {}, project, ...model }: ScriptedModelOptions & { env?: Record<string, string>; project?: string } = {},
 ) {
   const bodies = [];
-  const world = await createWorld({ script, onRequest: (body) => bodies.push(JSON.parse(body.toString())) });
+  const world = await createWorld({ ...model, onRequest: (body) => bodies.push(body) });
   if (project) world.project = project;
   else commitFiles(world.project, { "a.txt": "alpha\n" });
   writeFiles(world.stateRoot, { "runs/journal": "JOURNAL" });
   Object.assign(world.env, env);
-  const configPath = join(world.codexHome, "config.toml");
-  const readConfig = () => readFileSync(configPath, "utf8");
-  const editConfig = (edit: (text: string) => string) => writeFileSync(configPath, edit(readConfig()));
-  editConfig((text) => text.replace("wire_api", "request_max_retries = 0\nstream_max_retries = 0\nwire_api"));
+  if (model.account === "custom") world.editProvider(NO_CODEX_RETRIES);
   const options = { command: PINNED_CODEX, cwd: world.project, verbosity: "high" };
   const backend = createCodexBackend({ ...options, env: world.env, stateRoot: world.stateRoot });
 
@@ -80,12 +76,9 @@ export async function createRig(
     prepare,
     open,
     ask,
-    readConfig,
-    editConfig,
     /** Adds top-level keys and tables to the user's config.toml. */
     configure(keys: string, tables = "") {
-      editConfig((text) => `${keys}\n${text}`);
-      appendFileSync(configPath, `\n${tables}\n`);
+      world.editConfig((text) => `${keys}\n${text}\n${tables}\n`);
     },
     /** What a shell command prints when an agent runs it. */
     async shell(command: string, agent: AgentOptions = {}): Promise<string> {

@@ -97,7 +97,7 @@ Deno.test("credentials, our state and untracked secret files cannot be read", as
   await using rig = await createRig();
   commitFiles(rig.project, { "fixtures/test.key": "x", "sub/a.txt": "x", ".gitignore": ".env\n" });
   writeFiles(rig.project, { ".env": "x", ".env.example": "x", "app/[id]/server.pem": "x" });
-  writeFiles(rig.home, { ".ssh/id_rsa": "x", ".codex/auth.json": "{}", "notes.txt": "x" });
+  writeFiles(rig.home, { ".ssh/id_rsa": "x", "notes.txt": "x" });
   const worktree = addWorktree(rig);
   writeFiles(worktree, { "app/[id]/server.pem": "x" });
   const files = {
@@ -150,8 +150,8 @@ for (const userPolicy of ['exclude = ["MINE"]', 'filters = { MINE = "exclude" }'
       GIT_CONFIG_VALUE_2: "https://example.invalid/",
       PLAIN_URL: "https://example.invalid/a@b",
     };
-    await using rig = await createRig({ env });
-    rig.editConfig((text) => text.replace("wire_api", 'env_key = "PROVIDER_LOGIN"\nwire_api'));
+    await using rig = await createRig({ env, account: "custom" });
+    rig.editProvider('env_key = "PROVIDER_LOGIN"');
     rig.configure("", `[shell_environment_policy]\n${userPolicy}\nset = { SET_TOKEN = "HIDDEN", SET_PLAIN = "yes" }`);
     writeFiles(rig.home, { ".profile": "export FROM_PROFILE=HIDDEN", ".bash_profile": "export FROM_PROFILE=HIDDEN" });
     const { answer } = await rig.ask(
@@ -173,8 +173,11 @@ for (const userPolicy of ['exclude = ["MINE"]', 'filters = { MINE = "exclude" }'
 }
 
 Deno.test("Codex gets the chosen provider's key and no other provider's", async () => {
-  await using rig = await createRig({ env: { OPENAI_API_KEY: "a", ANTHROPIC_API_KEY: "b", GROQ_API_KEY: "c" } });
-  rig.editConfig((text) => text.replace("wire_api", 'env_key = "GROQ_API_KEY"\nwire_api'));
+  await using rig = await createRig({
+    account: "custom",
+    env: { OPENAI_API_KEY: "a", ANTHROPIC_API_KEY: "b", GROQ_API_KEY: "c" },
+  });
+  rig.editProvider('env_key = "GROQ_API_KEY"');
   assert.equal((await rig.ask("[[say:ok]]")).answer, "ok");
   const environments = rig.running(/app-server/).map((pid) => readFileSync(`/proc/${pid}/environ`, "utf8"));
   assert.deepEqual(

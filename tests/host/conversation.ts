@@ -1,9 +1,7 @@
 // The real Codex as the caller of our MCP server, with a scripted model that calls the tools.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import type { ModelRequest, ModelScript, Reply } from "../../tools/scripted-model.ts";
+import type { Account, ModelRequest, ModelScript, Reply } from "../../tools/scripted-model.ts";
 import { createHostWorld, type Host, startHost } from "../relay/codex-host.ts";
 import { until } from "../support/scratch.ts";
 import { CLI, type World } from "../support/world.ts";
@@ -16,9 +14,7 @@ export const toolCall = (tool: string, input: object): Reply => ({
 
 /** Puts top-level keys at the head of config.toml, and tables at its end. */
 export function configure(world: World, toml: string) {
-  const path = join(world.codexHome, "config.toml");
-  if (toml.startsWith("[")) appendFileSync(path, `\n${toml}\n`);
-  else writeFileSync(path, `${toml}\n${readFileSync(path, "utf8")}`);
+  world.editConfig((text) => toml.startsWith("[") ? `${text}\n${toml}\n` : `${toml}\n${text}`);
 }
 
 /** The server as a user would add it by hand, after "Always allow". */
@@ -26,7 +22,9 @@ export function addServer(world: World, variables: string[] = []) {
   configure(
     world,
     `[mcp_servers.ultracode]\ncommand = "node"\nargs = ${JSON.stringify([CLI, "mcp"])}\nrequired = true\n` +
-      `env_vars = ${JSON.stringify(["CODEX_HOME", "TMPDIR", "SSL_CERT_DIR", ...variables])}\n` +
+      `env_vars = ${
+        JSON.stringify(["CODEX_HOME", "TMPDIR", "SSL_CERT_DIR", ...Object.keys(world.model.env), ...variables])
+      }\n` +
       `startup_timeout_sec = 90\ndefault_tools_approval_mode = "approve"`,
   );
 }
@@ -34,7 +32,7 @@ export function addServer(world: World, variables: string[] = []) {
 type Step = Reply | (() => Reply | Promise<Reply>);
 
 /** A world whose model, given a prompt that `errand` made, takes that errand's steps and keeps their outputs. */
-export async function createErrandWorld(fallback?: ModelScript) {
+export async function createErrandWorld(fallback?: ModelScript, account?: Account) {
   const errands = new Map<string, { steps: Step[]; outputs: string[]; isDone: boolean }>();
   const world = await createHostWorld((request: ModelRequest) => {
     const { input } = request.body;
@@ -50,7 +48,7 @@ export async function createErrandWorld(fallback?: ModelScript) {
     const step = errand.steps[errand.outputs.length];
     errand.isDone = !step || ("kind" in step && step.kind === "say");
     return typeof step === "function" ? step() : step ?? { kind: "say", text: "Errand done." };
-  });
+  }, account);
   function errand(...steps: Step[]) {
     const prompt = `errand-${randomUUID()}`;
     const state = { steps, outputs: [], isDone: false };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { commitFiles, git, writeFiles } from "../support/scratch.ts";
 import { ACCEPT, ultracode } from "../support/world.ts";
@@ -155,8 +155,9 @@ Deno.test("a saved workflow waits for the user's review, and a missing provider 
   assert.equal((await world.cli("run", ACCEPT, "--name", "saved", "--permission", "allow")).code, 0);
   assert.equal((await finish(thread, { name: "saved" })).result, 1);
 
-  const config = join(world.codexHome, "config.toml");
-  writeFileSync(config, readFileSync(config, "utf8").replace("wire_api", `env_key = "PROVIDER_KEY"\nwire_api`));
+  configure(world, 'model_provider = "keyed"');
+  const provider = `name = "keyed"\nbase_url = "https://127.0.0.1:${world.model.port}/v1"\nenv_key = "PROVIDER_KEY"`;
+  configure(world, `[model_providers.keyed]\n${provider}`);
   const batch = { name: "batch", args: { prompts: ["[[say:hi]]"] } };
   assert.match(await thread.refusal("workflow_run", batch), /needs the variable PROVIDER_KEY.*Nothing was started/);
   assert.equal((await world.cli("jobs")).json.count, 2);

@@ -9,7 +9,7 @@ import { spawnAppServer } from "../../src/codex/child.ts";
 import { AppServerClient, type Notification } from "../../src/codex/client.ts";
 import { HOOKS } from "../../src/host/hooks/definitions.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
-import type { ModelRequest, ModelScript } from "../../tools/scripted-model.ts";
+import type { Account, ModelRequest, ModelScript } from "../../tools/scripted-model.ts";
 import { until, writeFiles } from "../support/scratch.ts";
 import { CLI, createWorld, type World } from "../support/world.ts";
 
@@ -101,9 +101,10 @@ export async function startHost(world: World, { daemon = false, hooks = false } 
 export type Host = Awaited<ReturnType<typeof startHost>>;
 
 /** A world whose shells find the product, and that keeps the newest model request of each thread. */
-export async function createHostWorld(script?: ModelScript) {
+export async function createHostWorld(script?: ModelScript, account?: Account) {
   const latest = new Map<unknown, ModelRequest>();
   const world = await createWorld({
+    account,
     script(request) {
       latest.set(request.body.prompt_cache_key, request);
       return script?.(request);

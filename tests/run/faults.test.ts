@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import process from "node:process";
 import { commitFiles, until } from "../support/scratch.ts";
-import { createWorld, portable, ultracode } from "../support/world.ts";
+import { createWorld, NO_CODEX_RETRIES, portable, ultracode } from "../support/world.ts";
 
 const fanOut = (
   count,
@@ -11,11 +10,9 @@ const fanOut = (
 
 /** A world in which neither we nor Codex wait long between tries. */
 async function impatientWorld(script) {
-  const world = await createWorld({ script });
+  const world = await createWorld({ script, account: "custom" });
   world.writeSettings({ workflow: { retryDelayMs: 2 } });
-  const config = join(world.codexHome, "config.toml");
-  const retries = `wire_api = "responses"\nrequest_max_retries = 0\nstream_max_retries = 0`;
-  writeFileSync(config, readFileSync(config, "utf8").replace(`wire_api = "responses"`, retries));
+  world.editProvider(NO_CODEX_RETRIES);
   return world;
 }
 

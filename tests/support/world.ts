@@ -1,17 +1,19 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
-import { startScriptedModel } from "../../tools/scripted-model.ts";
+import { type ScriptedModelOptions, startScriptedModel } from "../../tools/scripted-model.ts";
 import { scratch, until, writeFiles } from "./scratch.ts";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(REPOSITORY, "npm/dist/cli.js");
 export const ACCEPT = "--accept-llm-guide=v1";
+/** For a custom provider, so that a fault reaches us at once. The built-in provider's retries cannot be turned off. */
+export const NO_CODEX_RETRIES = "request_max_retries = 0\nstream_max_retries = 0";
 
 /** A script with no description, so of the ultracode dialect. */
 export const ultracode = (body: string) => `export const meta = { name: "test" }\n${body}`;
@@ -33,8 +35,8 @@ function processesWith(marker: string) {
   }).map(Number);
 }
 
-/** A user's machine in small: a home, a project, the real Codex on PATH and a scripted model behind it. */
-export async function createWorld(modelOptions?: Parameters<typeof startScriptedModel>[1]) {
+/** A user's machine in small: a home, a project, the real Codex on PATH, signed in, and a scripted model behind it. */
+export async function createWorld(modelOptions?: ScriptedModelOptions) {
   const root = scratch();
   const inRoot = (name: string) => join(root.path, name);
   const [home, project, bin, tmp] = [inRoot("home"), inRoot("project"), inRoot("bin"), inRoot("tmp")];
@@ -50,6 +52,7 @@ export async function createWorld(modelOptions?: Parameters<typeof startScripted
     PATH: `${bin}${delimiter}${process.env.PATH}`,
     // Codex reads the whole trust store for each thread, which is half of an agent's cost here.
     SSL_CERT_DIR: tmp,
+    ...model.env,
   };
 
   /** Starts the built program. */
@@ -100,6 +103,9 @@ export async function createWorld(modelOptions?: Parameters<typeof startScripted
     });
   }
 
+  const configPath = join(codexHome, "config.toml");
+  const readConfig = () => readFileSync(configPath, "utf8");
+  const editConfig = (edit: (text: string) => string) => writeFileSync(configPath, edit(readConfig()));
   const attached = ["run", ACCEPT, "--execution", "attached"];
   return {
     root: root.path,
@@ -112,6 +118,13 @@ export async function createWorld(modelOptions?: Parameters<typeof startScripted
     start,
     processes,
     killAll,
+    readConfig,
+    editConfig,
+    /** Adds settings to the provider of a world whose account is `custom`. */
+    editProvider(toml: string) {
+      assert.equal(modelOptions?.account, "custom");
+      editConfig((text) => text.replace("wire_api", `${toml}\nwire_api`));
+    },
     cli: (...args: string[]) => start(args).done,
     /** Starts an attached run. */
     startRun: (...args: string[]) => start([...attached, ...args]),

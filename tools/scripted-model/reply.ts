@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import type { ServerResponse } from "node:http";
 import type { JsonObject } from "../../src/base/json.ts";
 import type { ModelRequest } from "./request.ts";
+import type { Channel } from "./server.ts";
 
 type Action =
   | { kind: "say"; text: string }
@@ -12,20 +12,28 @@ type Action =
   | { kind: "js"; code: string }
   /** Sends these output items as they are. None completes the response with no message. */
   | { kind: "items"; items: JsonObject[] }
-  | { kind: "http"; status: number; error?: JsonObject; headers?: Record<string, string> }
+  /** Refuses the request. The body is `{ error }`, unless `body` gives the whole of it. */
+  | { kind: "http"; status: number; error?: JsonObject; body?: JsonObject; headers?: Record<string, string> }
+  /** Begins the stream, and then reports this error in it. */
+  | { kind: "failed"; code: string; message: string }
+  /** Sends `text`, if any, and then says that the response was cut short. */
+  | { kind: "incomplete"; reason: string; text?: string }
   /** A usage limit that ends at `resetsAt`, in epoch milliseconds. Default: in three seconds. */
   | { kind: "limit"; resetsAt?: number }
   /** Begins the stream and ends it before the response is complete. */
   | { kind: "drop" }
   | { kind: "hang" };
 
-/** What the model does with one request. `sideMessages` are progress messages that it streams first. */
-export type Reply = Action & { sideMessages?: string[] };
+/**
+ * What the model does with one request. `sideMessages` are progress messages that it streams first, and `inputTokens`
+ * is what it says the request cost.
+ */
+export type Reply = Action & { sideMessages?: string[]; inputTokens?: number };
 
 /** How a request ended. A number is an HTTP status. */
-export type Outcome = "answered" | "tool" | "dropped" | "hung" | number;
+export type Outcome = "answered" | "tool" | "failed" | "dropped" | "hung" | number;
 
-const USAGE = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+const OUTPUT_TOKENS = 10;
 
 function message(text: string, extra: JsonObject = {}): JsonObject {
   const content = [{ type: "output_text", text }];
@@ -44,26 +52,30 @@ function shellCall(command: string, { body }: ModelRequest): JsonObject {
     : codeCall(`text((await tools.exec_command(${parameters})).output)`);
 }
 
-function stream(response: ServerResponse, items: JsonObject[], isComplete: boolean): string {
-  const events = [
-    { type: "response.created", response: { id: "resp" } },
-    ...items.map((item) => ({ type: "response.output_item.done", item })),
-    ...(isComplete ? [{ type: "response.completed", response: { id: "resp", usage: USAGE } }] : []),
+/** Carries out `reply` in the events of the Responses API. */
+export async function sendReply(reply: Reply, request: ModelRequest, channel: Channel): Promise<Outcome> {
+  const { sideMessages = [], inputTokens = 100 } = reply;
+  const event = (type: string, fields: JsonObject = {}): JsonObject => (
+    { type, response: { id: channel.responseId, ...fields } }
+  );
+  const opening = (items: JsonObject[] = []): JsonObject[] => [
+    event("response.created"),
+    ...[...sideMessages.map((text) => message(text, { phase: "commentary" })), ...items]
+      .map((item) => ({ type: "response.output_item.done", item })),
   ];
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  return events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
-}
-
-/** Carries out `reply` in the wire format of the Responses API. */
-export async function sendReply(reply: Reply, request: ModelRequest, response: ServerResponse): Promise<Outcome> {
-  const sideItems = (reply.sideMessages ?? []).map((text) => message(text, { phase: "commentary" }));
-  const complete = (items: JsonObject[]): Outcome => {
-    response.end(stream(response, [...sideItems, ...items], true));
-    return items.some(({ call_id }) => call_id) ? "tool" : "answered";
+  const stream = (events: JsonObject[], outcome: Outcome): Outcome => {
+    channel.send(events);
+    channel.end(outcome !== "dropped");
+    return outcome;
   };
-  const fail = (status: number, error: JsonObject, headers = {}): Outcome => {
-    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify({ error }));
-    return status;
+  const complete = (items: JsonObject[]): Outcome => {
+    const usage = {
+      input_tokens: inputTokens,
+      output_tokens: OUTPUT_TOKENS,
+      total_tokens: inputTokens + OUTPUT_TOKENS,
+    };
+    const events = [...opening(items), event("response.completed", { usage })];
+    return stream(events, items.some(({ call_id }) => call_id) ? "tool" : "answered");
   };
   switch (reply.kind) {
     case "say":
@@ -74,19 +86,30 @@ export async function sendReply(reply: Reply, request: ModelRequest, response: S
       return complete([codeCall(reply.code)]);
     case "items":
       return complete(reply.items);
-    case "http":
-      return fail(reply.status, reply.error ?? { message: `scripted ${reply.status}` }, reply.headers);
-    case "limit":
-      return fail(429, {
-        type: "usage_limit_reached",
-        resets_at: Math.ceil((reply.resetsAt ?? Date.now() + 3000) / 1000),
-      });
+    case "http": {
+      const { status, error = { message: `scripted ${status}` }, body = { error }, headers } = reply;
+      channel.refuse(status, body, headers);
+      return status;
+    }
+    case "limit": {
+      const resets_at = Math.ceil((reply.resetsAt ?? Date.now() + 3000) / 1000);
+      channel.refuse(429, { error: { type: "usage_limit_reached", resets_at } });
+      return 429;
+    }
+    case "failed": {
+      const error = { code: reply.code, message: reply.message };
+      return stream([...opening(), event("response.failed", { status: "failed", error })], "failed");
+    }
+    case "incomplete": {
+      const items = reply.text === undefined ? [] : [message(reply.text, { status: "incomplete" })];
+      const ending = event("response.incomplete", { incomplete_details: { reason: reply.reason } });
+      return stream([...opening(items), ending], "failed");
+    }
     case "drop":
-      response.end(stream(response, sideItems, false));
-      return "dropped";
+      return stream(opening(), "dropped");
     case "hang":
-      if (sideItems.length) response.write(stream(response, sideItems, false));
-      if (!response.destroyed) await once(response, "close");
+      if (sideMessages.length) channel.send(opening());
+      if (!channel.hungUp.aborted) await once(channel.hungUp, "abort");
       return "hung";
   }
 }

@@ -11,7 +11,7 @@ import { plantJob } from "../../relay/planted.ts";
 import { until, writeFiles } from "../../support/scratch.ts";
 import { CLI, REPOSITORY, ultracode, type World } from "../../support/world.ts";
 import { type Conversation, openConversation, recordIn, spawnAgent, toolCall } from "../conversation.ts";
-import { allowTools, createPluginWorld, editConfig, listHooks, PLUGIN_ID, readConfig, trustHooks } from "./support.ts";
+import { allowTools, createPluginWorld, editConfig, listHooks, PLUGIN_ID, trustHooks } from "./support.ts";
 
 const gated = (gate: string, rest = "") => ({ argv: [waitFor(gate) + rest], shell: true });
 
@@ -40,13 +40,13 @@ function untilQueued(world: World, id: string) {
 Deno.test("install shows Codex every skill and hook, trusts nothing, and is undone by uninstall", async () => {
   await using world = await createPluginWorld();
   const plugin = async (...flags: string[]) => (await world.cli("plugin", ...flags)).json;
-  const before = readConfig(world);
+  const before = world.readConfig();
   assert.equal((await plugin()).state, "missing");
   assert.equal((await plugin("--uninstall")).state, "missing");
   const { state, nextSteps, installedVersion } = await plugin("--install");
   assert.equal(state, "current");
   assert.match(nextSteps.join("\n"), /Restart.*\nReview the hooks.*\/hooks/);
-  assert.doesNotMatch(readConfig(world), /trust|approv/);
+  assert.doesNotMatch(world.readConfig(), /trust|approv/);
   await world.cli("skills", "--install");
 
   await using host = await startHost(world);
@@ -74,7 +74,7 @@ Deno.test("install shows Codex every skill and hook, trusts nothing, and is undo
   editConfig(world, "enabled = true", "enabled = false");
   assert.equal((await plugin()).state, "disabled");
   assert.equal((await plugin("--uninstall")).state, "missing");
-  assert.equal(readConfig(world).trim(), before.trim());
+  assert.equal(world.readConfig().trim(), before.trim());
   assert.equal(existsSync(join(world.codexHome, "ultracode-for-codex-marketplace")), false);
 
   editConfig(world, "plugins = true", "plugins = false\nhooks = false");
@@ -84,9 +84,9 @@ Deno.test("install shows Codex every skill and hook, trusts nothing, and is undo
 });
 
 Deno.test("with untrusted hooks, jobs and an open session outlast an upgrade and the package's removal", async () => {
-  await using world = await createPluginWorld();
+  await using world = await createPluginWorld(undefined, "custom");
   world.env.PROVIDER_KEY = "secret";
-  editConfig(world, "wire_api", `env_key = "PROVIDER_KEY"\nwire_api`);
+  world.editProvider('env_key = "PROVIDER_KEY"');
   const old = await runProgram(world, unpack(world, "npx-cache"), "plugin", "--install");
   rmSync(join(world.root, "npx-cache"), { recursive: true });
   allowTools(world);

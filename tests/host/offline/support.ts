@@ -1,24 +1,19 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
-import { join } from "node:path";
-import type { ModelScript } from "../../../tools/scripted-model.ts";
+import type { Account, ModelScript } from "../../../tools/scripted-model.ts";
 import type { Host } from "../../relay/codex-host.ts";
 import type { World } from "../../support/world.ts";
 import { configure, createErrandWorld } from "../conversation.ts";
 
 export const PLUGIN_ID = "codex-process-jobs@ultracode-for-codex";
 
-export const readConfig = (world: World) => readFileSync(join(world.codexHome, "config.toml"), "utf8");
-
-export function editConfig(world: World, from: string, to: string) {
-  writeFileSync(join(world.codexHome, "config.toml"), readConfig(world).replace(from, to));
-}
+export const editConfig = (world: World, from: string, to: string) =>
+  world.editConfig((text) => text.replace(from, to));
 
 /** A world with Codex's plugins turned on. */
-export async function createPluginWorld(script?: ModelScript) {
+export async function createPluginWorld(script?: ModelScript, account?: Account) {
   assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "Run this file through tests/host/offline.test.ts.");
-  const world = await createErrandWorld(script);
+  const world = await createErrandWorld(script, account);
   editConfig(world, "plugins = false", "plugins = true");
   // Codex otherwise begins a turn without a server that a loaded machine is slow to start.
   configure(world, "mcp_optional_startup_grace_ms = 60000");
