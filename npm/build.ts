@@ -12,6 +12,8 @@ const DIST = "npm/dist";
 const COMMAND = join(DIST, "cli.js");
 
 mkdirSync("generated", { recursive: true });
+// Alone first: Deno fetches its bundler at the first use, and several first uses at once spoil each other's copy.
+await bundle("src/base/text.ts");
 await Promise.all([
   ...Object.entries(BUILTIN_ENTRIES).map(async ([name, entry]) => {
     writeFileSync(`generated/${name}.js`, builtinScript(await bundle(entry)));
