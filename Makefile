@@ -14,13 +14,16 @@ build: node_modules/.package-lock.json
 node_modules/.package-lock.json: package-lock.json
 	npm ci --include=dev --ignore-scripts
 
+tests/programs/node_modules/.package-lock.json: tests/programs/package-lock.json
+	npm ci --prefix tests/programs --ignore-scripts
+
 check: build
 	$(DENO) fmt --check
 	$(DENO) lint
 	@echo deno check
 	@$(DENO) check --quiet $(SOURCES)
 
-test: check
+test: check tests/programs/node_modules/.package-lock.json
 	$(DENO) test -A --no-check --parallel $(TESTS)
 
 # Apart from `test`, because npm fetches every dev dependency for it, twice.

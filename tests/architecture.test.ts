@@ -8,6 +8,8 @@ const LAYERS = [
   "base",
   "schema",
   "script",
+  "git",
+  "confinement",
   "workspace",
   "settings",
   "journal",

@@ -15,6 +15,7 @@
 //   [[js:CODE]]      the same with code-mode JavaScript; [[turns:N]] repeats either N times
 //   [[http:CODE]]    fail with CODE; [[http:CODExN]] for the first N requests only
 //   [[limit]]        fail with a usage limit; [[limit:N]] likewise
+//   [[flagged]]      refuse the prompt on grounds of policy; [[flagged:N]] likewise
 //   [[drop]]         end the stream early; [[drop:N]] likewise
 //   [[hang]]         never answer; [[hang:N]] likewise
 //

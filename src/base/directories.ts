@@ -1,14 +1,14 @@
-import { existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { type Dirent, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { unlessMissing } from "./files.ts";
 
-/** `cwd` and each directory above it up to the root of its repository, nearest first; outside one, `cwd` alone. */
-export function projectDirectories(cwd: string): string[] {
-  const directories = [cwd];
-  for (let directory = cwd; !existsSync(join(directory, ".git")); directories.push(directory = dirname(directory))) {
-    if (dirname(directory) === directory) return [cwd];
+/** The entries of a directory; none when it cannot be listed. */
+export function entriesOf(directory: string): Dirent[] {
+  try {
+    return readdirSync(directory, { withFileTypes: true });
+  } catch {
+    return [];
   }
-  return directories;
 }
 
 /** The paths in a directory whose names match, sorted; none when it does not exist. */

@@ -2,12 +2,22 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import process from "node:process";
 
+/** The user's home directory. */
+export function userHome(env: NodeJS.ProcessEnv = process.env): string {
+  return (process.platform !== "win32" && env.HOME) || homedir();
+}
+
 /** The directory that holds everything we store. */
-export function stateRoot(): string {
-  return resolve(process.env.ULTRACODE_FOR_CODEX_HOME || join(homedir(), ".ultracode-for-codex"));
+export function stateRoot(env: NodeJS.ProcessEnv = process.env): string {
+  return resolve(env.ULTRACODE_FOR_CODEX_HOME || join(userHome(env), ".ultracode-for-codex"));
+}
+
+/** The part of the state root that agents work in. macOS cannot reopen a denied directory, so it lies under none. */
+export function worktreesRoot(env: NodeJS.ProcessEnv = process.env): string {
+  return join(stateRoot(env), "worktrees");
 }
 
 /** The user's Codex home. */
-export function codexHome(): string {
-  return resolve(process.env.CODEX_HOME || join(homedir(), ".codex"));
+export function codexHome(env: NodeJS.ProcessEnv = process.env): string {
+  return resolve(env.CODEX_HOME || join(userHome(env), ".codex"));
 }

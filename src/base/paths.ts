@@ -1,6 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
 import { sep } from "node:path";
-import { projectDirectories } from "./directories.ts";
 
 /** Whether `path` is `directory` or lies under it. Both are real paths. */
 export function isWithin(path: string, directory: string): boolean {
@@ -15,9 +14,4 @@ export function reachable(paths: string[]): string[] {
 /** The real path of `path` if we can reach it, else `path`. */
 export function real(path: string): string {
   return reachable([path])[0] ?? path;
-}
-
-/** The top of the git checkout that holds `directory`, or `directory` when it is in none. */
-export function checkoutRoot(directory: string): string {
-  return projectDirectories(directory).at(-1)!;
 }

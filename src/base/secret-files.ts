@@ -16,6 +16,7 @@ const SECRET_FILE_GLOBS: readonly string[] = [
   ".vault-token",
   ".aws/credentials",
   ".cargo/credentials*",
+  ".claude/settings.local.json",
   ".codex/auth.json",
   ".docker/config.json",
   ".kube/config",

@@ -13,6 +13,11 @@ export function inert(text: string): string {
   );
 }
 
+/** Whether `text` shows nothing: it has only spaces and characters with no width. */
+export function isBlank(text: string): boolean {
+  return !/[^\s\p{Cf}]/u.test(text);
+}
+
 /** A count with its noun: "1 agent", "2 agents". */
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import process from "node:process";
 import { abortable } from "../base/abortable.ts";
 import { invalidInput, messageOf, UserError } from "../base/errors.ts";
-import { stateRoot } from "../base/homes.ts";
 import { tuneNode20 } from "../base/own-process.ts";
 import {
   type AgentBackend,
@@ -11,16 +10,18 @@ import {
   type AgentSession,
   type AgentSpec,
   type ModelChoices,
+  READ_ONLY,
 } from "../engine/backend.ts";
-import { mcpProblem, signInProblem, webSearchCaveat } from "./checks.ts";
+import { mcpProblem, OLDEST_CODEX, signInProblem, webSearchCaveat } from "./checks.ts";
 import { classifyRequestError } from "./failures.ts";
-import { listModels, ModelCatalog } from "./models.ts";
-import { sandboxFor } from "./permissions.ts";
-import { type Places, surveyPlaces } from "./places.ts";
+import { ModelCatalog } from "./models.ts";
 import { projectInstructions } from "./project-docs.ts";
+import { SchemaFallback } from "./schema-fallback.ts";
 import { CodexServer } from "./server.ts";
-import { CodexSession } from "./session.ts";
+import { type AgentThread, CodexSession } from "./session.ts";
+import { accessFor, type Survey, surveyCodex } from "./survey.ts";
 import { threadSettings } from "./thread-settings.ts";
+import { Thread } from "./thread.ts";
 
 /** What a Codex backend is made from. */
 export interface CodexBackendOptions {
@@ -31,19 +32,16 @@ export interface CodexBackendOptions {
   verbosity: string;
   /** Default: this process's environment. */
   env?: NodeJS.ProcessEnv;
-  /** The directory of ours that agents may not read. Default: the user's state root. */
-  stateRoot?: string;
 }
 
 /** What `prepare` learns for the whole run. */
-interface Prepared {
-  catalog: ModelCatalog;
+interface Prepared extends Survey {
   runModel: string;
-  places: Places;
 }
 
 class CodexBackend implements AgentBackend {
   readonly #closed = new AbortController();
+  readonly #schemas = new SchemaFallback();
   #mcpServers: string[] = [];
   #prepared: Prepared | undefined;
   #latestServer: Promise<CodexServer> | undefined;
@@ -60,17 +58,22 @@ class CodexBackend implements AgentBackend {
       return this.#prepared.runModel;
     } catch (error) {
       if (signal.aborted || error instanceof UserError) throw error;
-      throw invalidInput(`Codex is not ready. ${messageOf(error)}\nCheck that \`codex\` runs and is up to date.`);
+      throw invalidInput(
+        `Codex is not ready. ${messageOf(error)}\nCheck that \`codex\` runs and is version ${OLDEST_CODEX} or later.`,
+      );
     }
   }
 
-  async open(spec: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession> {
-    signal.throwIfAborted();
-    try {
-      return await abortable(this.#open(spec, observer, signal), signal);
-    } catch (error) {
-      throw classifyRequestError(error);
-    }
+  async open(asked: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession> {
+    if (!this.#prepared) throw new Error("An agent was opened before the backend was prepared.");
+    const { catalog, runModel } = this.#prepared;
+    const spec = { ...asked, effort: effortFor(asked, catalog, observer) };
+    const startThread = (signal: AbortSignal): Promise<AgentThread> =>
+      abortable(this.#startThread(spec, observer, signal), signal).catch((error) => {
+        throw classifyRequestError(error);
+      });
+    const options = { spec, isRunModel: spec.model === runModel, observer, schemas: this.#schemas, startThread };
+    return new CodexSession(await startThread(signal), signal, options);
   }
 
   async close(): Promise<void> {
@@ -95,54 +98,45 @@ class CodexBackend implements AgentBackend {
     return server;
   }
 
-  async #prepare({ model, effort, otherModels, mcpServers }: ModelChoices): Promise<Prepared> {
-    const starting = this.#latestServer ??= this.#startServer();
-    const codexHome = starting.then(async ({ identity }) => (await identity).codexHome);
-    const [server, places] = await Promise.all([starting, surveyPlaces(this.options, codexHome)]);
-    const [{ config }, account, models] = await Promise.all([
-      server.userSetup(this.options.cwd),
-      server.client.request("account/read", {}),
-      listModels(server.client),
-    ]);
-    const catalog = new ModelCatalog(models, config);
+  async #prepare(
+    { model, effort, otherModels, mcpServers, capabilities = READ_ONLY }: ModelChoices,
+  ): Promise<Prepared> {
+    const survey = await surveyCodex(await this.#server(), this.options, capabilities);
+    const { account, catalog, config } = survey;
     const runModel = model ?? catalog.defaultModel();
     const problem = [
       signInProblem(account),
       ...[runModel, ...otherModels].map((name) => catalog.modelProblem(name)),
       catalog.effortProblem(runModel, effort),
       mcpProblem(mcpServers, config),
-    ].find(Boolean);
+    ].find(Boolean) ?? await survey.confinementProblem(capabilities);
     if (problem) throw invalidInput(problem);
-    return { catalog, runModel, places };
+    return { ...survey, runModel };
   }
 
-  async #open(asked: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession> {
-    if (!this.#prepared) throw new Error("An agent was opened before the backend was prepared.");
-    const { catalog, runModel, places } = this.#prepared;
-    const sandbox = sandboxFor(asked, places);
-    const spec = { ...asked, cwd: sandbox.cwd, effort: effortFor(asked, catalog, observer) };
+  async #startThread(spec: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentThread> {
+    signal.throwIfAborted();
+    const { confiner } = this.#prepared!;
+    const sandbox = await confiner.confine(accessFor(spec)).catch((error) => {
+      throw error instanceof UserError ? new AgentError("terminal", error.message) : error;
+    });
     const server = await this.#server();
-    const setup = await server.userSetup(spec.cwd);
-    const problem = mcpProblem(spec.capabilities.mcpServers, setup.config);
+    const setup = await server.userSetup(sandbox.cwd);
+    const problem = mcpProblem(spec.capabilities.mcpServers, setup.config) ?? await confiner.problemWith(sandbox);
     if (problem) throw new AgentError("fatal", problem);
     const caveat = spec.capabilities.webSearch && webSearchCaveat(setup.config);
-    if (caveat) observer.notice(caveat);
-    const instructions = projectInstructions(spec.cwd, setup.config, sandbox.hidden);
+    for (const message of [...sandbox.gaps, ...caveat ? [caveat] : []]) observer.notice(message);
+    const instructions = projectInstructions(sandbox, setup.config);
     signal.throwIfAborted();
-    const settings = threadSettings(spec, { ...setup, ...this.options, sandbox, mark: server.mark });
-    const { thread, activePermissionProfile } = await server.client.request("thread/start", settings);
-    // A Codex that has no profiles ignores ours, and would give agents whatever the user's own sandbox allows.
-    if (activePermissionProfile?.id !== settings.permissions) {
-      throw new AgentError("fatal", "This Codex does not apply permission profiles. Update it to 0.177 or later.");
-    }
-    const isRunModel = spec.model === runModel;
-    return new CodexSession(server, thread.id, {
-      spec,
-      isRunModel,
+    const context = { ...setup, ...this.options, sandbox, mark: server.mark };
+    const started = await server.client.request("thread/start", threadSettings({ ...spec, cwd: sandbox.cwd }, context));
+    const thread = new Thread(server, started.thread.id);
+    if (signal.aborted) thread.release();
+    return {
+      thread,
       projectInstructions: instructions,
-      observer,
-      signal,
-    });
+      sandboxProblem: () => confiner.problemWith(sandbox, { again: true }),
+    };
   }
 }
 
@@ -159,5 +153,5 @@ function effortFor(spec: AgentSpec, catalog: ModelCatalog, observer: AgentObserv
 
 /** Runs agents on the user's Codex, one app-server at a time. Nothing starts until `prepare`. */
 export function createCodexBackend(options: CodexBackendOptions): AgentBackend {
-  return new CodexBackend({ ...options, env: options.env ?? process.env, stateRoot: options.stateRoot ?? stateRoot() });
+  return new CodexBackend({ ...options, env: options.env ?? process.env });
 }

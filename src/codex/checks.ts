@@ -1,10 +1,45 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
+import { WorkflowError } from "../base/errors.ts";
 import { didYouMean } from "../base/nearest.ts";
-import { preview } from "../base/text.ts";
-import { type AppServerClient, RpcError } from "./client.ts";
-import type { AccountStatus, CodexConfig } from "./protocol.ts";
+import { PRODUCT } from "../base/product.ts";
+import { PROFILE_NAME } from "../confinement/profile.ts";
+import type { Capabilities } from "../engine/backend.ts";
+import type { AccountStatus, CodexConfig, Requests, Requirements } from "./protocol.ts";
+import { UNGRANTED_FEATURES } from "./thread-settings.ts";
+
+/** The oldest Codex that the tests run. */
+export const OLDEST_CODEX = "0.166";
+
+/** Who answered `initialize`. */
+export interface Identity {
+  version: string;
+  codexHome: string;
+}
+
+/** Throws for a program that is no Codex. */
+export function identityOf(reply: Partial<Requests["initialize"]["result"]> | undefined): Identity {
+  const version = /^[^/]*\/(\d+\.\d+\S*)/.exec(String(reply?.userAgent))?.[1];
+  if (!version) throw new Error("The program did not answer as a Codex app-server does.");
+  return { version, codexHome: String(reply!.codexHome) };
+}
+
+/** A Codex older than `OLDEST_CODEX`. */
+export class OldCodex extends WorkflowError {
+  constructor(readonly version: string) {
+    const remedy = "Update it, as with `npm install -g @openai/codex@latest`";
+    super(
+      "workflow_input_invalid",
+      `Codex ${version} is too old: ${PRODUCT} needs ${OLDEST_CODEX} or later. ${remedy}.`,
+    );
+  }
+}
+
+/** Throws an `OldCodex`. A build from source, which calls itself 0.0.0, passes. */
+export function refuseOldCodex({ version }: Identity): void {
+  const rank = (text: string): number => text.split(".", 2).reduce((sum, part) => sum * 1e6 + parseInt(part), 0);
+  if (version !== "0.0.0" && rank(version) < rank(OLDEST_CODEX)) throw new OldCodex(version);
+}
 
 /** Why no agent can work with this account. */
 export function signInProblem({ account, requiresOpenaiAuth }: AccountStatus): string | undefined {
@@ -30,14 +65,24 @@ export function mcpProblem(granted: string[], config: CodexConfig): string | und
   } ${known}`;
 }
 
-/** Why Codex's sandbox can run no command, as in a container that allows no user namespaces. */
-export async function sandboxProblem(client: AppServerClient, cwd: string): Promise<string | undefined> {
-  const command = process.platform === "win32" ? ["cmd", "/c", "exit"] : ["/bin/sh", "-c", ":"];
-  const { exitCode, stderr } = await client.request("command/exec", { command, cwd, permissionProfile: ":read-only" })
-    .catch((error) => error instanceof RpcError ? { exitCode: 1, stderr: error.message } : Promise.reject(error));
-  if (exitCode === 0) return undefined;
-  return `Codex's sandbox cannot run commands here (${preview(stderr, 500)}). Set it up as ` +
-    "https://developers.openai.com/codex/concepts/sandboxing describes.";
+/** Why the administrator's policy keeps agents from running as we confine them. */
+export function policyProblem(
+  requirements: Requirements | null,
+  { write, webSearch }: Capabilities,
+): string | undefined {
+  const { allowedPermissionProfiles, allowedSandboxModes, allowedWebSearchModes, featureRequirements } = requirements ??
+    {};
+  const forced = [...UNGRANTED_FEATURES, "use_legacy_landlock"].find((name) => featureRequirements?.[name]);
+  const problem = [
+    allowedPermissionProfiles && !allowedPermissionProfiles[PROFILE_NAME] &&
+    `forbids the permission profile that hides your credentials from agents (allowed_permission_profiles lacks ${PROFILE_NAME})`,
+    write !== "none" && allowedSandboxModes?.includes("workspace-write") === false &&
+    "forbids writing (allowed_sandbox_modes lacks workspace-write)",
+    webSearch && allowedWebSearchModes?.includes("live") === false &&
+    "forbids live web search (allowed_web_search_modes lacks live)",
+    forced && `turns on the feature ${forced}, with which agents cannot be confined`,
+  ].find(Boolean);
+  return problem ? `Your managed Codex policy (requirements.toml) ${problem}. Ask its administrator.` : undefined;
 }
 
 /** Why agents may lack the web search that they were granted. */

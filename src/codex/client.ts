@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { afterAwake } from "../base/awake-timer.ts";
 import { isObject } from "../base/json.ts";
 import { PRODUCT, VERSION } from "../base/product.ts";
 import type { Requests } from "./protocol.ts";
@@ -70,12 +71,13 @@ export class AppServerClient<Methods extends MethodTable<Methods> = Requests> {
   readonly #pending = new Map<unknown, Pending>();
   readonly #inFlight = new Slots(MAX_IN_FLIGHT);
   readonly #ended = new AbortController();
-  readonly #timeoutMs: number;
+  /** How long each request from now on may wait for its reply. */
+  timeoutMs: number;
   #lastId = 0;
   #messagesHeard = 0;
 
   constructor(private readonly carrier: Carrier, private readonly options: ClientOptions = {}) {
-    this.#timeoutMs = options.timeoutMs ?? 120_000;
+    this.timeoutMs = options.timeoutMs ?? 120_000;
   }
 
   /** Aborts, with a `NoReplyError`, when the connection ends. */
@@ -130,7 +132,7 @@ export class AppServerClient<Methods extends MethodTable<Methods> = Requests> {
 
   #call(method: string, params: unknown): Promise<unknown> {
     return this.#inFlight.run(async () => {
-      const deadline = Date.now() + this.#timeoutMs;
+      const deadline = Date.now() + this.timeoutMs;
       for (let pauseMs = 10;; pauseMs = Math.min(pauseMs * 2, 1000)) {
         try {
           return await this.#exchange(method, params);
@@ -146,20 +148,21 @@ export class AppServerClient<Methods extends MethodTable<Methods> = Requests> {
   async #exchange(method: string, params: unknown): Promise<unknown> {
     this.ended.throwIfAborted();
     const id = ++this.#lastId;
+    const { timeoutMs } = this;
     const heardBefore = this.#messagesHeard;
-    const timer = setTimeout(() => {
-      const reason = `Codex did not answer ${method} within ${this.#timeoutMs / 1000} s.`;
+    const cancelTimer = afterAwake(timeoutMs, () => {
+      const reason = `Codex did not answer ${method} within ${timeoutMs / 1000} s.`;
       // A server that said nothing at all in that time is stuck for everyone.
       if (this.#messagesHeard === heardBefore) this.end(reason);
       else this.#pending.get(id)?.reject(new NoReplyError(reason));
-    }, this.#timeoutMs);
+    });
     try {
       return await new Promise((resolve, reject) => {
         this.#pending.set(id, { resolve, reject });
         this.carrier.send(serialize({ id, method, params }));
       });
     } finally {
-      clearTimeout(timer);
+      cancelTimer();
       this.#pending.delete(id);
     }
   }

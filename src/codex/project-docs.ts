@@ -1,10 +1,11 @@
 import { Buffer } from "node:buffer";
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { projectDirectories } from "../base/directories.ts";
 import { messageOf } from "../base/errors.ts";
 import { isWithin, reachable } from "../base/paths.ts";
+import type { Confinement } from "../confinement/profile.ts";
 import { AgentError } from "../engine/backend.ts";
+import { projectDirectories } from "../git/project.ts";
 import type { CodexConfig } from "./protocol.ts";
 
 const DEFAULT_MAX_BYTES = 32_768;
@@ -24,16 +25,13 @@ function readStart(path: string, maxBytes: number): Buffer {
 
 /**
  * The project's AGENTS.md files for `cwd`, chosen and framed as Codex does it; undefined when there are none. Under a
- * profile that denies any read, Codex would start three sandboxes for each turn to read them. A link into one of the
- * `hidden` paths is not followed.
+ * profile that denies any read, Codex would start three sandboxes for each turn to read them. A link into a
+ * hidden path is not followed.
  */
-export function projectInstructions(cwd: string, config: CodexConfig, hidden: string[]): string | undefined {
-  const directories = projectDirectories(cwd).reverse();
-  const root = directories[0]!;
+export function projectInstructions({ cwd, checkout, hidden }: Confinement, config: CodexConfig): string | undefined {
+  const directories = projectDirectories(cwd, checkout).reverse();
   const names = ["AGENTS.override.md", "AGENTS.md", ...config.project_doc_fallback_filenames ?? []];
-  // A worktree lies under a hidden directory without being hidden itself.
-  const isHidden = (path: string): boolean =>
-    hidden.some((denied) => isWithin(path, denied) && !(isWithin(root, denied) && isWithin(path, root)));
+  const isHidden = (path: string): boolean => hidden.some((denied) => isWithin(path, denied));
   const texts: string[] = [];
   let bytesLeft = config.project_doc_max_bytes ?? DEFAULT_MAX_BYTES;
   for (const directory of directories) {

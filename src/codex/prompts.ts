@@ -1,4 +1,5 @@
 import process from "node:process";
+import type { JsonObject } from "../base/json.ts";
 import type { AgentSpec, Capabilities } from "../engine/backend.ts";
 
 /** Replaces Codex's own 18 KB prompt, which is written for a conversation with a person. */
@@ -18,9 +19,14 @@ export const BASE_INSTRUCTIONS = [
 export const CONTINUE_MESSAGE = "You were interrupted. The tool results above stand, so do not repeat those calls. " +
   "Anything that was still running has stopped and may have had part of its effect. Continue, and finish the task.";
 
-/** Follows a turn that ended with no final message. */
-export const ANSWER_REMINDER = "You ended without a final message, so the script has received nothing. Send the " +
-  "whole result now, as your final message.";
+/** Follows an interrupt on the same thread, which Codex tells the model was the user's doing. */
+export const RECONNECT_MESSAGE = "That interruption was only a lost connection. All above stands, so do not repeat " +
+  "it. Continue, and finish the task.";
+
+/** Goes with a turn whose response format says less than `schema`. */
+export function schemaMessage(schema: JsonObject): string {
+  return `Your final message is JSON, with no other text, that satisfies this JSON Schema:\n${JSON.stringify(schema)}`;
+}
 
 function writingRule(write: Capabilities["write"], root: string): string {
   if (write === "none") {

@@ -1,5 +1,6 @@
 // The part of the app-server protocol that we use. A test checks it against `codex app-server generate-ts`.
 import type { Json, JsonObject } from "../base/json.ts";
+import type { VariablePolicy } from "../confinement/variables.ts";
 
 /** An entry of the model catalog. */
 export interface CatalogModel {
@@ -30,11 +31,17 @@ export interface CodexConfig {
   mcp_servers?: Record<string, VariableReferences>;
   project_doc_max_bytes?: number | null;
   project_doc_fallback_filenames?: string[] | null;
-  shell_environment_policy?: {
-    exclude?: string[] | null;
-    filters?: Record<string, string> | null;
-    set?: Record<string, string> | null;
-  };
+  shell_environment_policy?: VariablePolicy;
+  sqlite_home?: string | null;
+  log_dir?: string | null;
+}
+
+/** What an administrator's `requirements.toml` demands. */
+export interface Requirements {
+  allowedPermissionProfiles: Record<string, boolean | undefined> | null;
+  allowedSandboxModes: string[] | null;
+  allowedWebSearchModes: string[] | null;
+  featureRequirements: Record<string, boolean | undefined> | null;
 }
 
 /** Token counts of one response, or of a whole thread. */
@@ -47,7 +54,7 @@ export interface TokenCounts {
 
 /** The items of a turn that we read. Items of other types arrive too. */
 export type ThreadItem =
-  | { type: "agentMessage"; id: string; text: string; phase: string | null; delivery: string | null }
+  | { type: "userMessage" | "hookPrompt" | "contextCompaction"; id: string }
   | { type: "commandExecution"; id: string; command: string; status: string; aggregatedOutput: string | null }
   | { type: "fileChange"; id: string; status: string; changes: { path: string }[] }
   | {
@@ -91,10 +98,7 @@ export interface Requests {
     result: { data: CatalogModel[]; nextCursor: string | null };
   };
   "skills/list": { params: { cwds: string[] }; result: { data: { skills: { name: string }[] }[] } };
-  "command/exec": {
-    params: { command: string[]; cwd: string; permissionProfile: string };
-    result: { exitCode: number; stderr: string };
-  };
+  "configRequirements/read": { params: undefined; result: { requirements: Requirements | null } };
   "thread/start": {
     params: {
       cwd: string;
@@ -109,7 +113,7 @@ export interface Requests {
       experimentalRawEvents: boolean;
       config: JsonObject;
     };
-    result: { thread: { id: string }; activePermissionProfile?: { id: string } | null };
+    result: { thread: { id: string } };
   };
   "thread/inject_items": { params: { threadId: string; items: Json[] }; result: unknown };
   "thread/backgroundTerminals/clean": { params: { threadId: string }; result: unknown };
@@ -134,4 +138,10 @@ export type ThreadNotification =
   | { method: "rawResponseItem/completed"; params: { threadId: string; turnId: string; item: JsonObject } }
   | { method: "rawResponse/completed"; params: { threadId: string; usage: TokenCounts | null } }
   | { method: "thread/tokenUsage/updated"; params: { threadId: string; tokenUsage: { total: TokenCounts } } }
-  | { method: "error" | "thread/closed"; params: { threadId: string } };
+  | {
+    method: "hook/started" | "hook/completed";
+    params: { threadId: string; run: { id: string; executionMode: string } };
+  }
+  | { method: "error"; params: { threadId: string; error: TurnError; willRetry: boolean } }
+  | { method: "warning"; params: { message: string } }
+  | { method: "thread/closed"; params: { threadId: string } };

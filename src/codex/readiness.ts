@@ -1,12 +1,10 @@
 import process from "node:process";
-import { abortable } from "../base/abortable.ts";
 import { messageOf } from "../base/errors.ts";
-import { providerKeyProblem, sandboxProblem, signInProblem } from "./checks.ts";
+import { type Capabilities, READ_ONLY } from "../engine/backend.ts";
+import { OldCodex, providerKeyProblem, signInProblem } from "./checks.ts";
 import { findCodex } from "./locate.ts";
-import { listModels, ModelCatalog } from "./models.ts";
-import { CodexServer } from "./server.ts";
-
-const DEADLINE_MS = 30_000;
+import { CodexServer, type ServerOptions } from "./server.ts";
+import { surveyCodex } from "./survey.ts";
 
 /** The choices to check. */
 export interface ReadinessOptions {
@@ -14,6 +12,8 @@ export interface ReadinessOptions {
   model?: string;
   effort: string;
   cwd: string;
+  /** What the settings grant every run. Default: nothing. */
+  capabilities?: Capabilities;
   /** Default: this process's environment. */
   env?: NodeJS.ProcessEnv;
 }
@@ -40,23 +40,20 @@ export interface CodexReadiness {
   detail: string;
 }
 
-/** Fills in `report` from a running server, and returns what stands in the way. */
+/** Fills in `report` from a running server. */
 async function inspect(
   server: CodexServer,
-  { model, effort, cwd, env = process.env }: ReadinessOptions,
+  options: ReadinessOptions & ServerOptions,
   report: CodexReadiness,
-): Promise<string[]> {
-  const { userAgent, codexHome } = await server.identity;
-  report.codex.appServerReachable = true;
-  report.codex.version = userAgent.match(/\/(\S+)/)?.[1] ?? null;
-
-  const status = await server.client.request("account/read", {});
+): Promise<void> {
+  const { model, effort, env, capabilities = READ_ONLY } = options;
+  const { version, codexHome } = await server.identity;
+  Object.assign(report.codex, { version, appServerReachable: true });
+  const { account: status, config, catalog, confinementProblem } = await surveyCodex(server, options, capabilities);
   const { account, requiresOpenaiAuth } = status;
   const [method, email] = [account?.type ?? null, account?.email ?? null];
   report.auth = { checked: true, loggedIn: account !== null, method, account: email, requiresOpenaiAuth };
 
-  const { config } = await server.userSetup(cwd);
-  const catalog = new ModelCatalog(await listModels(server.client), config);
   const selected = model ?? catalog.defaultModel();
   const efforts = catalog.efforts(selected);
   report.model = {
@@ -66,13 +63,17 @@ async function inspect(
     reasoningEffortSupported: efforts.length ? efforts.includes(effort) : null,
     supportedReasoningEfforts: efforts,
   };
-  return [
+  const problems = [
     signInProblem(status),
     providerKeyProblem(config, env, codexHome),
     catalog.modelProblem(selected),
     catalog.effortProblem(selected, effort),
-    await sandboxProblem(server.client, cwd),
+    await confinementProblem(capabilities),
   ].filter((problem) => problem !== undefined);
+  report.ready = problems.length === 0;
+  const writing = report.ready && await confinementProblem({ ...capabilities, write: "workspace" });
+  const caveat = writing ? ` With --agent-file-write workspace it would not be: ${writing}` : "";
+  report.detail = problems.join(" ") || `Codex is ready to run agents on ${selected}.${caveat}`;
 }
 
 /** Checks, with no model request, that agents could run. Never throws. */
@@ -91,17 +92,16 @@ export async function checkCodex(options: ReadinessOptions): Promise<CodexReadin
     },
     detail: "",
   };
-  const deadline = AbortSignal.timeout(DEADLINE_MS);
   let server: CodexServer | undefined;
   try {
     report.codex.command = findCodex(command);
     report.codex.installed = true;
-    server = await CodexServer.start({ command: report.codex.command, cwd, env }, [], deadline);
-    const problems = await abortable(inspect(server, options, report), deadline);
-    report.ready = problems.length === 0;
-    report.detail = problems.join(" ") || `Codex is ready to run agents on ${report.model.selected}.`;
+    const serverOptions = { command: report.codex.command, cwd, env };
+    server = await CodexServer.start(serverOptions, [], new AbortController().signal);
+    await inspect(server, { ...options, ...serverOptions }, report);
   } catch (error) {
-    report.detail = deadline.aborted ? `Codex did not answer within ${DEADLINE_MS / 1000} s.` : messageOf(error);
+    if (error instanceof OldCodex) Object.assign(report.codex, { version: error.version, appServerReachable: true });
+    report.detail = messageOf(error);
   }
   await server?.stop();
   return report;

@@ -36,5 +36,5 @@ export function mentionsRefusedPatch(output: string): boolean {
 
 /** Whether `output` may be the sandbox's own complaint that it could not start. */
 export function mentionsSandboxFailure(output: string): boolean {
-  return /^(bwrap|sandbox-exec): /m.test(output);
+  return /^(bwrap|sandbox-exec): |^error building bubblewrap command|panicked at linux-sandbox/m.test(output);
 }

@@ -1,12 +1,15 @@
 import { availableParallelism } from "node:os";
+import { dirname } from "node:path";
 import { setImmediate } from "node:timers";
 import { isObject } from "../base/json.ts";
+import { killStraySandboxes, newMark } from "../confinement/stray-sandboxes.ts";
+import { holdsRepository } from "../git/project.ts";
+import { type Identity, identityOf, refuseOldCodex } from "./checks.ts";
 import { LEAN_ARGUMENTS, spawnAppServer } from "./child.ts";
 import type { AppServerClient, Notification } from "./client.ts";
 import { serverEnvironment, variablesNamedBy } from "./environment.ts";
 import type { CodexConfig, ThreadNotification } from "./protocol.ts";
 import { Slots } from "./slots.ts";
-import { killStraySandboxes, newMark } from "./stray-sandboxes.ts";
 
 const UNWANTED_NOTIFICATIONS = [
   "thread/started",
@@ -19,6 +22,10 @@ const UNWANTED_NOTIFICATIONS = [
 
 /** Codex reads its files anew for each thread, so what we turn off by name must follow the user's edits. */
 const SETUP_LIFETIME_MS = 2000;
+
+/** A healthy Codex answers its first requests at once. Later ones may queue behind many agents. */
+const START_TIMEOUT_MS = 10_000;
+const REQUEST_TIMEOUT_MS = 120_000;
 
 /** Where and how to start Codex. */
 export interface ServerOptions {
@@ -42,17 +49,22 @@ export class CodexServer {
   readonly #exited: Promise<void>;
   readonly #threads = new Map<unknown, (notification: ThreadNotification) => void>();
   readonly #setups = new Map<string, Promise<UserSetup>>();
-  readonly identity: Promise<{ userAgent: string; codexHome: string }>;
+  readonly identity: Promise<Identity>;
 
   private constructor(options: ServerOptions) {
     const onNotification = (notification: Notification): void => {
       const { params } = notification;
       if (isObject(params)) this.#threads.get(params.threadId)?.(notification as ThreadNotification);
     };
-    const { client, exited } = spawnAppServer({ ...options, args: LEAN_ARGUMENTS, onNotification });
+    const { client, exited } = spawnAppServer({
+      ...options,
+      args: LEAN_ARGUMENTS,
+      onNotification,
+      timeoutMs: START_TIMEOUT_MS,
+    });
     this.client = client;
     this.#exited = exited.then(() => killStraySandboxes(this.mark));
-    this.identity = client.initialize(UNWANTED_NOTIFICATIONS);
+    this.identity = client.initialize(UNWANTED_NOTIFICATIONS).then(identityOf);
     // While Codex starts: a killed run's command must not work beside the agent that carries on from it.
     setImmediate(killStraySandboxes);
   }
@@ -70,11 +82,14 @@ export class CodexServer {
       const stop = (): void => void server.stop();
       signal.addEventListener("abort", stop);
       try {
-        await server.identity;
+        refuseOldCodex(await server.identity);
         const { config } = await server.userSetup(options.cwd);
         const provider = config.model_providers?.[config.model_provider ?? ""];
         needed = [provider, ...mcpServers.map((name) => config.mcp_servers?.[name])].flatMap(variablesNamedBy);
-        if (needed.every((name) => name in env || !(name in options.env))) return server;
+        if (needed.every((name) => name in env || !(name in options.env))) {
+          server.client.timeoutMs = REQUEST_TIMEOUT_MS;
+          return server;
+        }
       } catch (error) {
         await server.stop();
         throw error;
@@ -100,9 +115,10 @@ export class CodexServer {
   async #readSetup(cwd: string): Promise<UserSetup> {
     const [{ config }, { data }] = await Promise.all([
       this.client.request("config/read", { cwd }),
-      this.client.request("skills/list", { cwds: [cwd] }),
+      // An empty `.git` that a sandbox has put in `cwd` for the moment hides the skills above it.
+      this.client.request("skills/list", { cwds: holdsRepository(cwd) ? [cwd] : [cwd, dirname(cwd)] }),
     ]);
-    return { config, skillNames: data.flatMap(({ skills }) => skills.map(({ name }) => name)) };
+    return { config, skillNames: [...new Set(data.flatMap(({ skills }) => skills.map(({ name }) => name)))] };
   }
 
   /** Sends a thread's notifications to `listener`, until the returned function is called. */

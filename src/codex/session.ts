@@ -1,135 +1,137 @@
 import { abortable } from "../base/abortable.ts";
-import type { JsonObject } from "../base/json.ts";
-import { AgentError, type AgentObserver, type AgentSession, type AgentSpec } from "../engine/backend.ts";
-import { sandboxProblem } from "./checks.ts";
-import { classifyRequestError, classifyTurnError } from "./failures.ts";
-import { ANSWER_REMINDER, CONTINUE_MESSAGE } from "./prompts.ts";
-import type { ThreadNotification } from "./protocol.ts";
-import type { CodexServer } from "./server.ts";
-import { AGENT_PROFILE } from "./thread-settings.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+import type { AgentObserver, AgentSession, AgentSpec } from "../engine/backend.ts";
+import { Dialogue } from "./dialogue.ts";
+import { classifyRequestError, TurnFailure } from "./failures.ts";
+import { CONTINUE_MESSAGE, RECONNECT_MESSAGE, schemaMessage } from "./prompts.ts";
+import { SchemaFallback } from "./schema-fallback.ts";
 import { Thread } from "./thread.ts";
-import { ToolTracker } from "./tool-calls.ts";
-import { resumableItems, tryHeader, userMessage } from "./transcript.ts";
-import { TurnFollower } from "./turn.ts";
-import { UsageMeter } from "./usage.ts";
+import { type Carryover, CARRYOVERS, type FinishedWork, finishedWorkIn, tryHeader } from "./transcript.ts";
 
-/** What a session needs beyond its thread. */
+/** A thread that has been started for an agent. */
+export interface AgentThread {
+  thread: Thread;
+  /** The project's AGENTS.md, which goes before the prompt. */
+  projectInstructions: string | undefined;
+  /** Tries the thread's sandbox, and says what is wrong with it. */
+  sandboxProblem(): Promise<string | undefined>;
+}
+
+/** What a session works with. */
 export interface SessionOptions {
   /** With an effort that its model takes. */
   spec: AgentSpec;
   isRunModel: boolean;
-  /** The project's AGENTS.md, which goes before the prompt. */
-  projectInstructions: string | undefined;
   observer: AgentObserver;
-  signal: AbortSignal;
+  schemas: SchemaFallback;
+  /** Starts another thread for the agent, on a server that lives. */
+  startThread(signal: AbortSignal): Promise<AgentThread>;
 }
 
-/** One try of one agent, on a thread of its own. */
-export class CodexSession implements AgentSession {
-  readonly #thread: Thread;
-  readonly #tools: ToolTracker;
-  readonly #meter = new UsageMeter();
-  /** Aborts when the session can go no further, with the reason. */
-  readonly #over = new AbortController();
-  readonly #onAbort = (): void => this.#fail(this.options.signal.reason);
-  #follower: TurnFollower | undefined;
-  #hasCalledTools = false;
-  #sandboxChecked: Promise<void> | undefined;
-  #closed: Promise<void> | undefined;
+/** What the engine last asked for. */
+interface Question {
+  message: string;
+  schema: JsonObject | undefined;
+}
 
-  constructor(server: CodexServer, threadId: string, private readonly options: SessionOptions) {
-    const { spec, observer, signal } = options;
-    this.#thread = new Thread(server, threadId, (notification) => this.#hear(notification));
-    this.#tools = new ToolTracker(observer, spec.capabilities.write !== "none", () => this.#checkSandbox(server));
-    signal.addEventListener("abort", this.#onAbort);
-    if (signal.aborted) this.#onAbort();
+/** One agent's conversation. It stays on one thread, whose cache and commands a retry keeps, unless that is lost. */
+export class CodexSession implements AgentSession {
+  readonly #transcript: Json[];
+  #dialogue: Dialogue;
+  #signal: AbortSignal;
+  #prompt: string | undefined;
+  #question: Question | undefined;
+  /** What the model has yet to be told. */
+  #unheard: string | undefined;
+  #inherits: Carryover = "whole";
+  /** The schema that this thread has been given as text. */
+  #spelledOut: JsonObject | undefined;
+
+  constructor(first: AgentThread, signal: AbortSignal, private readonly options: SessionOptions) {
+    this.#transcript = [...options.spec.transcript];
+    this.#signal = signal;
+    this.#dialogue = this.#dialogueOn(first);
   }
 
-  async turn(message: string, outputSchema?: JsonObject): Promise<string> {
-    try {
-      return await abortable(this.#answer(message, outputSchema), this.#over.signal);
-    } catch (error) {
-      throw classifyRequestError(error);
+  turn(message: string, schema?: JsonObject): Promise<string> {
+    const arrived = this.#prompt === undefined ? finishedWorkIn(this.#transcript).answer : undefined;
+    this.#prompt ??= message;
+    this.#question = { message, schema };
+    this.#unheard = message;
+    return arrived ? Promise.resolve(arrived) : this.retry(this.#signal);
+  }
+
+  async retry(signal: AbortSignal): Promise<string> {
+    this.#signal = signal;
+    const { schema } = this.#question!;
+    for (let needsNewThread = false;;) {
+      const form = schema && this.options.schemas.formOf(schema);
+      try {
+        await abortable(this.#dialogue.settled(), signal);
+        if (needsNewThread || this.#dialogue.isLost) await this.#moveToNewThread();
+        return await this.#ask(form);
+      } catch (thrown) {
+        const error = classifyRequestError(thrown);
+        if (!(error instanceof TurnFailure)) throw error;
+        needsNewThread = !(error.refused === "schema" && form);
+        if (!needsNewThread) this.options.schemas.refused(schema!, form!);
+        else if (!this.#inheritLess(error)) throw error;
+      }
     }
   }
 
   close(): Promise<void> {
-    this.#closed ??= this.#close();
-    return this.#closed;
+    return this.#dialogue.close();
   }
 
-  async #close(): Promise<void> {
-    this.options.signal.removeEventListener("abort", this.#onAbort);
-    this.#over.abort(new AgentError("transient", "The agent was closed during its turn."));
-    if (!this.#thread.isBusy && !this.#hasCalledTools) return this.#thread.release();
-    await this.#thread.end();
-    this.#guarded(() => this.#tools.abandon());
-  }
-
-  #fail(reason: unknown): void {
-    this.#over.abort(reason);
-    void this.close();
-  }
-
-  /** An agent whose every command fails would still answer, and its guess would pass for work. */
-  #checkSandbox({ client }: CodexServer): void {
-    this.#sandboxChecked ??= sandboxProblem(client, this.options.spec.cwd).then((problem) => {
-      if (problem) throw new AgentError("fatal", problem);
-    }).catch((error) => this.#fail(error));
-  }
-
-  /** An observer can throw, as on a full disk. That ends this try, and must not reach the stream that all share. */
-  #guarded(report: () => void): void {
-    try {
-      report();
-    } catch (error) {
-      this.#fail(error);
-    }
-  }
-
-  #hear(notification: ThreadNotification): void {
+  #dialogueOn(thread: AgentThread): Dialogue {
     const { observer } = this.options;
-    this.#guarded(() => {
-      const usage = this.#meter.newUsage(notification);
-      if (usage) observer.usage(usage);
-      // After an interrupt, Codex makes up outputs for unfinished calls. They must not pass for results.
-      if (this.#over.signal.aborted) return;
-      if (notification.method !== "error") observer.activity();
-      this.#follower?.hear(notification);
-      this.#hasCalledTools ||= this.#follower?.hasCalledTools ?? false;
+    return new Dialogue(thread, this.options, (item) => {
+      this.#transcript.push(item);
+      this.#inherits = "whole";
+      observer.item(item);
     });
   }
 
-  async #answer(message: string, outputSchema: JsonObject | undefined): Promise<string> {
-    this.#over.signal.throwIfAborted();
-    let turn = await this.#runTurn(this.#follower ? message : await this.#begin(message), outputSchema);
-    // With no response at all, a hook has blocked the prompt, and the model would be reminded of nothing.
-    if (turn.answer === undefined && turn.hasModelResponded) turn = await this.#runTurn(ANSWER_REMINDER, outputSchema);
-    if (turn.answer !== undefined) return turn.answer;
-    const cause = turn.hasModelResponded ? "even when reminded" : "as a Codex hook blocked its prompt";
-    throw new AgentError("terminal", `The agent gave no final message, ${cause}.`);
+  async #moveToNewThread(): Promise<void> {
+    await this.#dialogue.close();
+    this.#dialogue = this.#dialogueOn(await this.options.startThread(this.#signal));
+    this.#spelledOut = undefined;
   }
 
-  /** Gives the thread what comes before its first turn, and returns the message for that turn. */
-  async #begin(prompt: string): Promise<string> {
-    const { spec, projectInstructions, observer } = this.options;
-    const inherited = resumableItems(spec.transcript);
-    await this.#thread.inject([...projectInstructions ? [userMessage(projectInstructions)] : [], ...inherited]);
-    this.#over.signal.throwIfAborted();
-    observer.item(tryHeader(inherited.length > 0));
-    return inherited.length ? CONTINUE_MESSAGE : prompt;
+  #workWith(inherits: Carryover): FinishedWork {
+    return finishedWorkIn([...this.#transcript, tryHeader(inherits)]);
   }
 
-  async #runTurn(text: string, outputSchema: JsonObject | undefined): Promise<TurnFollower> {
-    this.#over.signal.throwIfAborted();
-    const { spec: { effort }, observer, isRunModel } = this.options;
-    const follower = this.#follower = new TurnFollower(observer, this.#tools);
-    observer.item(userMessage(text));
-    const input = [{ type: "text" as const, text }];
-    const settings = { input, effort, permissions: AGENT_PROFILE, outputSchema };
-    const { status, error } = await this.#thread.runTurn(settings, this.#over.signal);
-    await this.#sandboxChecked;
-    if (status === "completed") return follower;
-    throw error ? classifyTurnError(error, isRunModel) : new AgentError("transient", "Codex interrupted the turn.");
+  /** Chooses the next smaller inheritance, if the earlier work may be what was refused and there is one. */
+  #inheritLess({ kind, refused }: TurnFailure): boolean {
+    const isSuspect = !this.#dialogue.hasWorked && (refused === "length" || kind === "unexplained");
+    if (!isSuspect && refused !== "encryption") return false;
+    const sent = (inherits: Carryover): string => JSON.stringify(this.#workWith(inherits).items);
+    const next = CARRYOVERS.slice(CARRYOVERS.indexOf(this.#inherits) + 1)
+      .find((inherits) =>
+        (inherits !== "unencrypted" || refused !== "length") && sent(inherits) !== sent(this.#inherits)
+      );
+    this.#inherits = next ?? this.#inherits;
+    return next !== undefined;
+  }
+
+  async #ask(form: JsonObject | undefined): Promise<string> {
+    const dialogue = this.#dialogue;
+    const { message, schema } = this.#question!;
+    if (!dialogue.hasBegun) {
+      const { items, answer } = this.#workWith(this.#inherits);
+      this.#unheard = !items.length ? this.#prompt : answer ? message : CONTINUE_MESSAGE;
+      await abortable(dialogue.begin(items.length ? this.#inherits : "nothing", items), this.#signal);
+    }
+    // With nothing to add, Codex sends the failed request again as it was.
+    const text = [
+      this.#unheard ?? (dialogue.wasInterrupted && RECONNECT_MESSAGE),
+      form !== schema && this.#spelledOut !== schema && schemaMessage(schema!),
+    ].filter(Boolean).join("\n\n");
+    return dialogue.run(text, form, this.#signal, () => {
+      this.#unheard = undefined;
+      if (form !== schema) this.#spelledOut = schema;
+    });
   }
 }

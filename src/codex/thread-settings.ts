@@ -1,18 +1,21 @@
 import type { JsonObject } from "../base/json.ts";
+import { SANDBOX_SETTINGS } from "../confinement/command.ts";
+import { type Confinement, PROFILE_NAME } from "../confinement/profile.ts";
+import { variablePolicy } from "../confinement/variables.ts";
 import type { AgentSpec } from "../engine/backend.ts";
-import { commandEnvironmentPolicy } from "./environment.ts";
-import type { AgentSandbox } from "./permissions.ts";
+import { credentialVariables } from "./environment.ts";
 import { agentInstructions, BASE_INSTRUCTIONS } from "./prompts.ts";
 import type { Requests } from "./protocol.ts";
 import type { UserSetup } from "./server.ts";
 
-/** The permission profile that each turn selects. */
-export const AGENT_PROFILE = "ultracode-for-codex-agent";
-
-const FEATURES_OFF = [
-  // Powers that no flag grants.
+/** Powers that no flag grants. */
+export const UNGRANTED_FEATURES: string[] = [
   ["plugins", "apps", "memories", "multi_agent", "multi_agent_v2", "browser_use", "computer_use", "image_generation"],
   ["request_permissions_tool", "skill_mcp_dependency_install", "tool_suggest", "goals"],
+].flat();
+
+const FEATURES_OFF = [
+  UNGRANTED_FEATURES,
   // Cost with no use to an unattended agent.
   ["shell_snapshot", "view_image", "sleep_tool", "model_catalog_lookup"],
   // With this on, a refused connection is retried for ever.
@@ -21,6 +24,7 @@ const FEATURES_OFF = [
 
 const LEAN_CONFIG: JsonObject = {
   ...Object.fromEntries(FEATURES_OFF.map((name) => [`features.${name}`, false])),
+  ...SANDBOX_SETTINGS,
   "agents.enabled": false,
   "notify": [],
   "skills.include_instructions": false,
@@ -41,7 +45,7 @@ const GRANTED_SERVER = { enabled: true, required: true, default_tools_approval_m
 
 /** What a thread's settings depend on, beyond its agent. */
 export interface ThreadContext extends UserSetup {
-  sandbox: AgentSandbox;
+  sandbox: Confinement;
   env: NodeJS.ProcessEnv;
   verbosity: string;
   /** The server's, for `killStraySandboxes`. */
@@ -76,8 +80,13 @@ export function threadSettings(spec: AgentSpec, context: ThreadContext): Request
       "web_search": webSearch ? "live" : "disabled",
       "mcp_servers": Object.fromEntries(servers),
       "skills.config": skillNames.map((name) => ({ name, enabled: false })),
-      "shell_environment_policy": commandEnvironmentPolicy(env, config, mark),
-      "permissions": { [AGENT_PROFILE]: sandbox.profile },
+      "shell_environment_policy": variablePolicy(
+        env,
+        config.shell_environment_policy ?? {},
+        credentialVariables(config),
+        mark,
+      ),
+      "permissions": { [PROFILE_NAME]: sandbox.profile },
       // Signed in with ChatGPT, Codex loads this config again for each request, and refuses profiles with no default.
       "default_permissions": ":read-only",
     },

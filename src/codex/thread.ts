@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../base/abortable.ts";
+import { afterAwake } from "../base/awake-timer.ts";
 import type { JsonObject } from "../base/json.ts";
 import { NoReplyError } from "./client.ts";
 import type { Requests, ThreadNotification, Turn } from "./protocol.ts";
@@ -7,7 +8,7 @@ import type { CodexServer } from "./server.ts";
 
 const PAUSE_MS = 20;
 const COMMAND_GRACE_MS = 3000;
-const UNLOAD_DEADLINE_MS = 30_000;
+const STOP_DEADLINE_MS = 30_000;
 
 type TurnSettings = Omit<Requests["turn/start"]["params"], "threadId">;
 
@@ -18,16 +19,26 @@ export class Thread {
   #active: { started: Promise<{ turn: Turn }>; complete(turn: Turn): void } | undefined;
   readonly #commands = new Set<string>();
   #onUnloaded = (): void => {};
+  #listener: ((notification: ThreadNotification) => void) | undefined;
+  readonly #unheard: ThreadNotification[] = [];
 
-  constructor(
-    private readonly server: CodexServer,
-    private readonly id: string,
-    listener: (notification: ThreadNotification) => void,
-  ) {
+  constructor(private readonly server: CodexServer, private readonly id: string) {
     this.#unwatch = server.watch(id, (notification) => {
-      listener(notification);
+      if (this.#listener) this.#listener(notification);
+      else this.#unheard.push(notification);
       this.#hear(notification);
     });
+  }
+
+  /** Sends the thread's notifications to `listener`, those so far included. */
+  listen(listener: (notification: ThreadNotification) => void): void {
+    this.#listener = listener;
+    this.#unheard.splice(0).forEach(listener);
+  }
+
+  /** Whether its server has ended. */
+  get isLost(): boolean {
+    return this.server.client.ended.aborted;
   }
 
   /** Whether a turn runs. */
@@ -65,16 +76,25 @@ export class Thread {
     this.server.client.request("thread/unsubscribe", { threadId: this.id }).catch(() => {});
   }
 
-  /** Resolves once the thread is unloaded, which ends its commands. If Codex will not unload it, the server goes. */
-  async end(): Promise<void> {
-    const overdue = setTimeout(() => void this.server.stop(), UNLOAD_DEADLINE_MS);
+  /** Resolves once no turn runs. Its commands go on. */
+  interrupt(): Promise<void> {
+    return this.#orStopServer(this.#interrupt());
+  }
+
+  /** Resolves once the thread is unloaded, which ends its commands. */
+  end(): Promise<void> {
+    return this.#orStopServer(this.#unload()).finally(this.#unwatch);
+  }
+
+  /** If Codex will not do `work`, the server goes, which ends everything on it. */
+  async #orStopServer(work: Promise<void>): Promise<void> {
+    const cancelDeadline = afterAwake(STOP_DEADLINE_MS, () => void this.server.stop());
     try {
-      await abortable(this.#unload(), this.server.client.ended);
+      await abortable(work, this.server.client.ended);
     } catch {
       await this.server.stop();
     } finally {
-      clearTimeout(overdue);
-      this.#unwatch();
+      cancelDeadline();
     }
   }
 

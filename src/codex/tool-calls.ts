@@ -1,6 +1,7 @@
-import { isObject, type Json, type JsonObject } from "../base/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import { preview } from "../base/text.ts";
 import type { AgentObserver, ToolCall, ToolResult } from "../engine/backend.ts";
+import { textOf } from "./items.ts";
 import type { ThreadItem } from "./protocol.ts";
 import { countRefusals, mentionsRefusedPatch, mentionsSandboxFailure, onlyReads } from "./refusals.ts";
 
@@ -22,11 +23,6 @@ const SCRIPT_ARGUMENT = /\bcmd["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*)\1/gs;
 function scriptsIn(source: string): string[] {
   return [...source.matchAll(SCRIPT_ARGUMENT)]
     .map((match) => match[2]!.replace(/\\(.)/gs, (_, escaped) => escaped === "n" ? "\n" : escaped));
-}
-
-function textOf(content: unknown): string {
-  if (!Array.isArray(content)) return typeof content === "string" ? content : "";
-  return content.map((part) => isObject(part) && typeof part.text === "string" ? part.text : "").join("");
 }
 
 function describe(item: ThreadItem): ToolCall | undefined {
@@ -96,11 +92,17 @@ export class ToolTracker {
   modelWasTold({ call_id, output }: JsonObject): void {
     const source = this.#sources.get(call_id) ?? "";
     this.#sources.delete(call_id);
+    if (mentionsSandboxFailure(textOf(output))) this.onSandboxDoubt();
     const result = this.#unreported(source, textOf(output));
     if (!result) return;
     const call = { id: String(call_id), kind: result.kind, summary: preview(result.summary, SUMMARY_CHARACTERS) };
     this.observer.toolStarted(call);
     this.#finish({ ...call, ok: false, output: textOf(output), writeRefused: result.writeRefused });
+  }
+
+  /** Forgets the model's calls that an interrupted turn left without an output. */
+  turnStarted(): void {
+    this.#sources.clear();
   }
 
   /** Reports the calls that still run as ended, for a thread that is going away. */

@@ -93,10 +93,12 @@ export class AgentCalls {
       });
     } else {
       agent.report.refusedWrites = setup.transcripts.get(agent.transcriptId)?.refusedWrites ?? 0;
-      this.workers.start(agent, async (ending) => {
-        this.#journalEnding(agent, ending, false);
-        await store.sync();
-        deliveries.live(() => deliver(ending, false));
+      this.workers.start(agent, {
+        journal: (ending) => this.#journalEnding(agent, ending, false),
+        async deliver(ending): Promise<void> {
+          await store.sync();
+          deliveries.live(() => deliver(ending, false));
+        },
       });
     }
     return agent;

@@ -7,7 +7,7 @@ export interface AgentBackend {
    * when they name none. Rejects with a `WorkflowError` that says what to change.
    */
   prepare(choices: ModelChoices, signal: AbortSignal): Promise<string>;
-  /** Begins one try of one agent. Once `signal` aborts, `open` and `turn` reject promptly with its reason. */
+  /** Begins a conversation for one agent. Once `signal` aborts, `open` and `turn` reject promptly with its reason. */
   open(spec: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession>;
   /** Ends everything that the backend started. */
   close(): Promise<void>;
@@ -22,15 +22,22 @@ export interface ModelChoices {
   otherModels: string[];
   /** The MCP servers that the run grants. */
   mcpServers: string[];
+  /** The most that an agent in the project's own directory may do. */
+  capabilities?: Capabilities;
 }
 
 /** One conversation with a model. */
 export interface AgentSession {
   /**
    * Sends a message and resolves with the final answer, or rejects with an `AgentError`. The first turn gets the
-   * agent's prompt, also when the spec has a transcript to continue; later turns ask for repairs.
+   * agent's prompt, also when the spec has a transcript to continue; later turns ask for a missing answer or a repair.
    */
   turn(message: string, outputSchema?: JsonObject): Promise<string>;
+  /**
+   * Takes up the turn that failed, in the same conversation, under `signal` in place of the earlier one. A session
+   * without this is closed when a turn fails, and the next try opens another.
+   */
+  retry?(signal: AbortSignal): Promise<string>;
   /** Ends the conversation and any command that it still runs. Never rejects. */
   close(): Promise<void>;
 }
@@ -43,6 +50,8 @@ export interface AgentSpec {
   /** The schema as the script wrote it. A stand-in may answer in this form rather than that of `outputSchema`. */
   schema?: Json;
   cwd: string;
+  /** The top of its worktree, if it has one. That holds `cwd`. */
+  worktree?: string;
   model: string;
   effort: string;
   /** The instructions of its agent type. */
@@ -60,6 +69,9 @@ export interface Capabilities {
   webSearch: boolean;
   mcpServers: string[];
 }
+
+/** What an agent may do when nothing is granted. */
+export const READ_ONLY: Capabilities = { write: "none", network: false, webSearch: false, mcpServers: [] };
 
 /** Tokens of one or more model responses. Input includes cached input, and output includes reasoning. */
 export interface TokenUsage {
@@ -88,8 +100,11 @@ export interface ToolResult extends ToolCall {
 
 /** Hears what an agent does while it works. */
 export interface AgentObserver {
-  /** Any sign of life from the model. Silence for too long is a stall. */
-  activity(): void;
+  /**
+   * Any sign of life from the model. Silence for too long is a stall, but not while a tool runs. A backend whose tools
+   * can run on in the background says each time whether the agent now `awaitsTools`.
+   */
+  activity(awaitsTools?: boolean): void;
   /** A piece of the conversation to store, in a form that only the backend reads. */
   item(item: Json): void;
   /** The cost of one model response. */
@@ -108,8 +123,9 @@ export interface AgentObserver {
  * - `usage_limit`: no agent can work until the limit resets.
  * - `fatal`: no agent can work until the user acts (sign-in, a broken configuration).
  * - `terminal`: this agent cannot succeed, but others can.
+ * - `unexplained`: either of the last two. A trivial question to the same model decides which.
  */
-export type AgentErrorKind = "transient" | "rate_limit" | "usage_limit" | "fatal" | "terminal";
+export type AgentErrorKind = "transient" | "rate_limit" | "usage_limit" | "fatal" | "terminal" | "unexplained";
 
 /** A classified failure of one try. */
 export class AgentError extends Error {

@@ -26,10 +26,12 @@ export async function settleWorktree(
   agent: Agent,
   { worktree, attemptIndex }: AgentWorktree,
   ending: Ending,
+  hasWork: boolean,
 ): Promise<(() => Promise<void>) | undefined> {
   // When in doubt, keep it: it may hold paid work.
   const hasChanges = await worktrees!.hasChanges(worktree).catch(() => true);
-  const isUnfinished = isFailure(ending) && (isRetryable(ending.reason) || ending.overBudget);
+  const isUnfinished = isFailure(ending) &&
+    (isRetryable(ending.reason) || ending.overBudget || (hasWork && ending.reason !== "workflow_agent_skipped"));
   if (!hasChanges && !isUnfinished && setup.options.worktreeRetention === "remove-clean") {
     return () => worktrees!.remove(worktree).catch(() => tally.notice(`Could not remove ${worktree.path}.`));
   }

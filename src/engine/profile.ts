@@ -1,7 +1,7 @@
 import { invalidInput } from "../base/errors.ts";
 import { hashJson } from "../base/hash.ts";
 import { didYouMean } from "../base/nearest.ts";
-import type { SemanticOptions } from "../journal/entries.ts";
+import type { Grants, SemanticOptions } from "../journal/entries.ts";
 import type { AgentOptions } from "../script/host.ts";
 import type { Dialect } from "../script/script.ts";
 import type { Tier } from "../settings/types.ts";
@@ -48,9 +48,12 @@ export function agentTypeFor(
   return { type: { isReadOnly: true }, notice: `${problem} A read-only default agent takes its place.` };
 }
 
-function writeAccess({ grants }: AttemptSetup, isIsolated: boolean): Capabilities["write"] {
-  if (isIsolated) return grants.agentFileWrite === "disabled" ? "none" : "worktree";
-  return grants.agentFileWrite === "workspace" ? "workspace" : "none";
+/** What `grants` let an agent do, in the project or in a worktree of its own. */
+export function capabilitiesOf(grants: Grants, isIsolated = false): Capabilities {
+  const { agentFileWrite, agentNetwork, agentWebSearch, agentMcp: mcpServers } = grants;
+  const canWrite = isIsolated ? agentFileWrite !== "disabled" : agentFileWrite === "workspace";
+  const write = !canWrite ? "none" : isIsolated ? "worktree" : "workspace";
+  return { write, network: agentNetwork === "enabled", webSearch: agentWebSearch === "enabled", mcpServers };
 }
 
 /** Resolves a call's options: they beat its type, which beats the run. A type can only narrow what the run grants. */
@@ -60,18 +63,13 @@ export function profileOf(options: AgentOptions, dialect: Dialect, setup: Attemp
   const type = typed?.type;
   const model = options.model ?? type?.model ?? "inherit";
   const tier = tierOf(model, setup.tiers);
-  const { grants } = setup;
-  const write = type?.isReadOnly ? "none" : writeAccess(setup, isolation !== undefined);
+  const granted = capabilitiesOf(setup.grants, isolation !== undefined);
+  const write = type?.isReadOnly ? "none" : granted.write;
   return {
     semanticOpts: {
       model: tier ? tier.model ?? setup.model! : model,
       effort: options.effort ?? type?.effort ?? tier?.effort ?? setup.options.reasoningEffort,
-      capabilities: {
-        write,
-        network: grants.agentNetwork === "enabled",
-        webSearch: grants.agentWebSearch === "enabled",
-        mcpServers: grants.agentMcp,
-      },
+      capabilities: { ...granted, write },
       schemaHash: schema === undefined ? undefined : hashJson(schema),
       isolation,
       agentType,

@@ -34,26 +34,38 @@ export async function untilAnswered(
   const { throttle, tally, store, setup: { options } } = context;
   const stopRun = (error: WorkflowError): WorkflowError => (context.stop(error), error);
   let [retries, failuresInARow, limitsMet] = [0, 0, 0];
+  let unexplained: AgentError | undefined;
   while (true) {
-    const [{ round }, { toolCalls }] = [throttle, agent.report];
-    let isProbing = failuresInARow === MAX_RETRIES;
+    const [{ round }, { finishedToolCalls }] = [throttle, conversation];
+    let isProbing = unexplained !== undefined || failuresInARow === MAX_RETRIES;
     try {
       if (isProbing) await conversation.probe(signal);
+      if (unexplained) throw new WorkflowError("workflow_agent_terminal", unexplained.message);
       isProbing = false;
       return await conversation.try(signal);
     } catch (error) {
       if (!(error instanceof AgentError)) throw error;
       const { kind, message } = error;
-      if (kind === "terminal") throw new WorkflowError("workflow_agent_terminal", message);
       if (kind === "fatal") throw stopRun(new WorkflowError("workflow_agent_terminal", message));
+      if (isProbing && (kind === "terminal" || kind === "unexplained")) {
+        const advice = "Even a trivial request is refused, so no agent can work. Mend the cause, and resume";
+        throw stopRun(new WorkflowError("workflow_agent_terminal", `${advice}: ${message}`));
+      }
+      if (kind === "terminal") throw new WorkflowError("workflow_agent_terminal", message);
+      if (kind === "unexplained") {
+        [unexplained, failuresInARow] = [error, 0];
+        continue;
+      }
       const announceRetry = (delayMs: number): void => {
         store.record(agent.transcriptId, { type: "retry", error: message });
         tally.emit("workflow.agent.retrying", { ...agent.ref, retryIndex: ++retries, delayMs, error: message });
       };
 
       if (kind === "transient") {
-        if (isProbing) throw stopRun(givenUp(error, `The provider stays down; resume when it is back. ${message}`));
-        failuresInARow = agent.report.toolCalls > toolCalls ? 1 : failuresInARow + 1;
+        if (isProbing && failuresInARow === MAX_RETRIES) {
+          throw stopRun(givenUp(error, `The provider stays down; resume when it is back. ${message}`));
+        }
+        failuresInARow = conversation.finishedToolCalls > finishedToolCalls ? 1 : failuresInARow + 1;
         if (failuresInARow > MAX_RETRIES) throw givenUp(error, `${message} It was retried ${retries} times.`);
         const delayMs = backoffMs(options.retryDelayMs, failuresInARow);
         announceRetry(delayMs);

@@ -46,7 +46,6 @@ export class Tally {
   #refusedWrites: Shortfall["refusedWrites"] = null;
   readonly #failedAgents: Shortfall["failedAgents"] = [];
   readonly #phases = new Map<string, Phase>();
-  readonly #notices = new Set<string>();
 
   constructor(readonly emit: Emit, private readonly budget: Budget) {}
 
@@ -79,9 +78,9 @@ export class Tally {
     return [...this.#phases.values()].map(({ index: _index, plan: _plan, ...summary }) => summary);
   }
 
-  /** Tells the user something, once however often it comes up. */
+  /** Tells the user something. */
   notice(message: string): void {
-    if (this.#notices.size < this.#notices.add(message).size) this.emit("workflow.notice", { message });
+    this.emit("workflow.notice", { message });
   }
 
   /** Reports what a script says. */

@@ -1,3 +1,4 @@
+import { afterAwake } from "../base/awake-timer.ts";
 import { AgentError } from "./backend.ts";
 
 /** A try that went silent. */
@@ -7,12 +8,14 @@ export class Stall extends AgentError {
   }
 }
 
-/** Aborts one try when it falls silent, or when its agent is stopped. A tool at work is not silence. */
+/** Aborts one try when it falls silent, or when its agent is stopped. Waiting for a tool is not silence. */
 export class Watchdog {
   readonly #controller = new AbortController();
   readonly signal: AbortSignal = this.#controller.signal;
   readonly #runningTools = new Set<string>();
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  /** The backend's own word, which beats `#runningTools`: a command may run on while the model has the floor. */
+  #awaitsTools: boolean | undefined;
+  #cancelTimer: (() => void) | undefined;
   #isClosed = false;
 
   /** @param timeoutMs 0 allows any silence. */
@@ -23,22 +26,17 @@ export class Watchdog {
   }
 
   /** Notes a sign of life. */
-  restart(): void {
-    clearTimeout(this.#timer);
-    if (!this.timeoutMs || this.#runningTools.size || this.#isClosed) return;
-    this.#timer = setTimeout(() => this.abort(new Stall(this.timeoutMs)), this.timeoutMs);
+  restart(awaitsTools = this.#awaitsTools): void {
+    this.#awaitsTools = awaitsTools;
+    this.#cancelTimer?.();
+    if (!this.timeoutMs || (awaitsTools ?? this.#runningTools.size > 0) || this.#isClosed) return;
+    this.#cancelTimer = afterAwake(this.timeoutMs, () => this.abort(new Stall(this.timeoutMs)));
   }
 
-  /** Stops the clock until the tool finishes. */
-  toolStarted(id: string): void {
-    this.#runningTools.add(id);
-    this.restart();
-  }
-
-  /** Starts the clock again, if no other tool runs. */
-  toolFinished(id: string): void {
-    this.#runningTools.delete(id);
-    this.restart();
+  /** Notes that a tool has started or finished. */
+  setRunning(id: string, isRunning: boolean): void {
+    this.#runningTools[isRunning ? "add" : "delete"](id);
+    if (this.#awaitsTools === undefined) this.restart();
   }
 
   /** Ends the try now. */
@@ -49,7 +47,7 @@ export class Watchdog {
   /** Stops watching. */
   close(): void {
     this.#isClosed = true;
-    clearTimeout(this.#timer);
+    this.#cancelTimer?.();
     this.agentSignal.removeEventListener("abort", this.#passOn);
   }
 

@@ -11,6 +11,13 @@ import { untilAnswered } from "./retries.ts";
 /** The response that overruns the budget may be a final answer, which needs a moment to arrive. */
 const OVERRUN_GRACE_MS = 250;
 
+/** What becomes of an agent's ending. */
+export interface EndHandlers {
+  journal(ending: Ending): void;
+  /** Called once nothing of the agent runs any more. */
+  deliver(ending: Ending): Promise<void>;
+}
+
 /** Runs the agents that history has no ending for, from the queue to their ending. */
 export class Workers {
   readonly #active = new Map<Agent, AbortController>();
@@ -23,11 +30,8 @@ export class Workers {
     });
   }
 
-  /**
-   * Queues an agent. `onEnd` gets its ending, and must journal it at once. An agent that is interrupted because the
-   * run stops has no ending.
-   */
-  start(agent: Agent, onEnd: (ending: Ending) => Promise<void>): void {
+  /** Queues an agent. One that is interrupted because the run stops has no ending. */
+  start(agent: Agent, onEnd: EndHandlers): void {
     const controller = new AbortController();
     this.#active.set(agent, controller);
     this.context.track(this.#run(agent, controller.signal, onEnd));
@@ -50,7 +54,7 @@ export class Workers {
     return agent.ref.agentId;
   }
 
-  async #run(agent: Agent, signal: AbortSignal, onEnd: (ending: Ending) => Promise<void>): Promise<void> {
+  async #run(agent: Agent, signal: AbortSignal, onEnd: EndHandlers): Promise<void> {
     const { context } = this;
     const { scheduler, tally, budget, store } = context;
     let hasSlot = false;
@@ -66,6 +70,7 @@ export class Workers {
     };
 
     let isolated: AgentWorktree | undefined;
+    let conversation: Conversation | undefined;
     let ending: Ending;
     try {
       if (scheduler.isFull) tally.agentQueued(agent);
@@ -82,20 +87,28 @@ export class Workers {
       signal.throwIfAborted();
       isolated = await obtainWorktree(context, agent);
       const cwd = isolated?.worktree.agentCwd ?? context.setup.cwd;
-      const conversation = new Conversation(context, agent, { cwd, contract }, () => this.#enforceBudget());
+      const assignment = { cwd, worktree: isolated?.worktree.path, contract };
+      conversation = new Conversation(context, agent, assignment, () => this.#enforceBudget());
       ending = store.hold(await untilAnswered(context, agent, conversation, { requeue }, signal));
     } catch (thrown) {
       const error: unknown = signal.aborted ? signal.reason : thrown;
-      if (context.signal.aborted) return;
-      if (!(error instanceof WorkflowError)) return context.stop(error);
+      if (!(error instanceof WorkflowError)) context.stop(error);
+      await conversation?.close();
+      if (context.signal.aborted || !(error instanceof WorkflowError)) return;
       ending = { reason: error.reason, message: error.message, overBudget: error instanceof BudgetError || undefined };
     } finally {
       this.#active.delete(agent);
     }
+    // Ending an agent's commands can take long, and an answer must not be lost meanwhile. A worktree's fate is part of
+    // the ending and needs them ended, so there the transcript holds the answer until then.
+    if (!isolated) onEnd.journal(ending);
+    await conversation?.close(!isolated);
     // A failure may end the script, so the next agent waits until the script has seen it.
     if (!isFailure(ending) || agent.dispatchedAt === undefined) release();
-    const removeWorktree = isolated && await settleWorktree(context, agent, isolated, ending);
-    await onEnd(ending);
+    const removeWorktree = isolated &&
+      await settleWorktree(context, agent, isolated, ending, conversation?.hasWork ?? false);
+    if (isolated) onEnd.journal(ending);
+    await onEnd.deliver(ending);
     release();
     // Only now: until its ending is on disk, a resume would continue the agent in this worktree.
     await removeWorktree?.();

@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { type FailureReason, messageOf } from "../base/errors.ts";
+import { isWithin } from "../base/paths.ts";
 import type { ProgressEvent } from "../engine/events.ts";
+import { projectRoot } from "../git/project.ts";
 import type { EndState } from "../journal/entries.ts";
 import { runFiles } from "../journal/layout.ts";
 import { isRunning, listRunDirectories, successionOf } from "../journal/locate.ts";
 import { readStart } from "../journal/reader.ts";
 import { recommendation } from "../run/guidance.ts";
 import { isSandboxed } from "./sandbox.ts";
-import { projectOf } from "./workflow/job.ts";
 import { lastEvent, progressSize, readLines } from "./workflow/progress-log.ts";
 import { resumedAs } from "./workflow/status.ts";
 
@@ -93,14 +94,18 @@ export function summarizeRun(directory: string, start = readStart(directory)): R
 /** The runs, attached or not, of the project that holds `directory`, or `all` runs. */
 export function listRuns(directory: string, all = false): RunList {
   const cwd = resolve(directory);
-  const project = projectOf(cwd);
+  const project = projectRoot(cwd);
+  const answers = new Map([[cwd, true]]);
+  // Git is asked once for each directory, and only of those that could be in the project.
+  const isOurs = (start: string): boolean =>
+    answers.get(start) ?? answers.set(start, isWithin(start, project) && projectRoot(start) === project).get(start)!;
   const runs: RunSummary[] = [];
   const invalidRuns: RunList["invalidRuns"] = [];
   for (const path of listRunDirectories()) {
     try {
       if (successionOf(path).holder) continue;
       const start = readStart(path);
-      if (all || projectOf(start.runtime.cwd) === project) runs.push(summarizeRun(path, start));
+      if (all || isOurs(start.runtime.cwd)) runs.push(summarizeRun(path, start));
     } catch (error) {
       invalidRuns.push({ runId: basename(path), path, error: messageOf(error) });
     }

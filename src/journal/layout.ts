@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { worktreesRoot } from "../base/homes.ts";
 
 /** The paths inside a run's directory. */
 export interface RunFiles {
@@ -15,6 +16,7 @@ export interface RunFiles {
   owner: string;
   /** Names the run that resumed this one. */
   successor: string;
+  /** Where it makes worktrees, which is outside its directory. */
   worktrees: string;
 }
 
@@ -29,6 +31,11 @@ export function runFiles(directory: string): RunFiles {
     result: join(directory, "result.json"),
     owner: join(directory, "owner.json"),
     successor: join(directory, "successor"),
-    worktrees: join(directory, "worktrees"),
+    worktrees: join(worktreesRoot(), basename(directory)),
   };
+}
+
+/** Every folder that may hold worktrees of an attempt. Version 0.1.0 made them inside its directory. */
+export function worktreeFolders(directory: string): string[] {
+  return [runFiles(directory).worktrees, join(directory, "worktrees")];
 }

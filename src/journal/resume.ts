@@ -38,8 +38,7 @@ export function historyToResume(directory: string, legacy: Legacy, resumption: R
     // Damage must be found before anything is spent.
     if (call.ending && "resultHash" in call.ending) readValueText(directory, call.ending.resultHash);
     const isLost = !call.ending && resumption.lostTranscripts.has(call.agent?.transcriptId ?? "");
-    // What the provider refused outright, such as an overlong conversation, it would refuse again.
-    return isLost || failure?.reason === "workflow_agent_terminal" ? withoutTranscript(call) : call;
+    return isLost ? withoutTranscript(call) : call;
   });
 
   const overtookARetry = ({ agent, ending }: PastCall): boolean => {

@@ -1,3 +1,5 @@
+import { basename } from "node:path";
+import { WorkflowError } from "../base/errors.ts";
 import { canonicalJson, type Json } from "../base/json.ts";
 import type { AttemptSetup } from "../engine/context.ts";
 import type { EventFields } from "../engine/events.ts";
@@ -52,9 +54,12 @@ function unfinishedTranscripts(directory: string, { calls }: HistoryData): Inher
   }]));
 }
 
-/** Reads all that the newest descendant of `source` has paid for. */
-export async function inheritFrom(source: string, edition: Edition): Promise<Inheritance> {
-  const directory = idleLatestAttempt(source);
+/** Reads all that the attempt in `directory` has paid for. */
+export async function inheritFrom(directory: string, edition: Edition): Promise<Inheritance> {
+  // The script and the budget were taken from this attempt, and would undo what a newer one changed.
+  if (idleLatestAttempt(directory) !== directory) {
+    throw new WorkflowError("workflow_resume_running", `Another resume of ${basename(directory)} got in first.`);
+  }
   const legacy = readLegacy(directory);
   const { start, endState } = legacy;
   await removeLeftovers(directory, legacy);

@@ -1,5 +1,5 @@
 import type { AgentBackend, ModelChoices } from "../engine/backend.ts";
-import { tierOf } from "../engine/profile.ts";
+import { capabilitiesOf, tierOf } from "../engine/profile.ts";
 import type { Script } from "../script/script.ts";
 import type { RunPlan } from "./request.ts";
 
@@ -15,7 +15,13 @@ function choicesOf(plan: RunPlan, { agentSites }: Script): ModelChoices {
     model === undefined ? [] : (tierOf(model, plan.tiers) ?? { model }).model ?? []
   );
   const { reasoningEffort: effort, agentMcp: mcpServers } = plan.options;
-  return { model: runModel(plan), effort, otherModels: [...new Set(named)], mcpServers };
+  return {
+    model: runModel(plan),
+    effort,
+    otherModels: [...new Set(named)],
+    mcpServers,
+    capabilities: capabilitiesOf(plan.options),
+  };
 }
 
 /** Returns what readies the backend and gives the run's model. It does so once, unless that fails. */

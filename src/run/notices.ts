@@ -1,8 +1,11 @@
 import { shellCommand } from "../base/text.ts";
+import { findHidden } from "../confinement/hidden.ts";
+import { projectRoot } from "../git/project.ts";
 import { loadScript } from "../script/load.ts";
 import type { Script } from "../script/script.ts";
 import { readScriptFile } from "../workflows/saved.ts";
 import type { RunPlan } from "./request.ts";
+import { mayStartAgents } from "./resolve.ts";
 
 function hasBeenEdited(file: string, { source, hash }: Script): boolean {
   try {
@@ -15,9 +18,11 @@ function hasBeenEdited(file: string, { source, hash }: Script): boolean {
 }
 
 /** What may surprise the user about a run that is allowed to start. */
-export function launchNotices({ options, resumeFrom, workflowSourcePath: file }: RunPlan, script: Script): string[] {
+export async function launchNotices(plan: RunPlan, script: Script): Promise<string[]> {
+  const { cwd, options, resumeFrom, workflowSourcePath: file } = plan;
   const isolates = script.agentSites.some(({ isolation }) => isolation === "worktree");
   return [
+    ...mayStartAgents(script) ? (await findHidden(projectRoot(cwd))).gaps : [],
     options.refPolicy === "lenient" && "--ref-policy lenient: a review drops findings whose citations do not exist.",
     isolates && options.agentFileWrite === "disabled" &&
     "This script gives agents worktrees, but they cannot write there without --agent-file-write enabled.",

@@ -7,6 +7,7 @@ import { checkLaunch, missingGrant } from "../workflows/launch-check.ts";
 import { literalChildren } from "./children.ts";
 import { flagFor, NO_GRANTS } from "./grants.ts";
 import { newAttemptIds } from "./ids.ts";
+import { launchNotices } from "./notices.ts";
 import { findObstacles } from "./obstacles.ts";
 import { isSavedSource, review, type Reviewer } from "./permission.ts";
 import type { RunPlan, RunRequest } from "./request.ts";
@@ -49,6 +50,7 @@ export function planOf(resolved: Resolved, command?: string): RunPlan {
     command,
     resumeFrom: sourceRun?.directory,
     resumeFlags: resumeFlagsFor(resolved, command),
+    notices: [],
   };
 }
 
@@ -73,5 +75,5 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   if (command || (mayStartAgents(script) && !planOptions.hasOwnBackend)) findCodex(command);
   const plan = planOf(resolved, command);
   for (const applicant of applicants) await review(applicant, plan, request.permission !== undefined, planOptions);
-  return plan;
+  return { ...plan, notices: await launchNotices(plan, script) };
 }

@@ -1,13 +1,13 @@
 import { realpathSync, rmSync } from "node:fs";
 import { pathsIn } from "../base/directories.ts";
-import { runFiles } from "../journal/layout.ts";
+import { worktreeFolders } from "../journal/layout.ts";
 import { isRunning, latestAttempt } from "../journal/locate.ts";
 import { Damage, readJournal, readStart } from "../journal/reader.ts";
 import { hasChanges, removeUnknownWorktrees, removeWorktree, type Worktree } from "../workspace/worktree.ts";
 
 /** The worktrees in a run's directory. Undefined stands for one that the journal does not account for. */
 function worktreesIn(directory: string): (Worktree | undefined)[] {
-  const paths = pathsIn(runFiles(directory).worktrees).map((path) => realpathSync(path));
+  const paths = worktreeFolders(directory).flatMap((folder) => pathsIn(folder)).map((path) => realpathSync(path));
   if (!paths.length) return [];
   const recorded = new Map<string, Worktree>();
   try {
@@ -35,7 +35,9 @@ export async function whyRunIsKept(directory: string): Promise<string | undefine
 /** Deletes a stored run, and git's records of its worktrees. */
 export async function removeRun(directory: string): Promise<void> {
   for (const worktree of worktreesIn(directory)) if (worktree) await removeWorktree(worktree);
-  const { worktrees } = runFiles(directory);
-  if (pathsIn(worktrees).length) await removeUnknownWorktrees(readStart(directory).runtime.cwd, worktrees, []);
+  for (const folder of worktreeFolders(directory)) {
+    if (pathsIn(folder).length) await removeUnknownWorktrees(readStart(directory).runtime.cwd, folder, []);
+    rmSync(folder, { recursive: true, force: true });
+  }
   rmSync(directory, { recursive: true, force: true });
 }

@@ -49,6 +49,8 @@ export interface RunPlan {
   resumeFrom?: string;
   /** The flags that a resume must repeat in order to run as this does. */
   resumeFlags: string[];
+  /** What the user is told at the launch. */
+  notices: string[];
 }
 
 /** What a failed run prints in place of a result. */

@@ -50,7 +50,7 @@ export async function resolveRequest(request: RunRequest): Promise<Resolved> {
   const settings = await loadSettings();
   const sourceRun = request.resumeFromRunId === undefined ? undefined : readSourceRun(request.resumeFromRunId, cwd);
   const past = sourceRun?.runtime;
-  const inherited = past && { reasoningEffort: past.reasoningEffort, agentTypes: sourceRun.latest.grants.agentTypes };
+  const inherited = past && { reasoningEffort: past.reasoningEffort, agentTypes: past.grants.agentTypes };
   const options = optionsFor(request, { ...settings.run, ...inherited });
   if (sourceRun) checkGates(sourceRun, request, options);
 

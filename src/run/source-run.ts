@@ -12,14 +12,12 @@ import { flagFor, NO_GRANTS } from "./grants.ts";
 import type { RunRequest } from "./request.ts";
 import { checkRefPolicy } from "./select.ts";
 
-/** What a resume takes from the run that it names. */
+/** What a resume takes from the newest attempt of the run that it names. */
 export interface SourceRun {
   directory: string;
   script: FoundScript;
   args: Json | undefined;
   runtime: Runtime;
-  /** Of its newest attempt, whose results the resume gets. */
-  latest: Runtime;
 }
 
 /** The attempt to carry on from: the newest descendant, so that nothing that any resume paid for is lost. */
@@ -34,20 +32,19 @@ export function idleLatestAttempt(directory: string): string {
 
 /** Finds the run to resume, which must belong to this project and have ended. */
 export function readSourceRun(runId: string, cwd: string): SourceRun {
-  const directory = requireRun(runId);
+  const directory = idleLatestAttempt(requireRun(runId));
   const start = readStart(directory);
   const { runtime, workflowSource, workflowSourcePath: path } = start;
   if (runtime.cwd !== cwd) {
     throw invalidInput(`${start.runId} belongs to another project; pass ${shellCommand(["--cwd", runtime.cwd])}.`);
   }
-  const latest = readStart(idleLatestAttempt(directory)).runtime;
   const source = readValue<string>(directory, start.sourceHash);
   const script = { source, workflowSource, path, builtin: runtime.builtin };
-  return { directory, script, args: argsOf(directory, start), runtime, latest };
+  return { directory, script, args: argsOf(directory, start), runtime };
 }
 
 /** Power is never inherited, yet dropping it by accident would run every agent again. So it must be said either way. */
-export function checkGates({ latest: runtime }: SourceRun, request: RunRequest, options: RunOptions): void {
+export function checkGates({ runtime }: SourceRun, request: RunRequest, options: RunOptions): void {
   checkRefPolicy("The resumed run", runtime.refPolicy, options.refPolicy);
   const closed: Partial<RunOptions> = { ...NO_GRANTS, evidenceScope: "default" };
   const omitted = Object.entries({ ...runtime.grants, evidenceScope: runtime.evidenceScope }).filter(([name, had]) => {

@@ -18,7 +18,6 @@ import { failureRecord } from "./failure.ts";
 import { commandAfter, recommendation } from "./guidance.ts";
 import { newAttemptIds } from "./ids.ts";
 import { preparer } from "./models.ts";
-import { launchNotices } from "./notices.ts";
 import type { FailureRecord, RunHandle, RunOutcome, RunPlan } from "./request.ts";
 import { mayStartAgents } from "./resolve.ts";
 import { fileNameOf } from "./select.ts";
@@ -37,6 +36,7 @@ class Run implements RunHandle {
   readonly outcome: Promise<RunOutcome>;
   readonly #stopper = new AbortController();
   readonly #keepNote = noteKeeper();
+  readonly #notices = new Set<string>();
   #attempt: Attempt | undefined;
   #backend: AgentBackend | undefined;
   #isPaused = false;
@@ -82,17 +82,22 @@ class Run implements RunHandle {
   }
 
   readonly #emit: Emit = (name, fields) => {
+    if (name === "workflow.notice" && !this.#isNews((fields as EventFields["workflow.notice"]).message)) return;
     const event = progressEvent(name, fields, this.#latest?.ids);
     this.#keepNote(event);
     this.options.onEvent?.(event);
   };
+
+  #isNews(notice: string): boolean {
+    return this.#notices.size < this.#notices.add(notice).size;
+  }
 
   async #runAttempts(): Promise<RunOutcome> {
     let { plan } = this;
     const { cwd, workflowName, dialect, options: { verbosity, retryLimit, retryDelayMs } } = plan;
     const { signal } = this.#stopper;
     const script = loadScript(plan.source, { file: fileNameOf({ ...plan, path: plan.workflowSourcePath }), dialect });
-    for (const message of launchNotices(plan, script)) this.#emit("workflow.notice", { message });
+    for (const message of plan.notices) this.#emit("workflow.notice", { message });
     const command = mayStartAgents(script) && !this.options.backend ? findCodex(plan.command) : "codex";
     const backend = this.#backend = this.options.backend ?? createCodexBackend({ command, cwd, verbosity });
     const prepare = preparer(backend, plan, script, signal);

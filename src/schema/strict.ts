@@ -34,8 +34,9 @@ const STRUCTURE: Readonly<Record<string, string[]>> = {
 export function isStrictConstraint(keyword: string, value: unknown): boolean {
   if (keyword === "format") return FORMATS.has(String(value));
   if (keyword !== "pattern") return typeof value === "number";
-  const hasLookaroundOrBackreference = /\(\?<?[=!]|\\[1-9kbB]/.test(String(value).replaceAll("\\\\", ""));
-  return !hasLookaroundOrBackreference && compilePattern(String(value)).unicode;
+  // Lookarounds, named groups, backreferences, word boundaries, and Unicode properties and code points in braces.
+  const isBeyondTheService = /\(\?[^:]|\\[1-9kbBpP]|\\u\{/.test(String(value).replaceAll("\\\\", ""));
+  return !isBeyondTheService && compilePattern(String(value)).unicode;
 }
 
 /** Whether strict mode takes `value` as a property name or a listed value: a scalar that needs no escape. */

@@ -1,18 +1,19 @@
 import { join, parse } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
-import { pathsIn, projectDirectories } from "../base/directories.ts";
+import { pathsIn } from "../base/directories.ts";
 import { messageOf } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
 import { codexHome } from "../base/homes.ts";
 import { isObject } from "../base/json.ts";
 import { choice, readValue, text, type ValueType } from "../base/values.ts";
 import type { AgentType } from "../engine/context.ts";
+import { projectDirectories } from "../git/project.ts";
 import { EFFORT } from "../settings/types.ts";
 
 const MAX_TYPE_BYTES = 256 * 1024;
 const SANDBOX_MODE = choice("read-only", "workspace-write", "danger-full-access");
-const EDITING_TOOLS = /\b(Edit|MultiEdit|Write|NotebookEdit)\b|\*/i;
+const EDITING_TOOL = /^(Edit|MultiEdit|Write|NotebookEdit|\*)$/i;
 
 /** The agent types of a project, by their names in lower case, and what was wrong with the files left out. */
 export interface AgentTypes {
@@ -43,6 +44,24 @@ function fromToml(source: string): Definition {
   };
 }
 
+/** The names in a list such as `Read, Bash(git diff *) mcp__docs__*`, without the rules in brackets. */
+function toolNames(list: unknown): string[] {
+  const names = [""];
+  let depth = 0;
+  for (const character of String(list)) {
+    if (character === "(") depth++;
+    else if (character === ")") depth = Math.max(0, depth - 1);
+    else if (depth > 0) continue;
+    else if (/[\s,]/.test(character)) names.push("");
+    else names[names.length - 1] += character;
+  }
+  return names;
+}
+
+function listsEditingTool(list: unknown): boolean {
+  return toolNames(list ?? "").some((name) => EDITING_TOOL.test(name));
+}
+
 function fromMarkdown(source: string): Definition {
   const [, frontMatter = "", body = source] = /^\s*---[ \t]*(\n.*?)??\n---[ \t]*(?:\n|$)(.*)/s.exec(source) ?? [];
   if (body === source && source.trimStart().startsWith("---")) throw new Error("its front matter has no closing ---.");
@@ -50,13 +69,13 @@ function fromMarkdown(source: string): Definition {
   const usable = frontMatter.replace(/^description:.*(\n(?![\w-]+:).*)*/m, "");
   const parsed: unknown = parseYaml(usable);
   const fields = isObject(parsed) ? parsed : {};
-  const cannotEdit = fields.tools !== undefined && fields.tools !== null && !EDITING_TOOLS.test(String(fields.tools));
+  const cannotEdit = fields.tools !== undefined && fields.tools !== null && !listsEditingTool(fields.tools);
   return {
     name: field(fields, "name"),
     instructions: body.trim() || undefined,
     model: field(fields, "model"),
     effort: field(fields, "effort", EFFORT),
-    isReadOnly: cannotEdit || EDITING_TOOLS.test(String(fields.disallowedTools ?? "")) ||
+    isReadOnly: cannotEdit || listsEditingTool(fields.disallowedTools) ||
       fields.permissionMode === "plan",
   };
 }

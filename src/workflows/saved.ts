@@ -1,10 +1,11 @@
 import { basename, join, parse } from "node:path";
-import { pathsIn, projectDirectories } from "../base/directories.ts";
+import { pathsIn } from "../base/directories.ts";
 import { invalidInput, UserError } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
 import { codexHome } from "../base/homes.ts";
 import { didYouMean } from "../base/nearest.ts";
 import { PRODUCT } from "../base/product.ts";
+import { projectDirectories } from "../git/project.ts";
 import type { WorkflowSource } from "../journal/entries.ts";
 import { loadScript } from "../script/load.ts";
 import { MAX_SCRIPT_BYTES, type ScriptMeta } from "../script/script.ts";

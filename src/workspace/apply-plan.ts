@@ -1,5 +1,5 @@
+import type { GitPlace } from "../git/command.ts";
 import { findObstacle, readVersions, stamp, statInside } from "./checkout-files.ts";
-import type { GitPlace } from "./git.ts";
 import { isSame, type Merged, mergeFile } from "./merge-file.ts";
 import { type RawChange, rawDiff, SUBMODULE, treeDiff, type Version } from "./raw-diff.ts";
 import { snapshotTree } from "./snapshot.ts";

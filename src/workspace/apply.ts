@@ -1,11 +1,11 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing, writeAtomically } from "../base/files.ts";
+import { git, type GitPlace } from "../git/command.ts";
 import { touchedSubmodules } from "./agent-tree.ts";
 import { type Conflict, type Plan, planApply, submoduleConflict } from "./apply-plan.ts";
 import { stamp } from "./checkout-files.ts";
 import { RollbackError, swapFiles } from "./file-swap.ts";
-import { git, type GitPlace } from "./git.ts";
 import { rawDiff, treeDiff } from "./raw-diff.ts";
 import { setEntries, withScratchIndex } from "./scratch-index.ts";
 import { byPath } from "./status.ts";

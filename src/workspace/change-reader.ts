@@ -1,8 +1,11 @@
 import { Buffer } from "node:buffer";
 import { lstatSync, readlinkSync } from "node:fs";
+import { resolve } from "node:path";
 import { unlessMissing } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
-import { holdsPrivateKey, isSecretPath } from "../base/secret-files.ts";
+import { holdsPrivateKey } from "../base/secret-files.ts";
+import { findHidden, Hidden } from "../confinement/hidden.ts";
+import { type Attributes, readAttributes, type Repository } from "../git/repository.ts";
 import { type ChangedFile, isDeleted, listChangedFiles, type Step } from "./changed-files.ts";
 import { diffCommands } from "./diff-commands.ts";
 import { EVIDENCE_ATTRIBUTES, ruleByContent, ruleByPath } from "./drop-rules.ts";
@@ -10,7 +13,6 @@ import type { DropRule, EvidenceScope } from "./evidence-types.ts";
 import { type MovedSecretTest, movedSecretTest } from "./moved-secrets.ts";
 import { fileHeader, streamPatch } from "./patch-stream.ts";
 import { EXECUTABLE, REGULAR, SUBMODULE, SYMLINK } from "./raw-diff.ts";
-import { type Attributes, readAttributes, type Repository } from "./repository.ts";
 import { countFileLines, countLines, cutToBytes, type FileStart, readStart, SNIFF_BYTES } from "./working-file.ts";
 
 /** What to read, and how much of it to keep. */
@@ -19,6 +21,8 @@ export interface ReadOptions {
   diffBaseRef: string | undefined;
   maxStepBytes: number;
   maxTotalBytes: number;
+  /** Default: found anew. */
+  hidden?: Hidden;
   /** Hears of each file that a limit cuts. It may throw, which ends the reading. */
   onCut?: (path: string) => void;
 }
@@ -45,11 +49,12 @@ class ChangeReader {
     private readonly options: ReadOptions,
     private readonly attributes: Map<string, Attributes>,
     private readonly isMovedSecret: MovedSecretTest,
+    private readonly isSecret: (path: string) => boolean,
   ) {}
 
   /** The rule that needs no content. A secret name at any step covers the file under all its names. */
   ruleByName({ path, steps }: ChangedFile): DropRule | undefined {
-    if (isSecretPath(path) || steps.some(({ oldPath }) => isSecretPath(oldPath))) return "secret";
+    if (this.isSecret(path) || steps.some(({ oldPath }) => this.isSecret(oldPath))) return "secret";
     if (path.endsWith("/")) return "nested_repository";
     if (steps.some(({ before, after }) => (after ?? before)?.mode === SUBMODULE)) return "submodule";
     return ruleByPath(path, this.options.scope, this.attributes.get(path));
@@ -151,9 +156,19 @@ class ChangeReader {
 /** Every changed file, each either read or given the rule that drops it. Memory stays within the limits. */
 export async function readChange(repository: Repository, options: ReadOptions): Promise<ChangedFile[]> {
   const commands = await diffCommands(repository, options.diffBaseRef);
-  const files = await listChangedFiles(repository, commands);
+  const [files, hidden] = await Promise.all([
+    listChangedFiles(repository, commands),
+    options.hidden ?? findHidden(repository.directory),
+  ]);
+  const isSecret = (path: string): boolean => hidden.has(resolve(repository.directory, path));
   const attributes = await readAttributes(repository, EVIDENCE_ATTRIBUTES, files.map(({ path }) => path));
-  const reader = new ChangeReader(repository, options, attributes, await movedSecretTest(repository, files));
+  const reader = new ChangeReader(
+    repository,
+    options,
+    attributes,
+    await movedSecretTest(repository, files, isSecret),
+    isSecret,
+  );
   for (const file of files) file.rule = reader.ruleByName(file);
 
   const parts = files.flatMap((file) => file.steps.map((step): Part => [file, step]));

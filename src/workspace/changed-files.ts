@@ -1,6 +1,6 @@
+import type { GitPlace } from "../git/command.ts";
 import type { DiffCommands } from "./diff-commands.ts";
 import type { DiffKind, DropRule } from "./evidence-types.ts";
-import type { GitPlace } from "./git.ts";
 import { type RawChange, rawDiff, REGULAR, SUBMODULE } from "./raw-diff.ts";
 import { listUntracked } from "./snapshot.ts";
 import { byPath } from "./status.ts";

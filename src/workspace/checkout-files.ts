@@ -1,7 +1,8 @@
-import { existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../base/files.ts";
-import { git, type GitPlace } from "./git.ts";
+import { git, type GitPlace } from "../git/command.ts";
+import { holdsRepository } from "../git/project.ts";
 import type { Version } from "./raw-diff.ts";
 import { addFiles, readEntries, withScratchIndex } from "./scratch-index.ts";
 
@@ -59,7 +60,7 @@ export function findObstacle(root: string, path: string, deleted: Set<string>): 
     if (!stats || deleted.has(parent)) return undefined;
     if (stats.isSymbolicLink()) return `${parent} is a symbolic link in the working tree`;
     if (!stats.isDirectory()) return `${parent} is a file in the working tree`;
-    if (existsSync(join(root, parent, ".git"))) return `${parent} is another repository in the working tree`;
+    if (holdsRepository(join(root, parent))) return `${parent} is another repository in the working tree`;
   }
   const stats = lstat(root, path);
   if (!stats || stats.isFile() || stats.isSymbolicLink()) return undefined;

@@ -1,5 +1,7 @@
 import { realpathSync } from "node:fs";
 import type { JsonObject } from "../base/json.ts";
+import { findHidden } from "../confinement/hidden.ts";
+import { findRepository, fromCwd, type NoRepository, type Repository } from "../git/repository.ts";
 import type { ChangedFile } from "./changed-files.ts";
 import { renderEvidence } from "./context-evidence.ts";
 import { renderFiles } from "./context-files.ts";
@@ -9,7 +11,6 @@ import { diffRef, toEvidence } from "./evidence-record.ts";
 import type { EvidenceScope } from "./evidence-types.ts";
 import { readAnyChange } from "./evidence.ts";
 import { quotePath } from "./patch-stream.ts";
-import { findRepository, fromCwd, type NoRepository, type Repository } from "./repository.ts";
 import { readStatus } from "./status.ts";
 
 // More diff is kept than can be shown, so that the choice among files is made knowing their sizes.
@@ -36,10 +37,12 @@ export async function workspaceContext(run: { cwd: string; scope: EvidenceScope 
   const [cwd, scope] = [realpathSync.native(run.cwd), run.scope];
   const source = await findRepository(cwd);
   const repository = "problem" in source ? undefined : source;
+  const boundary = repository?.directory ?? cwd;
+  const hidden = await findHidden(boundary);
   // Read even with no diff to show: only the change reveals a secret that was renamed.
   const limits = { maxStepBytes: maxDiffBytes, maxTotalBytes: includeDiff ? MAX_HELD_DIFF_BYTES : 0 };
   const [files, status] = await Promise.all([
-    readAnyChange(source, { scope, diffBaseRef, ...limits }),
+    readAnyChange(source, { scope, diffBaseRef, hidden, ...limits }),
     renderStatus(source),
   ]);
   const changed = repository ? files.map((file): [string, ChangedFile] => [fromCwd(repository, file.path), file]) : [];
@@ -55,7 +58,8 @@ export async function workspaceContext(run: { cwd: string; scope: EvidenceScope 
   const project = {
     cwd,
     scope,
-    boundary: repository?.directory ?? cwd,
+    boundary,
+    hidden,
     isRepository: repository !== undefined,
     changed: new Map(changed.map(([path, { rule }]) => [path, rule])),
   };

@@ -1,8 +1,8 @@
 import { invalidInput } from "../base/errors.ts";
+import { git, GitError, gitLookup } from "../git/command.ts";
+import { type Repository, resolveCommit } from "../git/repository.ts";
 import type { DiffKind } from "./evidence-types.ts";
-import { git, GitError, gitLookup } from "./git.ts";
 import { treeDiff } from "./raw-diff.ts";
-import { type Repository, resolveCommit } from "./repository.ts";
 
 /** The plumbing command for each step of a change, oldest step first. */
 export type DiffCommands = [kind: DiffKind, command: string[]][];

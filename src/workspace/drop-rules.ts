@@ -1,6 +1,6 @@
 import { holdsPrivateKey } from "../base/secret-files.ts";
+import type { Attributes } from "../git/repository.ts";
 import type { DropRule, EvidenceScope } from "./evidence-types.ts";
-import type { Attributes } from "./repository.ts";
 import { isBinary } from "./working-file.ts";
 
 /** The git attributes that bear on whether and how a file is read. */

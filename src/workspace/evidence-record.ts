@@ -1,8 +1,8 @@
 import { sha256 } from "../base/hash.ts";
 import { counted } from "../base/text.ts";
+import { fromCwd, type NoRepository, type Repository } from "../git/repository.ts";
 import { type ChangedFile, isDeleted } from "./changed-files.ts";
 import type { ChangeEvidence, DiffKind, DroppedFile, FileChange, FileDiff, Hunk } from "./evidence-types.ts";
-import { fromCwd, type NoRepository, type Repository } from "./repository.ts";
 
 const DIFF_KINDS: readonly DiffKind[] = ["committed", "staged", "unstaged"];
 const NO_HEAD = "0".repeat(40);

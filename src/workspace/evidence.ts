@@ -1,10 +1,10 @@
 import { invalidInput } from "../base/errors.ts";
+import { findRepository, type NoRepository, type Repository } from "../git/repository.ts";
 import { readChange, type ReadOptions } from "./change-reader.ts";
 import type { ChangedFile } from "./changed-files.ts";
 import { invalidBase } from "./diff-commands.ts";
 import { evidenceRefs, toEvidence } from "./evidence-record.ts";
 import type { ChangeEvidence, EvidenceScope, EvidenceSummary } from "./evidence-types.ts";
-import { findRepository, type NoRepository, type Repository } from "./repository.ts";
 
 const MAX_MEBIBYTES = 48;
 

@@ -4,8 +4,9 @@ import { sha256 } from "../base/hash.ts";
 import { canonicalJson, isObject, type Json } from "../base/json.ts";
 import { isSecretPath } from "../base/secret-files.ts";
 import { counted, inert, preview } from "../base/text.ts";
-import { GitError } from "./git.ts";
-import { findRepository, fromCwd } from "./repository.ts";
+import { GitError } from "../git/command.ts";
+import { holdsRepository } from "../git/project.ts";
+import { findRepository, fromCwd } from "../git/repository.ts";
 import { readStatus, type StatusEntry } from "./status.ts";
 import { submoduleHead } from "./submodules.ts";
 
@@ -34,7 +35,7 @@ async function digest(root: string, { code, path }: StatusEntry, isNamed: boolea
     const stats = lstatSync(file);
     if (stats.isSymbolicLink()) return shortHash(`link ${readlinkSync(file)}`);
     if (stats.isDirectory()) {
-      const isSubmodule = code !== "??" && lstatSync(join(file, ".git"), { throwIfNoEntry: false });
+      const isSubmodule = code !== "??" && holdsRepository(file);
       return isSubmodule ? shortHash(await submoduleHead(file)) : "directory";
     }
     const isHashed = isNamed && stats.isFile() && stats.size <= MAX_HASHED_BYTES && !isSecretPath(path);

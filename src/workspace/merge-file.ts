@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { git, gitBytes, GitError, type GitPlace } from "./git.ts";
+import { git, gitBytes, GitError, type GitPlace } from "../git/command.ts";
 import { SYMLINK, type Version } from "./raw-diff.ts";
 import { withTemporaryDirectory } from "./temporary.ts";
 

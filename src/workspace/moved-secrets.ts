@@ -1,6 +1,5 @@
-import { isSecretPath } from "../base/secret-files.ts";
+import { type GitPlace, streamGit } from "../git/command.ts";
 import type { ChangedFile } from "./changed-files.ts";
-import { type GitPlace, streamGit } from "./git.ts";
 import { SUBMODULE } from "./raw-diff.ts";
 import { SNIFF_BYTES } from "./working-file.ts";
 
@@ -22,9 +21,13 @@ async function readBlobStart(place: GitPlace, id: string): Promise<string> {
 }
 
 /** To git, a plain `mv .env notes.txt` is a deletion and an unrelated new file. This test links the two again. */
-export async function movedSecretTest(place: GitPlace, files: ChangedFile[]): Promise<MovedSecretTest> {
+export async function movedSecretTest(
+  place: GitPlace,
+  files: ChangedFile[],
+  isSecret: (path: string) => boolean,
+): Promise<MovedSecretTest> {
   const secrets: string[][] = [];
-  for (const { steps } of files.filter(({ steps }) => steps.some(({ oldPath }) => isSecretPath(oldPath)))) {
+  for (const { steps } of files.filter(({ steps }) => steps.some(({ oldPath }) => isSecret(oldPath)))) {
     for (const { before, after } of steps) {
       if (before && before.mode !== SUBMODULE && !after) {
         secrets.push(tellingLines(await readBlobStart(place, before.id)));

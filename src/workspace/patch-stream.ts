@@ -1,4 +1,4 @@
-import { type GitPlace, streamGit } from "./git.ts";
+import { type GitPlace, streamGit } from "../git/command.ts";
 
 /** A piece of a patch. A `line` is any line outside a hunk; a hunk's body comes in pieces of any size. */
 export type PatchPiece = { type: "file" | "line" | "hunk" | "body"; text: string };

@@ -1,9 +1,9 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
-import { isSecretPath } from "../base/secret-files.ts";
+import { Hidden } from "../confinement/hidden.ts";
+import { git, splitRecords } from "../git/command.ts";
 import { ruleByContent, ruleByPath } from "./drop-rules.ts";
 import type { DropRule, EvidenceScope } from "./evidence-types.ts";
-import { git, splitRecords } from "./git.ts";
 import { type FileStart, readStart, SNIFF_BYTES } from "./working-file.ts";
 
 /** The files that a context may draw on. Both directories are real paths. */
@@ -11,6 +11,7 @@ export interface Project {
   cwd: string;
   /** Nothing outside it is read: the repository's top level, or else `cwd`. */
   boundary: string;
+  hidden: Hidden;
   isRepository: boolean;
   scope: EvidenceScope;
   /** Each changed file, relative to `cwd`, with the rule that dropped it if one did. */
@@ -45,7 +46,7 @@ export function readProjectFile(project: Project, name: string): ProjectFile {
   if (isOutside(project, real ?? named)) return { refusal: "outside the project" };
   if (real === undefined) return { refusal: "not found" };
   const path = slashed(project.cwd, real);
-  const isSecret = [named, real].some((file) => isSecretPath(file.replaceAll(sep, "/")));
+  const isSecret = [named, real].some((file) => project.hidden.has(file));
   if (isSecret || project.changed.get(path) === "secret") return { refusal: "secret" };
   // A remote's address in `.git/config` may hold a token.
   if (/(^|\/)\.git(\/|$)/i.test(slashed(project.boundary, real))) return { refusal: "git's own file" };

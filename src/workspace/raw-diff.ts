@@ -1,4 +1,4 @@
-import { gitBytes, type GitPlace, splitRecords } from "./git.ts";
+import { gitBytes, type GitPlace, splitRecords } from "../git/command.ts";
 
 /** The mode of a symbolic link. */
 export const SYMLINK = "120000";

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { copyFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../base/files.ts";
-import { git, type GitPlace, joinRecords, splitRecords } from "./git.ts";
+import { git, type GitPlace, joinRecords, splitRecords } from "../git/command.ts";
 import type { Version } from "./raw-diff.ts";
 import { withTemporaryDirectory } from "./temporary.ts";
 

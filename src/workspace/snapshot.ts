@@ -1,5 +1,7 @@
-import { isSecretPath } from "../base/secret-files.ts";
-import { git, gitBytes, type GitPlace, splitRecords } from "./git.ts";
+import { Buffer } from "node:buffer";
+import { resolve } from "node:path";
+import { findHidden } from "../confinement/hidden.ts";
+import { git, gitBytes, type GitPlace, splitRecords } from "../git/command.ts";
 import { rawDiff, SUBMODULE } from "./raw-diff.ts";
 import { addFiles, copyIndex, removeEntries, type ScratchIndex, withScratchIndex } from "./scratch-index.ts";
 
@@ -36,14 +38,18 @@ export async function findPendingFiles(index: ScratchIndex): Promise<PendingFile
   return { modified, untracked: removed.length ? await listUntracked(index, "latin1") : untracked };
 }
 
-/** Stores the user's working tree and returns its tree id. Untracked secrets and nested repositories stay out. */
+/** Stores the user's working tree and returns its tree id. What is hidden, and nested repositories, stay out. */
 export async function snapshotTree(checkout: GitPlace): Promise<string> {
-  const gitDirectory = await git(checkout, ["rev-parse", "--absolute-git-dir"]);
+  const [gitDirectory, hidden] = await Promise.all([
+    git(checkout, ["rev-parse", "--absolute-git-dir"]),
+    findHidden(checkout.directory),
+  ]);
+  const fileAt = (path: string): string => resolve(checkout.directory, Buffer.from(path, "latin1").toString());
   return await withScratchIndex(checkout, async (index) => {
     copyIndex(gitDirectory, index);
     const { modified, untracked } = await findPendingFiles(index);
-    const wanted = untracked.filter((path) => !path.endsWith("/") && !isSecretPath(path));
-    await addFiles(index, [...modified, ...wanted], "latin1");
+    const wanted = untracked.filter((path) => !path.endsWith("/") && !hidden.has(fileAt(path)));
+    await addFiles(index, [...modified.filter((path) => !hidden.covers(fileAt(path))), ...wanted], "latin1");
     return await git(index, ["write-tree"]);
   });
 }

@@ -1,4 +1,4 @@
-import { git, type GitPlace, splitRecords } from "./git.ts";
+import { git, type GitPlace, splitRecords } from "../git/command.ts";
 import { dirtySubmodules } from "./submodules.ts";
 
 /** One line of `git status --short`. */

@@ -1,9 +1,9 @@
 // A submodule's `.git` lies in the working tree, where an agent or a sandboxed caller may have rewritten it. Git would
 // enter it to look for changes and run its filters, outside any sandbox. So every command of ours ignores dirty
 // submodules, and this file looks into them under the settings of the checkout that holds them.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { git, GitError, type GitPlace, splitRecords } from "./git.ts";
+import { git, GitError, type GitPlace, splitRecords } from "../git/command.ts";
+import { holdsRepository } from "../git/project.ts";
 import { SUBMODULE } from "./raw-diff.ts";
 import { readEntries } from "./scratch-index.ts";
 
@@ -48,7 +48,7 @@ async function dirtyWithin(place: GitPlace, depth: number): Promise<DirtySubmodu
   const dirty: DirtySubmodule[] = [];
   let { gitDirectory } = place;
   for (const path of await submodulePaths(place)) {
-    if (!existsSync(join(place.directory, path, ".git"))) continue;
+    if (!holdsRepository(join(place.directory, path))) continue;
     gitDirectory ??= await git(place, ["rev-parse", "--absolute-git-dir"]);
     const files = await changedFiles(join(place.directory, path), gitDirectory, depth).then(
       (names) => names.map((name) => `${path}/${name}`),

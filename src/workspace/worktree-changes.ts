@@ -1,7 +1,7 @@
 import type { Buffer } from "node:buffer";
 import { UserError } from "../base/errors.ts";
+import { gitBytes } from "../git/command.ts";
 import { agentTree, touchedSubmodules } from "./agent-tree.ts";
-import { gitBytes } from "./git.ts";
 import { rawDiff, treeDiff } from "./raw-diff.ts";
 import { byPath } from "./status.ts";
 import { type Worktree, worktreeExists } from "./worktree.ts";

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { pathsIn } from "../base/directories.ts";
 import { hasCode } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
-import { git, GitError } from "./git.ts";
+import { git, GitError } from "../git/command.ts";
 import type { Worktree } from "./worktree-record.ts";
 
 /** The worktree that one of git's records names. */

@@ -1,12 +1,23 @@
-import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  unlinkSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { entriesOf } from "../base/directories.ts";
 import { invalidInput, UserError } from "../base/errors.ts";
 import { makePrivateDirectory, unlessMissing } from "../base/files.ts";
 import { PRODUCT } from "../base/product.ts";
+import { PROTECTED_NAMES } from "../confinement/profile.ts";
+import { git, GitError, type GitPlace } from "../git/command.ts";
+import { findRepository, type Repository } from "../git/repository.ts";
 import { agentTree, distrustedPlace, touchedSubmodules } from "./agent-tree.ts";
-import { git, GitError, type GitPlace } from "./git.ts";
-import { findRepository, type Repository } from "./repository.ts";
 import { snapshotCommit } from "./snapshot.ts";
 import type { Worktree } from "./worktree-record.ts";
 import { pathInRecord, removeWorktree } from "./worktree-removal.ts";
@@ -59,6 +70,14 @@ async function register(checkout: GitPlace, path: string, base: string): Promise
   }
 }
 
+/** Codex runs no command that may write beside such a link. Git is told to overlook that it is gone. */
+async function leaveOutProtectedLinks(checkout: GitPlace): Promise<void> {
+  const links = entriesOf(checkout.directory)
+    .filter((entry) => entry.isSymbolicLink() && PROTECTED_NAMES.includes(entry.name)).map(({ name }) => name);
+  if (links.length) await git(checkout, ["update-index", "--skip-worktree", "--", ...links]);
+  for (const name of links) unlinkSync(join(checkout.directory, name));
+}
+
 /** Makes a worktree at `path`, which must not exist yet, with the files of the checkout around `cwd` as they are. */
 export async function createWorktree(options: { cwd: string; path: string }): Promise<Worktree> {
   const repository = await requireCommit(options.cwd);
@@ -71,6 +90,7 @@ export async function createWorktree(options: { cwd: string; path: string }): Pr
   const worktree = { path, agentCwd, repository: repository.directory, gitDirectory, base };
   try {
     await git({ directory: path, gitDirectory, config: ["checkout.workers=0"] }, ["read-tree", "--reset", "-u", base]);
+    await leaveOutProtectedLinks({ directory: path, gitDirectory });
     // The run's directory may be empty or ignored.
     mkdirSync(agentCwd, { recursive: true });
     return worktree;

@@ -1,5 +1,6 @@
 // A scripted reviewer. It reports a planted marker only when its prompt holds it, so it tests coverage, not judgement.
 import type { ModelRequest, Reply } from "../../tools/scripted-model.ts";
+import { HOSTED_FAILURES } from "../../tools/scripted-model/hosted-failures.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -9,7 +10,7 @@ export type Role = "scope" | "find" | "sweep" | "repair" | "verify" | "synthesis
 export type Answer = object | Reply | undefined;
 export type Answers = Partial<Record<Role, (prompt: string, request: ModelRequest) => Answer | Promise<Answer>>>;
 
-export const REFUSED: Reply = { kind: "http", status: 400 };
+export const REFUSED: Reply = HOSTED_FAILURES.policy;
 
 const OPENINGS: Record<string, Role> = {
   "the planner": "scope",
@@ -66,6 +67,12 @@ const USUAL: Answers = {
   verify: () => verdict("CONFIRMED"),
   synthesis: (prompt) => ({ decisions: reportAll(prompt), summary: "An overview." }),
 };
+
+/** What the scripted reviewer says to this prompt, when nothing makes it deviate. */
+export function usualReview(request: ModelRequest): Reply {
+  const { prompt } = request;
+  return { kind: "say", text: JSON.stringify(USUAL[roleOf(prompt)!]!(prompt, request)) };
+}
 
 /** A world whose model is the scripted reviewer. Set `answers` to make it deviate. */
 export async function reviewWorld() {

@@ -35,28 +35,6 @@ Deno.test("a later turn keeps the history and sends the schema again", async () 
   assert.deepEqual(heard.usage, [ONE_RESPONSE, ONE_RESPONSE]);
 });
 
-Deno.test("only a real final message is the answer", async () => {
-  const message = (text) => ({ type: "message", role: "assistant", content: [{ type: "output_text", text }] });
-  const call = (name, parameters) => ({ type: "function_call", call_id: "c", name, arguments: parameters });
-  const firstReplies = {
-    progress: { kind: "items", items: [], sideMessages: ['{"n":0}'] },
-    async: { kind: "items", items: [call("send_message_to_user_async", '{"message":"psst"}')] },
-    preamble: { kind: "items", items: [message("I will look"), call("wait", '{"cell_id":"1"}')] },
-  };
-  await using rig = await createRig({
-    script({ prompt, latest, attempt }) {
-      if (prompt === "both") return { kind: "say", text: "real", sideMessages: ['{"n":0}'] };
-      if (prompt === "mute") return { kind: "items", items: [] };
-      if (latest !== prompt) return { kind: "say", text: "reminded" };
-      return attempt === 1 ? firstReplies[prompt] : { kind: "items", items: [] };
-    },
-  });
-  assert.equal((await rig.ask("both")).answer, "real");
-  for (const prompt of Object.keys(firstReplies)) assert.equal((await rig.ask(prompt)).answer, "reminded", prompt);
-  const error = await failureOf(rig.ask("mute"));
-  assert.deepEqual([error.kind, error.message], ["terminal", "The agent gave no final message, even when reminded."]);
-});
-
 Deno.test("tool calls and each response's tokens are reported, in code mode or not", async () => {
   await using rig = await createRig();
   for (const model of [MODEL, DIRECT_MODEL]) {

@@ -16,10 +16,10 @@ Deno.test("each provider failure gets its kind and says what to do", async (t) =
   const missingModel = http(404, { code: "model_not_found", message: "no such model" });
   const resetsAt = Date.now() + 3 * 86_400_000;
   const cases = {
-    "400": [http(400), "terminal", /scripted 400/],
+    "400": [http(400), "unexplained", /scripted 400/],
     "401": [http(401), "fatal", /401.*codex login/],
     "403": [http(403), "fatal", /403.*codex login/],
-    "404": [http(404), "terminal", /404/],
+    "404": [http(404), "unexplained", /404/],
     "408": [http(408), "transient", /408/],
     "429": [http(429), "rate_limit", /429/],
     "500": [http(500), "transient", /temporary/],

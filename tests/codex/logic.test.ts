@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { looksSecret } from "../../src/codex/environment.ts";
+import { condensed } from "../../src/codex/condense.ts";
 import { classifyTurnError } from "../../src/codex/failures.ts";
+import { textOf, userMessage } from "../../src/codex/items.ts";
 import { onlyReads } from "../../src/codex/refusals.ts";
-import { resumableItems, tryHeader, userMessage } from "../../src/codex/transcript.ts";
+import { finishedWorkIn, tryHeader } from "../../src/codex/transcript.ts";
 import { UsageMeter } from "../../src/codex/usage.ts";
+import { looksSecret } from "../../src/confinement/variables.ts";
 
 Deno.test("a transcript cut anywhere, any number of times, keeps every finished call once and no other", () => {
   const aTry = fc.record({ responses: fc.array(fc.integer({ min: 1, max: 3 }), { maxLength: 4 }), cut: fc.nat(30) });
@@ -13,7 +16,7 @@ Deno.test("a transcript cut anywhere, any number of times, keeps every finished 
       const transcript = [];
       let lastId = 0;
       for (const { responses, cut } of tries) {
-        const inherited = resumableItems(transcript);
+        const inherited = finishedWorkIn(transcript).items;
         const work = responses.flatMap((count) => {
           const ids = Array.from({ length: count }, () => String(++lastId));
           return [
@@ -23,9 +26,14 @@ Deno.test("a transcript cut anywhere, any number of times, keeps every finished 
           ];
         });
         const continues = inherited.length > 0;
-        transcript.push(...[tryHeader(continues), userMessage(continues ? "go on" : "prompt"), ...work].slice(0, cut));
+        transcript.push(
+          ...[tryHeader(continues ? "whole" : "nothing"), userMessage(continues ? "go on" : "prompt"), ...work].slice(
+            0,
+            cut,
+          ),
+        );
 
-        const items = resumableItems(transcript);
+        const { items } = finishedWorkIn(transcript);
         const ids = (list, type) => list.filter((item) => item.type === type).map(({ call_id }) => call_id).sort();
         const finished = ids(transcript, "function_call_output");
         assert.deepEqual([ids(items, "function_call"), ids(items, "function_call_output")], [finished, finished]);
@@ -40,8 +48,46 @@ Deno.test("a transcript cut anywhere, any number of times, keeps every finished 
 
 Deno.test("a transcript of an unknown version starts afresh", () => {
   const work = [userMessage("prompt"), { type: "x_call", call_id: "1" }, { type: "x_call_output", call_id: "1" }];
-  assert.deepEqual(resumableItems([tryHeader(false), ...work]), work);
-  assert.deepEqual(resumableItems([{ ...tryHeader(false), version: 2 }, ...work, tryHeader(true), ...work]), []);
+  assert.deepEqual(finishedWorkIn([tryHeader("nothing"), ...work]).items, work);
+  assert.deepEqual(
+    finishedWorkIn([{ ...tryHeader("nothing"), version: 3 }, ...work, tryHeader("whole"), ...work]).items,
+    [],
+  );
+});
+
+Deno.test("the stored sample of a transcript with every kind of mark gives its work and its answer", () => {
+  const sample = readFileSync(new URL("../fixtures/formats/codex-transcript-v2.json", import.meta.url), "utf8");
+  const { items, answer } = finishedWorkIn(JSON.parse(sample));
+  assert.equal(answer, "There is one.");
+  assert.deepEqual(items.map(({ role, call_id }) => role ?? call_id), [
+    "user",
+    "user",
+    "two",
+    "two",
+    "user",
+    "assistant",
+  ]);
+  assert.match(
+    textOf(items[1].content),
+    /One file so far\.\n\n1\. You called exec_command\({"cmd":"ls"}\)\nResult: a\.txt$/,
+  );
+  assert.doesNotMatch(JSON.stringify(items), /thought|ctc_2/);
+});
+
+Deno.test("an account of any amount of work is bounded, starts with the task and ends with the last step", () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 1, max: 900 }), fc.nat(30_000), (count, size) => {
+      const work = Array.from({ length: count }, (_, n) => [
+        { type: "function_call", call_id: `${n}`, name: "run", arguments: `step-${n}` },
+        { type: "function_call_output", call_id: `${n}`, output: `${"x".repeat(size)} end-${n}` },
+      ]);
+      const [task, account, ...rest] = condensed([userMessage("task"), ...work.flat()], "s".repeat(size * 3));
+      assert.deepEqual([task, rest], [userMessage("task"), []]);
+      assert.ok(textOf(account.content).length < 105_000);
+      assert.match(textOf(account.content), new RegExp(`step-${count - 1}\\n.*end-${count - 1}$`));
+    }),
+    { seed: 1, numRuns: 40 },
+  );
 });
 
 Deno.test("the time to retry is read from the provider's words", () => {

@@ -62,7 +62,7 @@ Deno.test("a broken config.toml is named", async () => {
 Deno.test("a program that is no app-server is reported in its own words", async () => {
   using directory = scratch();
   const command = writeShellScript(join(directory.path, "program"), "echo 'unknown subcommand' >&2; exit 2");
-  const backend = createCodexBackend({ command, cwd: directory.path, verbosity: "low" });
+  const backend = createCodexBackend({ command, cwd: directory.path, verbosity: "low", env: {} });
   await assert.rejects(backend.prepare(CHOICES, new AbortController().signal), refusal(/code 2: unknown subcommand/));
   await backend.close();
 });

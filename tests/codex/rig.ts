@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { createCodexBackend } from "../../src/codex/backend.ts";
 import { AgentError, type AgentSpec, type Capabilities, type ModelChoices } from "../../src/engine/backend.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
-import type { ScriptedModelOptions } from "../../tools/scripted-model.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
-import { createWorld, NO_CODEX_RETRIES } from "../support/world.ts";
+import { argumentsOf, createWorld, NO_CODEX_RETRIES } from "../support/world.ts";
 
 export const MODEL = "gpt-6.3-astra";
 /** The one listed model that calls tools directly and not from code. */
@@ -33,7 +31,7 @@ export function recorder() {
 
 /** A backend on the real Codex, in a world whose project is a repository. A custom provider's retries are off. */
 export async function createRig(
-  { env = {}, project, ...model }: ScriptedModelOptions & { env?: Record<string, string>; project?: string } = {},
+  { env = {}, project, ...model }: WorldOptions & { env?: Record<string, string>; project?: string } = {},
 ) {
   const bodies = [];
   const world = await createWorld({ ...model, onRequest: (body) => bodies.push(body) });
@@ -43,7 +41,7 @@ export async function createRig(
   Object.assign(world.env, env);
   if (model.account === "custom") world.editProvider(NO_CODEX_RETRIES);
   const options = { command: PINNED_CODEX, cwd: world.project, verbosity: "high" };
-  const backend = createCodexBackend({ ...options, env: world.env, stateRoot: world.stateRoot });
+  const backend = createCodexBackend({ ...options, env: world.env });
 
   let prepared: Promise<string> | undefined;
   const prepare = (choices: Partial<ModelChoices> = {}) =>
@@ -54,7 +52,8 @@ export async function createRig(
 
   async function open(agent: AgentOptions = {}) {
     await (prepared ?? prepare());
-    const spec = specOf({ cwd: world.project, ...agent });
+    const worktree = agent.cwd?.match(/^.*\/worktrees\/[^/]+/)?.[0];
+    const spec = specOf({ cwd: world.project, worktree, ...agent });
     const { heard, observer } = recorder();
     const controller = new AbortController();
     return { heard, observer, controller, session: await backend.open(spec, observer, controller.signal) };
@@ -85,15 +84,7 @@ export async function createRig(
       return JSON.parse((await ask(`[[run:${command} ]]`, agent)).answer)[1]?.text ?? "";
     },
     /** The pids of this world's processes whose command line matches. */
-    running(pattern: RegExp) {
-      return world.processes().filter((pid) => {
-        try {
-          return pattern.test(readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " "));
-        } catch {
-          return false;
-        }
-      });
-    },
+    running: (pattern: RegExp) => world.processes().filter((pid) => pattern.test(argumentsOf(pid))),
     async [Symbol.asyncDispose]() {
       await backend.close();
       await world[Symbol.asyncDispose]();

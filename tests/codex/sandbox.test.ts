@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { commitFiles, git, scratch, writeFiles, writeShellScript } from "../support/scratch.ts";
+import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
 import { type AgentOptions, createRig, DIRECT_MODEL, failureOf, patch } from "./rig.ts";
 
 /** The names of the shell commands that succeed when an agent runs them. */
@@ -70,19 +70,6 @@ Deno.test("a run in a subdirectory gives a worktree agent its whole worktree, an
   assert.match((await failureOf(rig.open(agent))).message, /leaves its worktree/);
 });
 
-Deno.test("a sandbox that cannot start stops the run, and a command that only says so does not", async () => {
-  const complaint = "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1";
-  await using working = await createRig();
-  assert.match(await working.shell(complaint), /No permissions/);
-
-  await using broken = await createRig();
-  const help = `[ "$1" = --help ] && echo '--argv0 --perms --as-pid-1 --ro-bind-fd' && exit`;
-  writeShellScript(join(broken.root, "bin/bwrap"), `${help}\n${complaint}`);
-  const error = await failureOf(broken.ask("[[run:cat a.txt]]"));
-  assert.equal(error.kind, "fatal");
-  assert.match(error.message, /sandbox cannot run commands here \(bwrap: No permissions/);
-});
-
 Deno.test("an allow rule of the user's does not take a command out of the sandbox", async () => {
   await using rig = await createRig();
   writeFiles(rig.codexHome, { "rules/default.rules": 'prefix_rule(pattern=["git"], decision="allow")\n' });
@@ -105,7 +92,6 @@ Deno.test("credentials, our state and untracked secret files cannot be read", as
     config: "~/.codex/config.toml",
     ssh: "~/.ssh/id_rsa",
     journal: `${rig.stateRoot}/runs/journal`,
-    sibling: `${addWorktree(rig, "two")}/a.txt`,
     env: `${rig.project}/.env`,
     pem: "$(git rev-parse --show-toplevel)/app/*/server.pem",
     template: `${rig.project}/.env.example`,

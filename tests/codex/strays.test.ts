@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import process from "node:process";
 import { ownerTag } from "../../src/base/owner-tag.ts";
-import { MARK_VARIABLE } from "../../src/codex/stray-sandboxes.ts";
+import { MARK_VARIABLE } from "../../src/confinement/stray-sandboxes.ts";
 import { until } from "../support/scratch.ts";
 import { createWorld, ultracode } from "../support/world.ts";
 

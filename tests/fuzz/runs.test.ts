@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ownIdentity } from "../../src/base/process-identity.ts";
-import { isToolCall, isToolOutput, resumableItems } from "../../src/codex/transcript.ts";
+import { isToolCall, isToolOutput } from "../../src/codex/items.ts";
+import { finishedWorkIn } from "../../src/codex/transcript.ts";
 import { readLegacy } from "../../src/journal/inherit.ts";
 import { isRunning, latestAttempt } from "../../src/journal/locate.ts";
 import { readJournal } from "../../src/journal/reader.ts";
@@ -42,7 +43,7 @@ Deno.test("a damaged transcript gives whole steps, and a conversation that a mod
         assert.equal(typeof step.at, "string");
         if (step.type === "tool") assert.equal(typeof step.tool.summary, "string");
       }
-      const items = resumableItems(steps.flatMap((step) => step.type === "item" ? [step.item] : []));
+      const { items } = finishedWorkIn(steps.flatMap((step) => step.type === "item" ? [step.item] : []));
       const idsOf = (isKind) => new Set(items.filter(isKind).map(({ call_id }) => call_id));
       assert.deepEqual(idsOf(isToolCall), idsOf(isToolOutput));
     }

@@ -1,7 +1,7 @@
 // The real Codex in the part of the user's client: an app-server that holds threads, alone or as the daemon.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, existsSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { appendFileSync, existsSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { WebSocket } from "ws";
@@ -11,7 +11,7 @@ import { HOOKS } from "../../src/host/hooks/definitions.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import type { Account, ModelRequest, ModelScript } from "../../tools/scripted-model.ts";
 import { until, writeFiles } from "../support/scratch.ts";
-import { CLI, createWorld, type World } from "../support/world.ts";
+import { argumentsOf, CLI, createWorld, type World } from "../support/world.ts";
 
 // deno-lint-ignore no-explicit-any
 type AnyRequests = Record<string, { params: unknown; result: any }>;
@@ -125,11 +125,5 @@ export const waitFor = (gate: string) => `until [ -e ${gate} ]; do sleep 0.1; do
 
 /** The world's processes that run the product. */
 export function workersOf(world: World) {
-  return world.processes().filter((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("cli.js");
-    } catch {
-      return false;
-    }
-  });
+  return world.processes().filter((pid) => argumentsOf(pid).includes("cli.js"));
 }

@@ -60,7 +60,7 @@ Deno.test("a loop on budget.remaining() takes the same path after a crash, and a
 
   const loop = portable(`
     const answers = []
-    while (budget.remaining() > 60) answers.push(await agent(answers.length === 1 ? "[[http:400x1]]" : "item " + answers.length))
+    while (budget.remaining() > 60) answers.push(await agent(answers.length === 1 ? "[[flagged:1]]" : "item " + answers.length))
     return answers.map(Boolean)`);
   const holed = await world.run("--script", loop, "--budget", "100");
   assert.deepEqual(holed.json, [true, false, true, true, true]);

@@ -1,16 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import process from "node:process";
 import { until } from "../support/scratch.ts";
-import { createWorld, ultracode } from "../support/world.ts";
+import { argumentsOf, createWorld, ultracode } from "../support/world.ts";
 
-const isSleep = (pid) => {
-  try {
-    return readFileSync(`/proc/${pid}/cmdline`, "utf8").startsWith("sleep\0");
-  } catch {
-    return false;
-  }
-};
+const isSleep = (pid) => argumentsOf(pid).startsWith("sleep ");
 
 Deno.test("Ctrl-C cancels in the documented order and leaves nothing running", async () => {
   await using world = await createWorld();
@@ -62,10 +55,10 @@ Deno.test("--timeout-ms fails the run, is not retried, and leaves it resumable",
 
 Deno.test("once a script has failed, no queued agent starts", async () => {
   await using world = await createWorld();
-  const script = ultracode(`await Promise.all(["[[http:400]]", "second", "third"].map((prompt) => agent(prompt)))`);
+  const script = ultracode(`await Promise.all(["[[flagged]]", "second", "third"].map((prompt) => agent(prompt)))`);
   const run = await world.run("--script", script, "--agent-concurrency", "1");
   assert.equal(run.json.failure.reason, "workflow_agent_terminal");
-  assert.deepEqual(world.model.requests.map(({ prompt }) => prompt), ["[[http:400]]"]);
+  assert.deepEqual(world.model.requests.map(({ prompt }) => prompt), ["[[flagged]]"]);
 });
 
 Deno.test("an endless loop after an await ends in a clear failure", async () => {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, delimiter, join } from "node:path";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, delimiter, dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
@@ -35,13 +35,40 @@ function processesWith(marker: string) {
   }).map(Number);
 }
 
+/** A process's arguments, joined by spaces. Empty once it is gone. */
+export function argumentsOf(pid: number) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
+  } catch {
+    return "";
+  }
+}
+
+export interface WorldOptions extends ScriptedModelOptions {
+  /** The Codex binary on PATH. */
+  codex?: string;
+  /** Runs the program as `nobody` if the tests run as root. */
+  isUnprivileged?: boolean;
+}
+
+const NOBODY = 65534;
+
+/** Copies the program and Codex to where any user can run them. */
+function copyPrograms(directory: string, codex: string) {
+  cpSync(dirname(CLI), join(directory, "dist"), { recursive: true });
+  cpSync(join(codex, "../.."), join(directory, "codex"), { recursive: true });
+  return { cli: join(directory, "dist/cli.js"), codex: join(directory, "codex/bin", basename(codex)) };
+}
+
 /** A user's machine in small: a home, a project, the real Codex on PATH, signed in, and a scripted model behind it. */
-export async function createWorld(modelOptions?: ScriptedModelOptions) {
+export async function createWorld({ codex = PINNED_CODEX, isUnprivileged, ...modelOptions }: WorldOptions = {}) {
   const root = scratch();
   const inRoot = (name: string) => join(root.path, name);
   const [home, project, bin, tmp] = [inRoot("home"), inRoot("project"), inRoot("bin"), inRoot("tmp")];
   for (const directory of [home, project, bin, tmp]) mkdirSync(directory);
-  symlinkSync(PINNED_CODEX, join(bin, basename(PINNED_CODEX)));
+  const user = isUnprivileged && process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
+  const programs = user ? copyPrograms(inRoot("programs"), codex) : { cli: CLI, codex };
+  symlinkSync(programs.codex, join(bin, basename(codex)));
   const codexHome = join(home, ".codex");
   const stateRoot = join(home, ".ultracode-for-codex");
   const model = await startScriptedModel(codexHome, modelOptions);
@@ -57,8 +84,10 @@ export async function createWorld(modelOptions?: ScriptedModelOptions) {
 
   /** Starts the built program. */
   function start(args: string[], options: { env?: Record<string, string>; cwd?: string; input?: string } = {}) {
+    if (user) execFileSync("chown", ["-hR", `${NOBODY}:${NOBODY}`, root.path]);
     // Through `env`, because Deno runs itself in place of a child named `node`.
-    const child = spawn("env", ["node", CLI, ...args], {
+    const child = spawn("env", ["node", programs.cli, ...args], {
+      ...user,
       cwd: options.cwd ?? project,
       env: { ...env, ...options.env },
     });
@@ -122,7 +151,7 @@ export async function createWorld(modelOptions?: ScriptedModelOptions) {
     editConfig,
     /** Adds settings to the provider of a world whose account is `custom`. */
     editProvider(toml: string) {
-      assert.equal(modelOptions?.account, "custom");
+      assert.equal(modelOptions.account, "custom");
       editConfig((text) => text.replace("wire_api", `${toml}\nwire_api`));
     },
     cli: (...args: string[]) => start(args).done,

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { HOSTED_FAILURES } from "./hosted-failures.ts";
 import type { Reply } from "./reply.ts";
 import type { ModelRequest } from "./request.ts";
 import { sample } from "./schema.ts";
@@ -13,6 +14,7 @@ function scriptedFailure({ prompt, attempt }: ModelRequest): Reply | undefined {
   const applies = (times: string | undefined): boolean => times !== undefined && attempt <= Number(times || Infinity);
   const [status, times = ""] = marker(prompt, "http")?.split("x") ?? [];
   if (status && applies(times)) return { kind: "http", status: Number(status) };
+  if (applies(marker(prompt, "flagged"))) return HOSTED_FAILURES.policy;
   const kind = (["limit", "hang", "drop"] as const).find((name) => applies(marker(prompt, name)));
   return kind && { kind };
 }

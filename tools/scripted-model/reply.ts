@@ -16,13 +16,13 @@ type Action =
   | { kind: "http"; status: number; error?: JsonObject; body?: JsonObject; headers?: Record<string, string> }
   /** Begins the stream, and then reports this error in it. */
   | { kind: "failed"; code: string; message: string }
-  /** Sends `text`, if any, and then says that the response was cut short. */
-  | { kind: "incomplete"; reason: string; text?: string }
+  /** Sends `text` or `items`, if any, and then says that the response was cut short. */
+  | { kind: "incomplete"; reason: string; text?: string; items?: JsonObject[] }
   /** A usage limit that ends at `resetsAt`, in epoch milliseconds. Default: in three seconds. */
   | { kind: "limit"; resetsAt?: number }
   /** Begins the stream and ends it before the response is complete. */
-  | { kind: "drop" }
-  | { kind: "hang" };
+  | { kind: "drop"; items?: JsonObject[] }
+  | { kind: "hang"; items?: JsonObject[] };
 
 /**
  * What the model does with one request. `sideMessages` are progress messages that it streams first, and `inputTokens`
@@ -101,14 +101,14 @@ export async function sendReply(reply: Reply, request: ModelRequest, channel: Ch
       return stream([...opening(), event("response.failed", { status: "failed", error })], "failed");
     }
     case "incomplete": {
-      const items = reply.text === undefined ? [] : [message(reply.text, { status: "incomplete" })];
+      const items = reply.text === undefined ? reply.items : [message(reply.text, { status: "incomplete" })];
       const ending = event("response.incomplete", { incomplete_details: { reason: reply.reason } });
       return stream([...opening(items), ending], "failed");
     }
     case "drop":
-      return stream(opening(), "dropped");
+      return stream(opening(reply.items), "dropped");
     case "hang":
-      if (sideMessages.length) channel.send(opening());
+      if (sideMessages.length || reply.items) channel.send(opening(reply.items));
       if (!channel.hungUp.aborted) await once(channel.hungUp, "abort");
       return "hung";
   }

@@ -19,6 +19,7 @@ export interface Schema {
   maximum?: number;
   minLength?: number;
   maxLength?: number;
+  pattern?: string;
 }
 
 const BANNED_KEYWORDS = ["oneOf", "allOf", "not", "if", "patternProperties", "uniqueItems"];
@@ -62,6 +63,9 @@ export function strictModeFault(schema: Schema, isRoot = true): string | undefin
   if (isRoot && (schema.type !== "object" || schema.anyOf)) return "the root must be an object";
   const banned = BANNED_KEYWORDS.find((key) => key in schema);
   if (banned) return `'${banned}' is not permitted`;
+  if (/\\[pP]\{|\(\?</.test(schema.pattern?.replaceAll("\\\\", "") ?? "")) {
+    return `'${schema.pattern}' is not a 'regex'`;
+  }
   if (!schema.type && !schema.anyOf && !schema.$ref) return "every schema needs a 'type'";
   if ([schema.type].flat().includes("object")) {
     if (schema.additionalProperties !== false) return "'additionalProperties' must be false";

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
-import { projectOf, type WorkflowJob } from "../../jobs/workflow/job.ts";
+import { projectRoot } from "../../git/project.ts";
+import type { WorkflowJob } from "../../jobs/workflow/job.ts";
 import { type JobResult, workflowResult } from "../../jobs/workflow/result.ts";
 import { renderReview, type ReviewFormat } from "../../view/review/mod.ts";
 import { printError } from "../output.ts";
@@ -7,7 +8,7 @@ import { statusLines } from "./shared/status-lines.ts";
 
 /** The stored result of a run in `cwd`, in a review's form. */
 export function asReview(text: string, format: ReviewFormat, cwd: string): string {
-  return renderReview(JSON.parse(text), format, relative(projectOf(cwd), cwd));
+  return renderReview(JSON.parse(text), format, relative(projectRoot(cwd), cwd));
 }
 
 /** A job's result in a review's form. A failure goes to stderr, so that a pipe never takes it for an empty review. */

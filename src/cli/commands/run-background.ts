@@ -9,6 +9,7 @@ import { type GivenLaunchFlags, launchFromShell } from "./shared/launch.ts";
 export async function runInBackground(plan: RunPlan, flags: GivenLaunchFlags): Promise<number> {
   const record = await launchWorkflowJob(plan, launchFromShell(flags));
   printRecord(record);
+  for (const notice of plan.notices) printError(`[notice] ${notice}`);
   if (plan.options.progress === "plain" || process.stderr.isTTY) {
     printError(`[job] It runs in the background. To follow it: ${PRODUCT} watch ${record.jobId}`);
   }

@@ -1,6 +1,7 @@
 import process from "node:process";
 import { PRODUCT, VERSION } from "../../base/product.ts";
 import { checkCodex, type CodexReadiness } from "../../codex/readiness.ts";
+import { capabilitiesOf } from "../../engine/profile.ts";
 import { offeredVersion } from "../../host/plugin/layout.ts";
 import { staleReminders } from "../../host/reminders.ts";
 import { codexSkillsRoot, type SkillState, skillStates } from "../../host/skills/folders.ts";
@@ -37,9 +38,14 @@ function linesOf(setup: Setup, effort: string): string[] {
 
 /** `setup`, also called `doctor`. */
 export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number> {
-  const effort = flags["reasoning-effort"] ?? (await loadSettings()).run.reasoningEffort;
+  const { run: settings } = await loadSettings();
+  const effort = flags["reasoning-effort"] ?? settings.reasoningEffort;
   const cwd = projectDirectory(flags.cwd);
-  const readiness = await checkCodex({ command: flags.command, model: flags.model, effort, cwd });
+  const choices = { command: flags.command, model: flags.model, cwd };
+  const readiness = await checkCodex({ ...choices, effort, capabilities: capabilitiesOf(settings) });
+  const trial = flags.try && readiness.ready
+    ? await (await import("../../run/trial.ts")).runTrial({ ...choices, reasoningEffort: effort })
+    : null;
   const skills = skillStates();
   const record = {
     kind: "ultracode.setup",
@@ -47,6 +53,8 @@ export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number
     packageVersion: VERSION,
     nodeVersion: process.version,
     ...readiness,
+    ...trial && { ready: trial.passed, detail: trial.passed ? `${readiness.detail} ${trial.detail}` : trial.detail },
+    trial,
     codexSkillsRoot: codexSkillsRoot(),
     skills,
     pluginVersion: offeredVersion() ?? null,

@@ -65,7 +65,11 @@ export const RUN_FLAGS = {
 };
 
 /** The flags of `setup`. */
-export const SETUP_FLAGS = { ...CODEX_FLAGS, ...PROJECT_FLAGS };
+export const SETUP_FLAGS = {
+  try: { summary: "Also spend one trivial agent, which runs one command" },
+  ...CODEX_FLAGS,
+  ...PROJECT_FLAGS,
+};
 
 /** The flags of `runs`. */
 export const RUNS_FLAGS = { all: { summary: "List the runs of every project" }, ...PROJECT_FLAGS };

@@ -1,9 +1,9 @@
 import { openJobs } from "../../relay/thread-index.ts";
 import type { HookCall } from "./call.ts";
 import { FOREGROUND_CHECK, LAUNCH_TURN_DENIAL, SUBAGENT_DENIAL } from "./policies.ts";
-import { readToolCall, type ToolCall } from "./tool-call.ts";
+import { type HookedToolCall, readToolCall } from "./tool-call.ts";
 
-function probesLaunchedJob({ threadId, turnId }: HookCall, { actions, searchesMemory }: ToolCall): boolean {
+function probesLaunchedJob({ threadId, turnId }: HookCall, { actions, searchesMemory }: HookedToolCall): boolean {
   const probes = actions.filter((action) => action.kind === "probe");
   if (!turnId || (!probes.length && !searchesMemory)) return false;
   // A job that has ended is no longer waited for: the agent may have been told to read it.
@@ -12,7 +12,7 @@ function probesLaunchedJob({ threadId, turnId }: HookCall, { actions, searchesMe
   );
 }
 
-async function denial(call: HookCall, tool: ToolCall): Promise<string | undefined> {
+async function denial(call: HookCall, tool: HookedToolCall): Promise<string | undefined> {
   if (probesLaunchedJob(call, tool)) return LAUNCH_TURN_DENIAL;
   const isChallenged = tool.mayRunLong && (call.isSubagent || !tool.isMarkedForeground) &&
     (await import("../../relay/preferences.ts")).effectivePreferences().foregroundCheck;

@@ -8,7 +8,7 @@ export type JobAction =
   | { kind: "probe"; id: string | undefined; waits: boolean; consumes: boolean };
 
 /** What the rules need to know of a tool call, be it a shell command or one of our MCP tools. */
-export interface ToolCall {
+export interface HookedToolCall {
   actions: JobAction[];
   mayRunLong?: boolean;
   isMarkedForeground?: boolean;
@@ -16,7 +16,7 @@ export interface ToolCall {
 }
 
 /** Reads the call in a payload. Undefined for any other tool, and for a command that cannot be parsed. */
-export async function readToolCall(payload: Record<string, unknown>): Promise<ToolCall | undefined> {
+export async function readToolCall(payload: Record<string, unknown>): Promise<HookedToolCall | undefined> {
   const input = isObject(payload.tool_input) ? payload.tool_input : {};
   const isOneOf = (tools: string[]): boolean => tools.some((tool) => payload.tool_name === TOOL_PREFIX + tool);
   if (isOneOf(LAUNCH_TOOLS)) return { actions: [{ kind: "launch" }] };

@@ -2,9 +2,10 @@ import { join } from "node:path";
 import process from "node:process";
 import { invalidInput } from "../../base/errors.ts";
 import { isWithin, reachable } from "../../base/paths.ts";
+import { PROTECTED_NAMES } from "../../confinement/profile.ts";
 import type { Grants } from "../../journal/entries.ts";
 import type { HostConfig } from "../codex-config.ts";
-import { canWrite, type Policy, PROTECTED_NAMES } from "./policy.ts";
+import { canWrite, type Policy } from "./policy.ts";
 
 const POWERS = ["agentFileWrite", "agentNetwork", "agentWebSearch", "agentMcp"] as const;
 

@@ -2,9 +2,7 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { z } from "zod";
 import { isWithin, reachable } from "../../base/paths.ts";
-
-/** Codex keeps these read-only at the top of every writable directory. */
-export const PROTECTED_NAMES: string[] = [".git", ".codex", ".agents", ".aws"];
+import { PROTECTED_NAMES } from "../../confinement/profile.ts";
 
 const ENTRY = z.object({
   access: z.string(),

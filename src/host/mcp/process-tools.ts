@@ -1,7 +1,7 @@
 import process from "node:process";
 import { z } from "zod";
 import { invalidInput } from "../../base/errors.ts";
-import { looksSecret } from "../../codex/environment.ts";
+import { looksSecret } from "../../confinement/variables.ts";
 import { findProcessDirectory } from "../../jobs/process/find.ts";
 import { type ProcessSpec, readProcessRecord } from "../../jobs/process/record.ts";
 import { type ProcessLaunch, rerunProcessJob, startProcessJob } from "../../jobs/process/start.ts";

@@ -1,13 +1,15 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { projectDirectories } from "../../base/directories.ts";
+import { join, parse } from "node:path";
 import { invalidInput } from "../../base/errors.ts";
+import { holdsRepository, projectDirectories } from "../../git/project.ts";
 import { directoryWithinRoots, type McpCaller } from "./caller.ts";
 import { canWrite, realPath, writesEverywhere } from "./policy.ts";
 
 /** The files from which git or Codex would take settings in `cwd`. Git also takes a loose `HEAD` for a repository. */
 function settingsFor(cwd: string): string[] {
-  return projectDirectories(cwd).flatMap((directory) => {
+  // A repository's settings can name another work tree, and git then gives no project but still obeys them.
+  const root = projectDirectories(cwd, parse(cwd).root).find(holdsRepository) ?? cwd;
+  return projectDirectories(cwd, root).flatMap((directory) => {
     const has = (name: string): boolean => existsSync(join(directory, name));
     return [".git", ".codex", ...has("HEAD") && !has(".git") ? ["config"] : []].map((name) => join(directory, name));
   });

@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { pathsIn, projectDirectories } from "../../base/directories.ts";
+import { pathsIn } from "../../base/directories.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { codexHome } from "../../base/homes.ts";
 import { preview, shellCommand } from "../../base/text.ts";
+import { projectDirectories } from "../../git/project.ts";
 import { runCodex } from "../codex-command.ts";
 import type { McpCaller } from "./caller.ts";
 

@@ -2,9 +2,9 @@ import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { invalidInput, UserError, WorkflowError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
-import { checkoutRoot } from "../../base/paths.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
+import { projectRoot } from "../../git/project.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
 import { resumedRunId } from "../../jobs/workflow/run-named.ts";
 import { readRelay } from "../../relay/mod.ts";
@@ -76,8 +76,8 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   const plan = await planUnreviewed(request);
   checkCredentials(config, plan.options.agentMcp);
   // A repository that appears above the project later is not one that was checked.
-  const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(checkoutRoot(cwd)) };
+  const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectRoot(cwd)) };
   const record = await launchWorkflowJob(plan, { env, caller: caller.thread, flags: { goalMode, noNotify } });
   const next = afterLaunch(readRelay(dirname(record.metadataPath)));
-  return { ...reply(record), grants: grantsOf(plan.options), next };
+  return { ...reply(record), grants: grantsOf(plan.options), notices: plan.notices, next };
 }

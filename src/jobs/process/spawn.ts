@@ -15,7 +15,7 @@ const SHELLS = { "bash": "/bin/bash", "posix-sh": "/bin/sh" };
 const CONFINED_START = 'cd "$0" || exit; command -v "$1" >/dev/null && echo $$ >&3; exec "$@" 3>&-';
 
 /** The sandbox of the Codex thread that asks for a job, as an MCP call carries it. */
-export interface Confinement {
+export interface CallerSandbox {
   /** From `codex/sandbox-launcher`. It runs unconfined, with the job's environment. */
   codexExecutable: string;
   /** The value of `codex/sandbox-state`. It is good only while its session lasts, and is never stored. */
@@ -63,7 +63,7 @@ function confinedStart(child: ChildProcess, group: ProcessGroup): Promise<Proces
 export async function spawnCommand(
   { argv, execution, cwd }: ProcessRecord,
   environment: Environment,
-  confinement: Confinement | undefined,
+  confinement: CallerSandbox | undefined,
   output: number[],
 ): Promise<SpawnedCommand> {
   const words = execution === "argv" ? argv : [SHELLS[execution], "-c", ...argv];

@@ -18,7 +18,7 @@ import {
   settleProcessRecord,
   writeProcessRecord,
 } from "./record.ts";
-import type { Confinement } from "./spawn.ts";
+import type { CallerSandbox } from "./spawn.ts";
 import type { ProcessOrder } from "./supervise.ts";
 import { DATA_TRUST, type JobRecord, viewProcessJob } from "./view.ts";
 
@@ -31,7 +31,7 @@ export type ProcessRequest = Pick<ProcessSpec, "argv"> & Partial<ProcessSpec>;
 /** Who starts a process job, and with how much power. */
 export interface ProcessLaunch extends Launch {
   /** Runs the command in the caller's Codex sandbox. Default: it runs with the rights of this process. */
-  confinement?: Confinement;
+  confinement?: CallerSandbox;
   /**
    * Resolves with a `queued` job instead of waiting for its worker to come up, which takes as long again. A command
    * that is sure to fail is waited for all the same. Default: false.

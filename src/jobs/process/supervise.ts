@@ -18,14 +18,14 @@ import {
   type ProcessRecord,
   updateProcessRecord,
 } from "./record.ts";
-import { type Confinement, spawnCommand, type SpawnedCommand } from "./spawn.ts";
+import { type CallerSandbox, spawnCommand, type SpawnedCommand } from "./spawn.ts";
 
 const LOG_BYTES = { standard: 16 * 1024 * 1024, min: 1024, max: 1024 * 1024 * 1024 };
 
 /** What a worker needs beyond the record, and what is never stored. */
 export interface ProcessOrder {
   env: Environment;
-  confinement?: Confinement;
+  confinement?: CallerSandbox;
 }
 
 /** Why a command is being stopped, as the end that it then gets. */

@@ -3,20 +3,14 @@ import { dirname, join, resolve } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { PRODUCT } from "../../base/product.ts";
+import { projectRoot } from "../../git/project.ts";
 import { type Caller, ownerOf } from "../../relay/mod.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { Settings } from "../../settings/types.ts";
 import { abbreviates, jobNamesIn, onlyMatch } from "../ids.ts";
 import { isOwnedBy } from "../owner.ts";
 import { readProgress } from "./checkpoint.ts";
-import {
-  backgroundRoot,
-  projectOf,
-  readWorkflowJob,
-  readWorkflowJobIn,
-  WORKFLOW_JOB_ID,
-  type WorkflowJob,
-} from "./job.ts";
+import { backgroundRoot, readWorkflowJob, readWorkflowJobIn, WORKFLOW_JOB_ID, type WorkflowJob } from "./job.ts";
 import { workflowStatus } from "./settle.ts";
 import type { JobStatus } from "./status.ts";
 
@@ -103,7 +97,7 @@ export async function findWorkflowJob(typed: string): Promise<WorkflowJob> {
 
 /** The newest job of the project that holds `directory`. In a Codex thread, only that thread's jobs count. */
 export async function newestWorkflowJob(directory: string, caller: Caller): Promise<WorkflowJob> {
-  const project = projectOf(resolve(directory));
+  const project = projectRoot(resolve(directory));
   const owner = ownerOf(caller);
   const newest = readAllJobs(await loadSettings()).jobs
     .filter(({ metadata }) => metadata.project === project)
@@ -120,7 +114,7 @@ export async function newestWorkflowJob(directory: string, caller: Caller): Prom
 export async function listWorkflowJobs(directory: string, all = false): Promise<JobList> {
   const settings = await loadSettings();
   const cwd = resolve(directory);
-  const project = projectOf(cwd);
+  const project = projectRoot(cwd);
   const { jobs: stored, invalidJobs } = readAllJobs(settings);
   const jobs: JobStatus[] = [];
   for (const job of stored.filter(({ metadata }) => all || metadata.project === project)) {

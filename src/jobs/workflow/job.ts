@@ -2,7 +2,6 @@ import { basename, dirname, join, resolve } from "node:path";
 import { UserError } from "../../base/errors.ts";
 import { stateRoot } from "../../base/homes.ts";
 import { isText } from "../../base/json.ts";
-import { checkoutRoot, real } from "../../base/paths.ts";
 import type { ProcessIdentity } from "../../base/process-identity.ts";
 import type { Settings } from "../../settings/types.ts";
 import { isPid, readRecord, type RecordShape } from "../store.ts";
@@ -73,7 +72,7 @@ const METADATA_SHAPE: RecordShape<JobMetadata> = {
 
 /** The directory that holds every background workflow. */
 export function backgroundRoot({ background }: Settings): string {
-  return resolve(dirname(background.runDir.replace("{stateRoot}", stateRoot)));
+  return resolve(dirname(background.runDir.replace("{stateRoot}", () => stateRoot())));
 }
 
 /** Reads the job that a metadata file describes. Its other files are looked for beside it, so a job can be moved. */
@@ -98,9 +97,4 @@ export function readWorkflowJobIn(directory: string, { background }: Settings): 
   const job = readWorkflowJob(join(directory, background.metadataFile));
   if (job.jobId !== basename(directory)) throw new UserError(`${job.metadataPath} describes another job.`);
   return job;
-}
-
-/** The root of the repository that holds `cwd`, else `cwd`. */
-export function projectOf(cwd: string): string {
-  return checkoutRoot(real(cwd));
 }

@@ -4,11 +4,12 @@ import { type FailureReason, WorkflowError } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
 import { shellCommand } from "../../base/text.ts";
+import { projectRoot } from "../../git/project.ts";
 import type { RunPlan } from "../../run/request.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { refuseLaunchInSandbox } from "../sandbox.ts";
 import { type Launch, launchWorkerAndWait } from "../worker.ts";
-import { backgroundRoot, type JobMetadata, type LaunchRecord, projectOf } from "./job.ts";
+import { backgroundRoot, type JobMetadata, type LaunchRecord } from "./job.ts";
 
 /** What the launcher sends to a workflow's worker. */
 export interface WorkflowOrder {
@@ -55,7 +56,7 @@ export async function launchWorkflowJob(plan: RunPlan, launch: Launch): Promise<
         ...launchRecord(worker.pid),
         launchedAt: new Date().toISOString(),
         cwd,
-        project: projectOf(cwd),
+        project: projectRoot(cwd),
         nodePath: command[0]!,
         cliEntryPath: command.at(-3)!,
         commandLineHint: shellCommand(command),

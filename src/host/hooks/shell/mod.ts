@@ -1,6 +1,6 @@
 import { PRODUCT } from "../../../base/product.ts";
 import { isJobId } from "../../../relay/record.ts";
-import type { JobAction, ToolCall } from "../tool-call.ts";
+import type { HookedToolCall, JobAction } from "../tool-call.ts";
 import { type SimpleCommand, simpleCommands } from "./commands.ts";
 import { mayRunLong } from "./duration.ts";
 
@@ -34,7 +34,7 @@ function actionOf(args: string[]): JobAction | [] {
 }
 
 /** What a shell command does, as far as its text shows. Undefined when it cannot be parsed. */
-export function readShellCall(script: string): ToolCall | undefined {
+export function readShellCall(script: string): HookedToolCall | undefined {
   const commands = simpleCommands(script);
   if (!commands) return undefined;
   const others = commands.filter((command) => !productArguments(command));

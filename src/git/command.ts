@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { devNull } from "node:os";
 import process from "node:process";
 import type { Readable } from "node:stream";
@@ -72,17 +72,18 @@ interface RunningGit {
   failure: Promise<GitError | undefined>;
 }
 
-function start(place: GitPlace, args: string[], input: string | Uint8Array = ""): RunningGit {
+function argumentsFor(place: GitPlace, args: string[]): string[] {
   const settings = [...CONFIG, ...place.config ?? []].flatMap((setting) => ["-c", setting]);
   const pinned = place.gitDirectory === undefined ? [] : [`--git-dir=${place.gitDirectory}`, "--work-tree=."];
+  // `-C`, not `cwd`: a relative entry in PATH must not find a `git` inside the directory.
+  return ["-C", place.directory, ...pinned, ...settings, ...args];
+}
+
+function start(place: GitPlace, args: string[], input: string | Uint8Array = ""): RunningGit {
   const program = fromPathAlone("git");
   if (!program) throw new GitError(`git ${NOT_FOUND}`, null);
-  // `-C`, not `cwd`: a relative entry in PATH must not find a `git` inside the directory.
-  const child = spawn(program, ["-C", place.directory, ...pinned, ...settings, ...args], {
-    env: environment(place),
-    timeout: place.timeoutMs,
-    windowsHide: true,
-  });
+  const options = { env: environment(place), timeout: place.timeoutMs, windowsHide: true };
+  const child = spawn(program, argumentsFor(place, args), options);
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => stderr = (stderr + text).slice(-2000));
   // Git may end before it reads its input; its status tells why.
@@ -123,6 +124,14 @@ export async function gitLookup(place: GitPlace, args: string[]): Promise<string
     if (error instanceof GitError && error.status === 1) return undefined;
     throw error;
   }
+}
+
+/** What git prints for a quick question, without the final line feed. Empty if it fails or is not installed. */
+export function askGit(place: GitPlace, args: string[]): string {
+  const program = fromPathAlone("git");
+  const options = { env: environment(place), encoding: "utf8", timeout: 10_000, windowsHide: true } as const;
+  // Not `execFileSync`, which throws inside Codex's sandbox although the command has run.
+  return program && spawnSync(program, argumentsFor(place, args), options).stdout?.replace(/\n$/, "") || "";
 }
 
 /** Runs git and yields its text as it comes. Leaving the loop early closes the pipe, which ends git. */

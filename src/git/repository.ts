@@ -1,5 +1,5 @@
 import { posix, resolve } from "node:path";
-import { git, GitError, gitLookup, type GitPlace, joinRecords, splitRecords } from "./git.ts";
+import { git, GitError, gitLookup, type GitPlace, joinRecords, splitRecords } from "./command.ts";
 
 /** A git checkout, seen from a directory inside it. Git runs at its top level. */
 export interface Repository extends GitPlace {
