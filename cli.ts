@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import process from "node:process";
-import { claimProcess } from "./src/base/own-process.ts";
-import { PRODUCT, VERSION } from "./src/base/product.ts";
+import { claimProcess, PRODUCT, VERSION } from "./src/base/product.ts";
 
 async function start(argv: string[]): Promise<void> {
   if (argv[0] === "--version") return void process.stdout.write(`${PRODUCT} ${VERSION}\n`);

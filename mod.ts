@@ -15,10 +15,10 @@
  *
  * @module
  */
-export { dryRun, validate } from "./src/api/check.ts";
+export { dryRun, validate } from "./src/api/run.ts";
 export type { WorkflowOptions } from "./src/api/options.ts";
 export { resume, run, type WorkflowRun } from "./src/api/run.ts";
-export { type Answerer, standIn } from "./src/api/stand-in.ts";
+export { type Answerer, standIn } from "./src/backends/stand-in.ts";
 export { type FailureReason, UserError, WorkflowError } from "./src/base/errors.ts";
 export type { Json, JsonObject } from "./src/base/json.ts";
 export {
@@ -33,8 +33,8 @@ export {
   type TokenUsage,
   type ToolCall,
   type ToolResult,
-} from "./src/engine/backend.ts";
-export type { EventName, ProgressEvent } from "./src/engine/events.ts";
-export type { DryRunRecord } from "./src/run/dry-run.ts";
+} from "./src/backends/backend.ts";
+export type { EventName, ProgressEvent } from "./src/view/events.ts";
+export type { DryRunRecord } from "./src/run/dry-run/dry-run.ts";
 export type { FailureRecord, RunOutcome, Selector } from "./src/run/request.ts";
-export type { ValidationRecord } from "./src/run/validate.ts";
+export type { ValidationRecord } from "./src/run/plan/validate.ts";

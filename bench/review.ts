@@ -1,6 +1,6 @@
 // Reading a change, what a review sends to the model, and making a worktree.
 import { join } from "node:path";
-import { createWorktree } from "../src/workspace/worktree.ts";
+import { createWorktree } from "../src/workspace/worktree/worktree.ts";
 import { claim, lenses, manyFiles, reviewWorld } from "../tests/builtins/reviewer.ts";
 import { commitFiles, scratch, writeFiles } from "../tests/support/scratch.ts";
 import { ACCEPT, createWorld } from "../tests/support/world.ts";

@@ -1,9 +1,10 @@
 // Builds `generated/` (code that runs inside the script sandbox) and then `npm/dist/` (the command and the library).
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { join } from "node:path";
+import { rollup } from "rollup";
 import { builtinScript } from "./builtin-script.ts";
-import { bundle } from "./bundle.ts";
-import { toCommonJs } from "./commonjs.ts";
+import { bundle, stagingDirectory } from "./bundle.ts";
 import { BUILTIN_ENTRIES, GUEST_ENTRIES, PROGRAM_ENTRIES } from "./entries.ts";
 import { guestScript } from "./guest-script.ts";
 import { partLoader } from "./part-loader.ts";
@@ -23,17 +24,23 @@ await Promise.all([
   }),
 ]);
 
+// Node's ES module loader costs more than most of our commands do, and Deno can split a bundle only into ES modules.
+using parts = stagingDirectory();
+await bundle("--minify", "--code-splitting", "--outdir", parts.path, ...PROGRAM_ENTRIES);
+const input = readdirSync(parts.path).map((name) => join(parts.path, name));
+await using modules = await rollup({ input, external: isBuiltin, treeshake: false });
 rmSync(DIST, { recursive: true, force: true });
-await bundle("--minify", "--code-splitting", "--outdir", DIST, ...PROGRAM_ENTRIES);
-for (const file of readdirSync(DIST).map((name) => join(DIST, name))) {
-  try {
-    writeFileSync(file, toCommonJs(readFileSync(file, "utf8")));
-  } catch (cause) {
-    throw new Error(`${file} cannot become CommonJS.`, { cause });
-  }
-}
+await modules.write({
+  dir: DIST,
+  format: "cjs",
+  exports: "named",
+  preserveModules: true,
+  dynamicImportInCjs: false,
+  externalLiveBindings: false,
+  compact: true,
+});
 writeFileSync(join(DIST, "package.json"), '{"type":"commonjs"}\n');
 
 const preamble = `#!/usr/bin/env node\n"use strict";require=(${partLoader})(require,__dirname);\n`;
-writeFileSync(COMMAND, preamble + readFileSync(COMMAND, "utf8"));
+writeFileSync(COMMAND, preamble + readFileSync(COMMAND, "utf8").replace(/^#!.*/, ""));
 chmodSync(COMMAND, 0o755);

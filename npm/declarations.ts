@@ -1,27 +1,16 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { deno, stagingDirectory } from "./bundle.ts";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { rollup } from "rollup";
+import { dts } from "rollup-plugin-dts";
 
-const GLOBALS = "src/script/globals.ts";
-const FILE_IMPORT = /^import (\w+) from .* with \{\s*type: "(?:text|bytes|json)",?\s*\};$/gm;
-const SPECIFIER = /(?<=^(?:import|export|\}) [^\n]*from "|\bimport\(")[^"]+/gm;
 const DOCUMENTED_MEMBER = /(\/\*\*[^]*?\*\/)\s+(\w+):/g;
 
-function rewrite(file: string, change: (text: string) => string, target = file): void {
-  const text = change(readFileSync(file, "utf8"));
-  mkdirSync(dirname(target), { recursive: true });
-  writeFileSync(target, text);
-}
-
-/** Deno fails to declare a graph that imports a file as text, so it gets a copy of the source without such imports. */
-async function declareAll(staging: string): Promise<string> {
-  const [source, output] = [join(staging, "source"), join(staging, "declared")];
-  for (const name of ["mod.ts", "src"]) cpSync(name, join(source, name), { recursive: true });
-  for (const name of readdirSync(source, { recursive: true, encoding: "utf8" }).filter((name) => /\.ts$/.test(name))) {
-    rewrite(join(source, name), (text) => `// @ts-nocheck\n${text.replace(FILE_IMPORT, "declare const $1: any;")}`);
-  }
-  await deno("transpile", "--declaration", "--outdir", output, join(source, "mod.ts"), join(source, GLOBALS));
-  return join(output, source);
+async function declare(input: string, file: string): Promise<void> {
+  const compilerOptions = { allowImportingTsExtensions: true, strict: true, types: ["node"] };
+  await using bundle = await rollup({ input, plugins: [dts({ compilerOptions })], logLevel: "silent" });
+  await bundle.write({ file, hoistTransitiveImports: false });
+  const [needed] = /^import .* from .*/m.exec(readFileSync(file, "utf8")) ?? [];
+  if (needed) throw new Error(`The types of ${input} must need no other package, but have: ${needed}`);
 }
 
 /** Each documented member of `ScriptGlobals` as a global, but for those that every editor knows, such as `console`. */
@@ -32,21 +21,10 @@ function globalDeclarations(declared: string): string {
   return `${declared}declare global {\n${members.join("")}}\n`;
 }
 
-/** Writes `mod.d.ts`, the files that it needs and `globals.d.ts` into `directory`. They need no other package. */
+/** Writes `mod.d.ts` and `globals.d.ts` into `directory`. */
 export async function writeDeclarations(directory: string): Promise<void> {
-  // Inside the repository, where its libraries can be found.
-  using staging = stagingDirectory("generated");
-  const declared = await declareAll(relative(".", staging.path));
-  const clean = (text: string): string => text.replace(/^\/\/\/ <amd-module .*\n/, "");
-  const needed = new Set(["mod.d.ts"]);
-  for (const name of needed) {
-    const follow = (specifier: string): string => {
-      if (!specifier.startsWith(".")) throw new Error(`The types of mod.ts need ${specifier}, through ${name}.`);
-      needed.add(join(dirname(name), specifier.replace(/\.ts$/, ".d.ts")));
-      return specifier.replace(/\.ts$/, ".js");
-    };
-    rewrite(join(declared, name), (text) => clean(text).replace(SPECIFIER, follow), join(directory, name));
-  }
-  const globals = join(declared, GLOBALS.replace(/\.ts$/, ".d.ts"));
-  rewrite(globals, (text) => globalDeclarations(clean(text)), join(directory, "globals.d.ts"));
+  const globals = join(directory, "globals.d.ts");
+  await declare("mod.ts", join(directory, "mod.d.ts"));
+  await declare("src/script/globals.ts", globals);
+  writeFileSync(globals, globalDeclarations(readFileSync(globals, "utf8")));
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
+import type { ProgressEvent } from "../src/view/events.ts";
 import { ACCEPT, jsonLines } from "../tests/support/world.ts";
-import type { ProgressEvent } from "../src/engine/events.ts";
 import { signal } from "./processes.ts";
 import type { Scene } from "./scene.ts";
 

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../src/base/files.ts";
-import type { ProgressEvent } from "../src/engine/events.ts";
+import type { ProgressEvent } from "../src/view/events.ts";
 import { jsonLines } from "../tests/support/world.ts";
 import type { Scene } from "./scene.ts";
 

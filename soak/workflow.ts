@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import type { ProgressEvent } from "../src/engine/events.ts";
+import type { ProgressEvent } from "../src/view/events.ts";
 import { type AttemptEnd, startAttached, startInBackground } from "./attempts.ts";
 import { strike } from "./blows.ts";
 import type { Dice } from "./dice.ts";

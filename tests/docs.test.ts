@@ -19,7 +19,7 @@ Deno.test("the command reference is in step with the flag table", () => {
 
 Deno.test("every event, failure reason and setting is documented", () => {
   const page = read("docs/commands.md");
-  const events = read("src/engine/envelope.ts").match(/(?<=^ {2}"workflow\.)[\w.]+/gm);
+  const events = read("src/view/envelope.ts").match(/(?<=^ {2}"workflow\.)[\w.]+/gm);
   const reasons = read("src/base/errors.ts").match(/workflow_\w+(?=:)/g);
   const { workflow, codex } = JSON.parse(read("settings.json"));
   const missing = [...events, ...reasons, ...Object.keys({ ...workflow, ...codex })].filter((name) =>

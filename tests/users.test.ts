@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { OLDEST_CODEX } from "../src/codex/checks.ts";
+import { OLDEST_CODEX } from "../src/backends/codex/checks.ts";
 import { codexInstalledBy, PINNED_CODEX } from "../tools/pinned-codex.ts";
 import { HOSTED_FAILURES } from "../tools/scripted-model/hosted-failures.ts";
 import { roleOf, usualReview } from "./builtins/reviewer.ts";

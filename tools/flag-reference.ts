@@ -3,7 +3,7 @@ import packaged from "../settings.json" with { type: "json" };
 import type { Command } from "../src/cli/command.ts";
 import { synopsis } from "../src/cli/help.ts";
 import { PUBLIC_COMMANDS } from "../src/cli/table/mod.ts";
-import { flagFor } from "../src/run/grants.ts";
+import { flagFor } from "../src/settings/grants.ts";
 
 const RUN_DEFAULTS = new Map(
   Object.entries({ ...packaged.workflow, ...packaged.codex }).map(([name, value]) => flagFor(name, value)),

@@ -1,15 +1,15 @@
 import { Buffer } from "node:buffer";
 import { inspect } from "node:util";
+import type { AgentBackend } from "../backends/backend.ts";
 import { invalidInput, messageOf } from "../base/errors.ts";
 import { isObject, type Json } from "../base/json.ts";
-import { didYouMean } from "../base/nearest.ts";
+import { didYouMean } from "../base/names.ts";
 import { choice, integer, readValue, text, type ValueType } from "../base/values.ts";
-import type { AgentBackend } from "../engine/backend.ts";
-import type { ProgressEvent } from "../engine/events.ts";
 import type { RunRequest, Selector } from "../run/request.ts";
 import { MAX_VALUE_BYTES } from "../script/host.ts";
 import { DIALECTS } from "../script/script.ts";
 import { CODEX_SETTINGS, WORKFLOW_SETTINGS } from "../settings/types.ts";
+import type { ProgressEvent } from "../view/events.ts";
 
 /** What to run, and on what. Each option is the flag of `run` with that name, and has the same default. */
 export interface WorkflowOptions extends Omit<RunRequest, "executionMode" | "progress" | "resumeFromRunId" | "args"> {

@@ -1,12 +1,14 @@
 import { EventEmitter, on } from "node:events";
+import type { AgentBackend } from "../backends/backend.ts";
 import { invalidInput, messageOf } from "../base/errors.ts";
-import type { AgentBackend } from "../engine/backend.ts";
-import { progressEvent } from "../engine/envelope.ts";
-import type { ProgressEvent } from "../engine/events.ts";
-import type { Reviewer } from "../run/permission.ts";
-import { planRun } from "../run/plan.ts";
+import { dryRun as dryRunRequest, type DryRunRecord } from "../run/dry-run/dry-run.ts";
+import type { Reviewer } from "../run/plan/permission.ts";
+import { planRun } from "../run/plan/plan.ts";
+import { validateRun, type ValidationRecord } from "../run/plan/validate.ts";
 import type { RunHandle } from "../run/request.ts";
 import { startRun } from "../run/start.ts";
+import { progressEvent } from "../view/envelope.ts";
+import type { ProgressEvent } from "../view/events.ts";
 import { requestOf, runIdOf, type WorkflowOptions } from "./options.ts";
 
 /** A run in this process. */
@@ -76,4 +78,14 @@ export function run(options: WorkflowOptions): Promise<WorkflowRun> {
 /** Starts a new attempt that reuses what a run has finished. With a `selector`, it runs an edited script. */
 export async function resume(runId: string, options: WorkflowOptions = {}): Promise<WorkflowRun> {
   return await launch(options, runIdOf(runId));
+}
+
+/** Checks a script and its options without running it. With `strict`, a warning makes it invalid. An error rejects. */
+export async function validate(options: WorkflowOptions, checks?: { strict?: boolean }): Promise<ValidationRecord> {
+  return await validateRun(requestOf(options), checks);
+}
+
+/** Runs a script on placeholder answers. It uses no backend, and stores nothing. */
+export async function dryRun(options: WorkflowOptions): Promise<DryRunRecord> {
+  return await dryRunRequest(requestOf(options));
 }

@@ -1,17 +1,19 @@
 import { Buffer } from "node:buffer";
+import { randomUUID } from "node:crypto";
 import {
   closeSync,
   linkSync,
   mkdirSync,
   openSync,
+  readlinkSync,
   readSync,
   renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
+import process from "node:process";
 import { hasCode, invalidInput, messageOf } from "./errors.ts";
-import { temporaryPath } from "./owner-tag.ts";
 
 /** The mode of every file that we store. */
 export const PRIVATE_FILE = 0o600;
@@ -19,6 +21,26 @@ export const PRIVATE_FILE = 0o600;
 /** Creates a directory, and its missing parents, that only the user can enter. */
 export function makePrivateDirectory(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+let own: string | undefined;
+
+function pidNamespace(): string {
+  try {
+    return readlinkSync("/proc/self/ns/pid").replace(/\D/g, "");
+  } catch {
+    return "0";
+  }
+}
+
+/** Marks something as this process's, so that another can tell when it has been left behind: `<namespace>-<pid>`. */
+export function ownerTag(): string {
+  return own ??= `${pidNamespace()}-${process.pid}`;
+}
+
+/** A new name, beside `path`, for a file or directory that this process will rename or remove. */
+export function temporaryPath(path: string): string {
+  return `${path}.${ownerTag()}.${randomUUID().slice(0, 8)}.tmp`;
 }
 
 /** Options for whole-file writes. */

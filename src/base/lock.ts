@@ -7,9 +7,8 @@ import { join } from "node:path";
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, UserError } from "./errors.ts";
-import { PRIVATE_FILE, unlessMissing } from "./files.ts";
-import { type Claimant, isKnownDead, ownClaimant } from "./liveness.ts";
-import { temporaryPath } from "./owner-tag.ts";
+import { PRIVATE_FILE, temporaryPath, unlessMissing } from "./files.ts";
+import { type Claimant, isKnownDead, ownClaimant } from "./process-identity.ts";
 
 const OCCUPIED = ["ENOTEMPTY", "EEXIST", ...process.platform === "win32" ? ["EPERM"] : []];
 

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import process from "node:process";
 import { hasCode } from "./errors.ts";
+import { unlessMissing } from "./files.ts";
 
 /** Names one process for good: a pid alone is reused. */
 export interface ProcessIdentity {
@@ -44,4 +45,30 @@ export function ownIdentity(): ProcessIdentity {
 /** Whether that very process still runs. */
 export function isAlive(identity: ProcessIdentity): boolean {
   return identify(identity.pid)?.startedAt === identity.startedAt;
+}
+
+/** A process that has claimed something, with the view of processes in which its pid has meaning. */
+export interface Claimant extends ProcessIdentity {
+  /** Linux only. */
+  view?: { boot: string; pidNamespace: string };
+}
+
+let own: Claimant | undefined;
+
+/** This process, as others can later judge it. */
+export function ownClaimant(): Claimant {
+  return own ??= {
+    ...ownIdentity(),
+    view: unlessMissing(() => ({
+      boot: readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim(),
+      pidNamespace: readlinkSync("/proc/self/ns/pid"),
+    })),
+  };
+}
+
+/** Whether the process has certainly ended. One in another PID namespace, as across Codex's sandbox, may live unseen. */
+export function isKnownDead(claimant: Claimant): boolean {
+  const { view } = ownClaimant();
+  if (claimant.view?.boot !== view?.boot) return true;
+  return claimant.view?.pidNamespace === view?.pidNamespace && !isAlive(claimant);
 }

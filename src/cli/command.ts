@@ -30,7 +30,7 @@ export interface Command<F extends Flags = Flags> {
   internal?: boolean;
   flags: F;
   /** Imports the handler, so that a command pays only for its own code. It returns the exit code. */
-  load(): Promise<{ main(input: Input<F>, publicCommands: Command[]): number | Promise<number> }>;
+  load(): Promise<(input: Input<F>, publicCommands: Command[]) => number | Promise<number>>;
 }
 
 /** Checks a row against its handler. */

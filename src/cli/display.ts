@@ -1,5 +1,8 @@
+import process from "node:process";
 import type { WriteStream } from "node:tty";
-import type { ProgressEvent } from "../engine/events.ts";
+import type { ProgressEvent } from "../view/events.ts";
+import { plainLines } from "../view/plain.ts";
+import { writeLines } from "./output.ts";
 
 /** Somewhere that people see a run's events. */
 export interface Display {
@@ -8,7 +11,18 @@ export interface Display {
   close(hasWorkerDied?: boolean): void;
 }
 
-/** Writes lines that are safe for a terminal already. */
-export function writeLines(stream: WriteStream, lines: string[]): void {
-  if (lines.length) stream.write(`${lines.join("\n")}\n`);
+/** Prints an event on stderr. */
+export function printProgress(event: ProgressEvent, form: "jsonl" | "plain"): void {
+  writeLines(process.stderr, form === "plain" ? plainLines(event) : [JSON.stringify(event)]);
+}
+
+/** Shows each event as plain lines. */
+export function lineDisplay(stream: WriteStream): Display {
+  return { show: (event) => writeLines(stream, plainLines(event)), close: (): void => {} };
+}
+
+/** The live view on a terminal that can show one, and plain lines anywhere else. `hint` says what Ctrl-C does. */
+export async function displayForPeople(stream: WriteStream, hint: string): Promise<Display> {
+  if (!stream.isTTY || process.env.TERM === "dumb") return lineDisplay(stream);
+  return (await import("./live-display.ts")).liveDisplay(stream, hint);
 }

@@ -1,4 +1,4 @@
-import { didYouMean } from "../base/nearest.ts";
+import { didYouMean } from "../base/names.ts";
 import { PRODUCT } from "../base/product.ts";
 import type { Command, Flag } from "./command.ts";
 import { PUBLIC_COMMANDS } from "./table/mod.ts";

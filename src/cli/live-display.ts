@@ -1,11 +1,12 @@
 import process from "node:process";
 import type { WriteStream } from "node:tty";
-import type { ProgressEvent } from "../engine/events.ts";
+import type { ProgressEvent } from "../view/events.ts";
 import { FRAME_MS } from "../view/live/frame.ts";
-import { lastingLines } from "../view/live/lasting.ts";
 import { renderScreen, renderSummary, type Viewport } from "../view/live/render.ts";
 import { applyDeath, applyEvent, emptyState } from "../view/live/state.ts";
-import { type Display, writeLines } from "./display.ts";
+import { lastingLines } from "../view/plain.ts";
+import type { Display } from "./display.ts";
+import { writeLines } from "./output.ts";
 import { Screen } from "./screen.ts";
 
 /** Shows events as a live view. `hint` says what Ctrl-C does. */

@@ -34,7 +34,7 @@ async function dispatch(argv: string[]): Promise<number> {
   const command = named(argv.slice(0, 2).join(" ")) ?? named(argv[0] ?? "");
   if (!command) return answerUnknown(argv);
   const input = parseInput(command, argv.slice(command.name.split(" ").length));
-  return input === "help" ? print(commandHelp(command)) : (await command.load()).main(input, PUBLIC_COMMANDS);
+  return input === "help" ? print(commandHelp(command)) : (await command.load())(input, PUBLIC_COMMANDS);
 }
 
 /** Runs the command line and returns the exit code. */

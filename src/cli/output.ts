@@ -1,4 +1,5 @@
 import process from "node:process";
+import type { WriteStream } from "node:tty";
 import { prettyJson } from "../base/json.ts";
 import { inert } from "../base/text.ts";
 
@@ -10,6 +11,11 @@ export function printRecord(record: unknown): void {
 /** Prints lines for people on stdout. Escape sequences in them do nothing. */
 export function printLines(lines: string[]): void {
   process.stdout.write(lines.map((line) => `${inert(line)}\n`).join(""));
+}
+
+/** Writes lines that are safe for a terminal already. */
+export function writeLines(stream: WriteStream, lines: string[]): void {
+  if (lines.length) stream.write(`${lines.join("\n")}\n`);
 }
 
 /** Prints a message for people on stderr. */

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAwake } from "../base/awake-timer.ts";
+import { afterAwake, Slots } from "../base/async.ts";
 import { isObject } from "../base/json.ts";
 import { PRODUCT, VERSION } from "../base/product.ts";
 import type { Requests } from "./protocol.ts";
-import { Slots } from "./slots.ts";
 
 /** A flooded server drops replies without a word, so no more than this many requests wait for one. */
 const MAX_IN_FLIGHT = 48;

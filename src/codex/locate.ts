@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import which from "which";
 import { UserError } from "../base/errors.ts";
-import { fromPathAlone } from "../base/programs.ts";
+import { fromPathAlone } from "../base/paths.ts";
 
 const HOW_TO_INSTALL = "Install it with `npm install -g @openai/codex`";
 

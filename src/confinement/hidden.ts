@@ -2,9 +2,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import process from "node:process";
-import { entriesOf } from "../base/directories.ts";
 import { stateRoot, userHome, worktreesRoot } from "../base/homes.ts";
-import { isWithin, reachable, real } from "../base/paths.ts";
+import { entriesOf, isWithin, reachable, real } from "../base/paths.ts";
 import { isSecretPath } from "../base/secret-files.ts";
 import { findProjectSecrets } from "./project-secrets.ts";
 import { findStores, gitCredentialFiles } from "./stores.ts";

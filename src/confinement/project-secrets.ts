@@ -1,7 +1,6 @@
 import { statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { entriesOf } from "../base/directories.ts";
-import { isWithin, reachable } from "../base/paths.ts";
+import { entriesOf, isWithin, reachable } from "../base/paths.ts";
 import { isSecretPath } from "../base/secret-files.ts";
 import { git, splitRecords } from "../git/command.ts";
 

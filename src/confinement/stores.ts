@@ -1,9 +1,8 @@
 // Where a user's credentials and private conversations are kept, outside any project.
 import { readFileSync, statSync } from "node:fs";
 import { basename, delimiter, join, resolve } from "node:path";
-import { entriesOf } from "../base/directories.ts";
 import { codexHome, stateRoot, userHome } from "../base/homes.ts";
-import { isWithin, reachable, real } from "../base/paths.ts";
+import { entriesOf, isWithin, reachable, real } from "../base/paths.ts";
 import { git } from "../git/command.ts";
 import { looksSecret } from "./variables.ts";
 

@@ -2,8 +2,8 @@
 // it waits for ever, or runs its command with nobody watching.
 import { readdirSync, readFileSync } from "node:fs";
 import process from "node:process";
-import { isOwnerGone } from "../base/abandoned.ts";
-import { ownerTag } from "../base/owner-tag.ts";
+import { ownerTag } from "../base/files.ts";
+import { isOwnerGone } from "../base/temporary.ts";
 
 /** Holds a server's mark, in the environment of each of its agents' commands. */
 export const MARK_VARIABLE = "ULTRACODE_FOR_CODEX_SERVER";

@@ -1,8 +1,8 @@
+import { NO_USAGE } from "../backends/backend.ts";
 import type { Json } from "../base/json.ts";
 import type { AgentReport } from "../journal/entries.ts";
-import type { AgentRef } from "./events.ts";
+import type { AgentRef } from "../view/events.ts";
 import type { Profile } from "./profile.ts";
-import { NO_USAGE } from "./usage.ts";
 
 /** One `agent()` call of this attempt. */
 export interface Agent {

@@ -1,17 +1,17 @@
+import { totalTokens } from "../backends/backend.ts";
 import { invalidInput, isRetryable, messageOf, WorkflowError } from "../base/errors.ts";
 import { type Json, nestingFault } from "../base/json.ts";
 import { History } from "../journal/history.ts";
+import type { Emit, EventFields } from "../view/events.ts";
 import { AgentCalls } from "./agent-calls.ts";
 import { Budget } from "./budget.ts";
 import type { AttemptSetup, Context, Services } from "./context.ts";
 import { Deliveries } from "./deliveries.ts";
-import type { Emit, EventFields } from "./events.ts";
 import { Invocation, type ScriptEnd } from "./invocation.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Scope } from "./scope.ts";
 import { Tally } from "./tally.ts";
 import { Throttle } from "./throttle.ts";
-import { totalTokens } from "./usage.ts";
 import { Workers } from "./workers.ts";
 
 const AUTO_CONCURRENCY = 16;

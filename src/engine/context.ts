@@ -1,3 +1,4 @@
+import type { AgentBackend } from "../backends/backend.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Grants } from "../journal/entries.ts";
 import type { History, HistoryData } from "../journal/history.ts";
@@ -5,8 +6,7 @@ import type { RunStore } from "../journal/store.ts";
 import type { Sandbox, ScriptHost, ScriptInput, WorkflowTarget } from "../script/host.ts";
 import type { Script } from "../script/script.ts";
 import type { RunOptions, Tier } from "../settings/types.ts";
-import type { Worktree } from "../workspace/worktree-record.ts";
-import type { AgentBackend } from "./backend.ts";
+import type { Worktree } from "../workspace/worktree/record.ts";
 import type { Budget } from "./budget.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Scheduler } from "./scheduler.ts";

@@ -1,14 +1,20 @@
 import { Buffer } from "node:buffer";
+import {
+  addUsage,
+  type AgentObserver,
+  type AgentSession,
+  type AgentSpec,
+  type TokenUsage,
+  type ToolCall,
+} from "../backends/backend.ts";
 import { WorkflowError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
 import { counted, isBlank, preview } from "../base/text.ts";
 import type { AnswerContract } from "../schema/contract.ts";
 import { MAX_VALUE_BYTES } from "../script/host.ts";
 import type { Agent } from "./agent.ts";
-import type { AgentObserver, AgentSession, AgentSpec, TokenUsage, ToolCall } from "./backend.ts";
 import { BudgetError } from "./budget.ts";
 import type { Context } from "./context.ts";
-import { addUsage } from "./usage.ts";
 import { Watchdog } from "./watchdog.ts";
 
 const MAX_REPAIRS = 3;

@@ -1,11 +1,11 @@
+import type { Capabilities } from "../backends/backend.ts";
 import { invalidInput } from "../base/errors.ts";
 import { hashJson } from "../base/hash.ts";
-import { didYouMean } from "../base/nearest.ts";
+import { didYouMean } from "../base/names.ts";
 import type { Grants, SemanticOptions } from "../journal/entries.ts";
 import type { AgentOptions } from "../script/host.ts";
 import type { Dialect } from "../script/script.ts";
 import type { Tier } from "../settings/types.ts";
-import type { Capabilities } from "./backend.ts";
 import type { AgentType, AttemptSetup } from "./context.ts";
 
 const READ_ONLY_TYPES = ["explore", "plan"];

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { AgentError } from "../backends/backend.ts";
 import { WorkflowError } from "../base/errors.ts";
 import type { Agent } from "./agent.ts";
-import { AgentError } from "./backend.ts";
 import type { Context } from "./context.ts";
 import type { Conversation } from "./conversation.ts";
 import { backoffMs } from "./throttle.ts";

@@ -1,12 +1,11 @@
+import { NO_USAGE, type TokenUsage, totalTokens } from "../backends/backend.ts";
 import { preview } from "../base/text.ts";
 import { type Ending, isFailure, type PreservedWorktree } from "../journal/entries.ts";
 import type { CallOutcome, PhasePlan, ScriptNote } from "../script/host.ts";
 import type { ScriptMeta } from "../script/script.ts";
+import type { Counts, Emit, EventFields, PhaseSummary, Shortfall } from "../view/events.ts";
 import type { Agent } from "./agent.ts";
-import type { TokenUsage } from "./backend.ts";
 import type { Budget } from "./budget.ts";
-import type { Counts, Emit, EventFields, PhaseSummary, Shortfall } from "./events.ts";
-import { NO_USAGE, totalTokens } from "./usage.ts";
 
 const ERROR_LENGTH = 400;
 

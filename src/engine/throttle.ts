@@ -1,6 +1,6 @@
+import type { AgentError } from "../backends/backend.ts";
 import { WorkflowError } from "../base/errors.ts";
-import type { AgentError } from "./backend.ts";
-import type { Emit } from "./events.ts";
+import type { Emit } from "../view/events.ts";
 import type { Hold, Scheduler } from "./scheduler.ts";
 
 /** Rate-limited rounds in a row, with no answer to any agent between them, before the run stops. */

@@ -1,5 +1,5 @@
-import { afterAwake } from "../base/awake-timer.ts";
-import { AgentError } from "./backend.ts";
+import { AgentError } from "../backends/backend.ts";
+import { afterAwake } from "../base/async.ts";
 
 /** A try that went silent. */
 export class Stall extends AgentError {

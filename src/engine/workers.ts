@@ -1,5 +1,5 @@
-import { agentsNamed } from "../base/agent-name.ts";
 import { invalidInput, WorkflowError } from "../base/errors.ts";
+import { agentsNamed } from "../base/names.ts";
 import { type Ending, isFailure } from "../journal/entries.ts";
 import type { Agent } from "./agent.ts";
 import { BudgetError } from "./budget.ts";

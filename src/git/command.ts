@@ -4,7 +4,7 @@ import { devNull } from "node:os";
 import process from "node:process";
 import type { Readable } from "node:stream";
 import { hasCode, messageOf, UserError } from "../base/errors.ts";
-import { fromPathAlone } from "../base/programs.ts";
+import { fromPathAlone } from "../base/paths.ts";
 import { preview } from "../base/text.ts";
 
 /** Where git runs, and on what. */

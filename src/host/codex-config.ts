@@ -1,9 +1,13 @@
+import { execFile } from "node:child_process";
 import process from "node:process";
+import { promisify } from "node:util";
+import { messageOf, UserError } from "../base/errors.ts";
+import { preview } from "../base/text.ts";
 import { spawnAppServer } from "../codex/child.ts";
 import type { AppServerClient } from "../codex/client.ts";
 import type { CodexConfig, VariableReferences } from "../codex/protocol.ts";
 
-const TIMEOUT_MS = 30_000;
+const REQUEST_TIMEOUT_MS = 30_000;
 
 /** The user's effective configuration, with the keys that say what a conversation of theirs may do. */
 export interface HostConfig extends CodexConfig {
@@ -32,7 +36,7 @@ async function ask<T>(
   question: (client: AppServerClient<Questions>) => Promise<T>,
 ): Promise<T> {
   const args = featuresOff.flatMap((name) => ["-c", `features.${name}=false`]);
-  const { client } = spawnAppServer<Questions>({ command, args, cwd, env: process.env, timeoutMs: TIMEOUT_MS });
+  const { client } = spawnAppServer<Questions>({ command, args, cwd, env: process.env, timeoutMs: REQUEST_TIMEOUT_MS });
   try {
     await client.initialize();
     return await question(client);
@@ -53,4 +57,17 @@ export function listHooks(command: string, cwd: string): Promise<ListedHook[]> {
   return ask(command, cwd, ["remote_plugin", "apps"], async (client) => {
     return (await client.request("hooks/list", { cwds: [cwd] })).data.flatMap(({ hooks }) => hooks);
   });
+}
+
+const COMMAND_TIMEOUT_MS = 60_000;
+
+/** Runs a Codex command and gives its stdout. Rejects with Codex's own words. */
+export async function runCodex(command: string, args: string[]): Promise<string> {
+  try {
+    const env = { ...process.env, RUST_BACKTRACE: "0" };
+    return (await promisify(execFile)(command, args, { env, timeout: COMMAND_TIMEOUT_MS, windowsHide: true })).stdout;
+  } catch (error) {
+    const words = (error as { stderr?: string }).stderr || messageOf(error);
+    throw new UserError(`codex ${args.slice(0, 2).join(" ")} failed: ${preview(words, 600)}`);
+  }
 }

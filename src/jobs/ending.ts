@@ -1,11 +1,11 @@
-import { pathsIn } from "../base/directories.ts";
+import { isSandboxed } from "../base/codex-sandbox.ts";
 import { removeIfAbandoned } from "../base/lock.ts";
+import { pathsIn } from "../base/paths.ts";
 import { isAlive, type ProcessIdentity } from "../base/process-identity.ts";
-import { removeAbandoned } from "../base/abandoned.ts";
+import { removeAbandoned } from "../base/temporary.ts";
 import { type JobOutcome, recordOutcome } from "../relay/mod.ts";
-import { readRecord } from "../relay/read-record.ts";
-import { type RelayView, viewOf } from "../relay/view.ts";
-import { isSandboxed } from "./sandbox.ts";
+import { readRelayRecord } from "../relay/record/record.ts";
+import { type RelayView, viewOf } from "../relay/record/view.ts";
 
 /** Removes the half-written files and the locks that a killed worker left. */
 function tidy(directory: string): void {
@@ -25,7 +25,7 @@ export async function catchUpRelay(
   outcome: JobOutcome | undefined,
 ): Promise<RelayView | undefined> {
   if (outcome && !isSandboxed()) tidy(directory);
-  const record = readRecord(directory);
+  const record = readRelayRecord(directory);
   if (record && outcome && !record.outcome && !isSandboxed()) {
     await recordOutcome(directory, outcome);
     if (!isAlive(worker)) (await import("./worker.ts")).startDetached("job-notifier", directory);

@@ -1,5 +1,6 @@
 import { readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { refuseInSandbox } from "../base/codex-sandbox.ts";
 import { messageOf } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
 import { isAlive } from "../base/process-identity.ts";
@@ -15,7 +16,6 @@ import { unseenProcesses } from "./process/group.ts";
 import { PROCESS_JOB_ID, processesRoot, readProcessRecord } from "./process/record.ts";
 import { commandOf } from "./process/view.ts";
 import { programsRoot } from "./program.ts";
-import { refuseInSandbox } from "./sandbox.ts";
 import { runIdsOf } from "./workflow/find.ts";
 import { backgroundRoot, readWorkflowJobIn, WORKFLOW_JOB_ID } from "./workflow/job.ts";
 

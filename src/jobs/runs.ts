@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { isSandboxed } from "../base/codex-sandbox.ts";
 import { type FailureReason, messageOf } from "../base/errors.ts";
 import { isWithin } from "../base/paths.ts";
-import type { ProgressEvent } from "../engine/events.ts";
 import { projectRoot } from "../git/project.ts";
 import type { EndState } from "../journal/entries.ts";
 import { runFiles } from "../journal/layout.ts";
 import { isRunning, listRunDirectories, successionOf } from "../journal/locate.ts";
 import { readStart } from "../journal/reader.ts";
 import { recommendation } from "../run/guidance.ts";
-import { isSandboxed } from "./sandbox.ts";
+import type { ProgressEvent } from "../view/events.ts";
 import { lastEvent, progressSize, readLines } from "./workflow/progress-log.ts";
 import { resumedAs } from "./workflow/status.ts";
 

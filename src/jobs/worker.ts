@@ -17,7 +17,7 @@ import { programCommand } from "./program.ts";
 const WORKER_LOG = "worker.log";
 
 /** Who starts a job, and how its end is to be announced. */
-export interface Launch {
+export interface Launcher {
   /** The job's environment. It is never stored. */
   env: Environment;
   /** The Codex thread that asks for the job. */

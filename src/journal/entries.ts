@@ -1,8 +1,8 @@
+import type { Capabilities, TokenUsage } from "../backends/backend.ts";
 import type { FailureReason } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
-import type { Capabilities, TokenUsage } from "../engine/backend.ts";
 import type { Dialect } from "../script/script.ts";
-import type { Worktree } from "../workspace/worktree-record.ts";
+import type { Worktree } from "../workspace/worktree/record.ts";
 
 /** The version of the journal, of the history that it refers to, and of the transcripts beside it. */
 export const JOURNAL_VERSION = 1;

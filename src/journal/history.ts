@@ -1,4 +1,4 @@
-import type { Worktree } from "../workspace/worktree-record.ts";
+import type { Worktree } from "../workspace/worktree/record.ts";
 import type { AgentReport, Ending, Invalidation } from "./entries.ts";
 
 /** What earlier attempts know about one call. */

@@ -2,7 +2,7 @@
 // is in a run's events. The few that a report shows are kept beside the journal, in the format of a job's progress log.
 import { appendFileSync } from "node:fs";
 import { PRIVATE_FILE } from "../base/files.ts";
-import type { EventName, ProgressEvent } from "../engine/events.ts";
+import type { EventName, ProgressEvent } from "../view/events.ts";
 import { runFiles } from "./layout.ts";
 
 const NOTED: EventName[] = [

@@ -1,9 +1,9 @@
 import { closeSync, linkSync, openSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { ToolResult } from "../backends/backend.ts";
 import { PRIVATE_FILE, unlessMissing } from "../base/files.ts";
 import type { Json } from "../base/json.ts";
-import { readLines } from "../base/read-lines.ts";
-import type { ToolResult } from "../engine/backend.ts";
+import { readLines } from "../base/lines.ts";
 import { runFiles } from "./layout.ts";
 
 /** One thing that happened in an agent's conversation. */

@@ -6,7 +6,7 @@ import { codexHome } from "../base/homes.ts";
 import { isObject, prettyJson } from "../base/json.ts";
 import { withLock } from "../base/lock.ts";
 import { choice, type ValueType } from "../base/values.ts";
-import type { CompletionMode } from "./record.ts";
+import type { CompletionMode } from "./record/record.ts";
 import { type Environment, variable } from "./variables.ts";
 
 /** What `process config` shows and sets. */

@@ -2,11 +2,10 @@ import { basename, resolve } from "node:path";
 import { codexHome } from "../base/homes.ts";
 import { AGENT_VARIABLE } from "../base/product.ts";
 import { completionModeOf, effectivePreferences } from "./preferences.ts";
-import { isCodexId, type RelayRecord } from "./record.ts";
-import { addToIndex, writeRecord } from "./store.ts";
-import { surfaceOfEnvironment } from "./surface.ts";
-import { type Environment, isOn, variable } from "./variables.ts";
-import { type RelayView, viewOf } from "./view.ts";
+import { isCodexId, type RelayRecord } from "./record/record.ts";
+import { addToIndex, writeRecord } from "./record/store.ts";
+import { type RelayView, viewOf } from "./record/view.ts";
+import { type Environment, isOn, surfaceOfEnvironment, variable } from "./variables.ts";
 
 /** What the launch flags ask for. */
 export interface LaunchFlags {

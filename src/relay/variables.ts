@@ -1,4 +1,5 @@
 import { integer } from "../base/values.ts";
+import { type Surface, SURFACES } from "./record/record.ts";
 
 /** Environment variables by name. */
 export type Environment = Record<string, string | undefined>;
@@ -34,4 +35,25 @@ export function limit(env: Environment, name: keyof typeof LIMITS): number {
 /** How long Codex may take to say that it has a notice: 30 s, or less if a whole turn is allowed less. */
 export function replyTimeout(env: Environment): number {
   return Math.min(30_000, limit(env, "TURN_TIMEOUT_MS"));
+}
+
+const ORIGINATOR_OVERRIDES = new Map<string, Surface>([
+  ["codex desktop", "app"],
+  ["codex_vscode", "vscode"],
+  ["codex_cli", "cli"],
+  ["codex cli", "cli"],
+]);
+
+/** The surface that a launch's environment names, if it names one. */
+export function surfaceOfEnvironment(env: Environment): Surface | null {
+  const named = SURFACES.find((surface) => surface === variable(env, "CLIENT_SURFACE")?.toLowerCase());
+  const originator = env.CODEX_INTERNAL_ORIGINATOR_OVERRIDE?.trim().toLowerCase();
+  return named ?? (originator ? ORIGINATOR_OVERRIDES.get(originator) ?? "unknown" : null);
+}
+
+/** The surface that a thread's metadata points to. A TUI on the daemon has the source `vscode`. */
+export function surfaceOfThread(thread: { originator?: unknown; source?: unknown }): Surface {
+  const [originator, source] = [thread.originator, thread.source].map((value) => String(value).toLowerCase());
+  if (originator === "codex desktop" && source === "vscode") return "remote";
+  return originator === "codex-tui" && (source === "cli" || source === "vscode") ? "cli" : "unknown";
 }

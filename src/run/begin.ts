@@ -1,17 +1,17 @@
 import { PRODUCT } from "../base/product.ts";
 import { shellCommand } from "../base/text.ts";
 import type { AttemptSetup, Services } from "../engine/context.ts";
-import type { Emit, EventFields } from "../engine/events.ts";
 import { runDirectory } from "../journal/locate.ts";
 import { createStore } from "../journal/store.ts";
 import type { Script } from "../script/script.ts";
+import { grantsOf } from "../settings/grants.ts";
+import type { Emit, EventFields } from "../view/events.ts";
 import { describeDrift, workspaceFingerprint } from "../workspace/fingerprint.ts";
-import { agentTypesFor } from "./agent-types.ts";
-import { grantsOf } from "./grants.ts";
 import { inheritFrom, NO_INHERITANCE } from "./inheritance.ts";
 import { runModel } from "./models.ts";
+import { agentTypesFor } from "./plan/obstacles.ts";
+import { mayStartAgents } from "./plan/resolve.ts";
 import type { RunPlan } from "./request.ts";
-import { mayStartAgents } from "./resolve.ts";
 import { projectServices } from "./services.ts";
 
 /** An attempt that has a journal and has yet to run. */

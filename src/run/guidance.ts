@@ -1,8 +1,8 @@
 import type { FailureReason } from "../base/errors.ts";
 import { PRODUCT } from "../base/product.ts";
 import { counted, shellCommand } from "../base/text.ts";
-import { shortfallPhrases } from "../engine/envelope.ts";
-import type { EventFields } from "../engine/events.ts";
+import { shortfallPhrases } from "../view/envelope.ts";
+import type { EventFields } from "../view/events.ts";
 
 /** What to do with the result of a run that completed. */
 export function recommendation(

@@ -2,7 +2,6 @@ import { basename } from "node:path";
 import { WorkflowError } from "../base/errors.ts";
 import { canonicalJson, type Json } from "../base/json.ts";
 import type { AttemptSetup } from "../engine/context.ts";
-import type { EventFields } from "../engine/events.ts";
 import { isFailure, type Runtime } from "../journal/entries.ts";
 import { type HistoryData, NO_HISTORY } from "../journal/history.ts";
 import { type Legacy, readLegacy } from "../journal/inherit.ts";
@@ -10,8 +9,9 @@ import { historyToResume } from "../journal/resume.ts";
 import type { NewAttempt } from "../journal/store.ts";
 import { readTranscripts } from "../journal/transcripts.ts";
 import { argsOf } from "../journal/values.ts";
+import type { EventFields } from "../view/events.ts";
 import { removeLeftovers } from "./leftovers.ts";
-import { idleLatestAttempt } from "./source-run.ts";
+import { idleLatestAttempt } from "./resume/source-run.ts";
 
 /** What an attempt gets from the one before it. */
 export interface Inheritance extends Pick<AttemptSetup, "history" | "transcripts" | "attemptIndex"> {
@@ -42,7 +42,7 @@ function editionOf(directory: string, { start }: Legacy): Edition {
 
 async function transcriptsWithoutWorktree({ worktrees }: HistoryData): Promise<Set<string>> {
   if (!worktrees.length) return new Set();
-  const { worktreeExists } = await import("../workspace/worktree.ts");
+  const { worktreeExists } = await import("../workspace/worktree/worktree.ts");
   return new Set(worktrees.filter(({ worktree }) => !worktreeExists(worktree)).map((made) => made.transcriptId));
 }
 

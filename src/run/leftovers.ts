@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { removeAbandoned } from "../base/abandoned.ts";
+import { removeAbandoned } from "../base/temporary.ts";
 import type { Legacy } from "../journal/inherit.ts";
 import { worktreeFolders } from "../journal/layout.ts";
 
@@ -11,7 +11,7 @@ export async function removeLeftovers(directory: string, { start, history }: Leg
   }
   const folders = worktreeFolders(directory).filter(existsSync);
   if (!history.worktrees.length && !folders.length) return;
-  const { hasChanges, removeUnknownWorktrees, removeWorktree } = await import("../workspace/worktree.ts");
+  const { hasChanges, removeUnknownWorktrees, removeWorktree } = await import("../workspace/worktree/worktree.ts");
   const own = history.worktrees.filter(({ attemptIndex }) => attemptIndex === start.attemptIndex);
   const known = own.map(({ worktree }) => worktree.path);
   for (const folder of folders) await removeUnknownWorktrees(start.runtime.cwd, folder, known);

@@ -1,4 +1,4 @@
-import type { AgentBackend, ModelChoices } from "../engine/backend.ts";
+import type { AgentBackend, ModelChoices } from "../backends/backend.ts";
 import { capabilitiesOf, tierOf } from "../engine/profile.ts";
 import type { Script } from "../script/script.ts";
 import type { RunPlan } from "./request.ts";

@@ -1,9 +1,9 @@
 import { realpathSync, rmSync } from "node:fs";
-import { pathsIn } from "../base/directories.ts";
+import { pathsIn } from "../base/paths.ts";
 import { worktreeFolders } from "../journal/layout.ts";
 import { isRunning, latestAttempt } from "../journal/locate.ts";
 import { Damage, readJournal, readStart } from "../journal/reader.ts";
-import { hasChanges, removeUnknownWorktrees, removeWorktree, type Worktree } from "../workspace/worktree.ts";
+import { hasChanges, removeUnknownWorktrees, removeWorktree, type Worktree } from "../workspace/worktree/worktree.ts";
 
 /** The worktrees in a run's directory. Undefined stands for one that the journal does not account for. */
 function worktreesIn(directory: string): (Worktree | undefined)[] {

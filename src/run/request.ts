@@ -1,9 +1,9 @@
 import type { FailureReason } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
-import type { EventFields } from "../engine/events.ts";
 import type { WorkflowSource } from "../journal/entries.ts";
 import type { Dialect } from "../script/script.ts";
 import type { RunOptions, Tier } from "../settings/types.ts";
+import type { EventFields } from "../view/events.ts";
 
 /** Which script to run. */
 export type Selector = { name: string } | { script: string } | { scriptFile: string } | { scriptPath: string };
@@ -87,4 +87,26 @@ export interface RunHandle {
   unpause(): void;
   /** Fails one queued or running agent, given by id, number or label, and returns its id. Throws a `UserError`. */
   skip(agent: string): string;
+}
+
+type Facts = FailureRecord["failure"];
+
+/** The record of a failed run. What is left out is null: the run never got that far. */
+export function failureRecord(
+  { reason, error, ...facts }: Pick<Facts, "reason" | "error"> & Partial<Facts>,
+): FailureRecord {
+  const unknown = {
+    workflowName: null,
+    taskId: null,
+    runId: null,
+    phase: null,
+    agentsCompleted: 0,
+    resumeCommand: null,
+  };
+  return {
+    kind: "ultracode.workflow.failure",
+    version: 1,
+    status: "failed",
+    failure: { reason, error, ...unknown, ...facts },
+  };
 }

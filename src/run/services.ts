@@ -1,17 +1,18 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Services } from "../engine/context.ts";
 import { loadSandboxes } from "../script/sandbox.ts";
-import { loadChild } from "./children.ts";
+import { loadChild } from "./plan/children.ts";
 import type { RunPlan } from "./request.ts";
 
-const worktrees = (): Promise<typeof import("../workspace/worktree.ts")> => import("../workspace/worktree.ts");
+const worktrees = (): Promise<typeof import("../workspace/worktree/worktree.ts")> =>
+  import("../workspace/worktree/worktree.ts");
 
 async function readWorkspace(plan: RunPlan, kind: string, options: JsonObject): Promise<Json> {
   const { cwd, options: { evidenceScope: scope, refPolicy } } = plan;
   if (kind === "workspaceContext") {
-    return (await import("../workspace/context.ts")).workspaceContext({ cwd, scope }, options);
+    return (await import("../workspace/context/context.ts")).workspaceContext({ cwd, scope }, options);
   }
-  const { collectEvidence } = await import("../workspace/evidence.ts");
+  const { collectEvidence } = await import("../workspace/evidence/evidence.ts");
   const diffBaseRef = options.diffBaseRef === undefined || options.diffBaseRef === null
     ? undefined
     : String(options.diffBaseRef);

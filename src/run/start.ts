@@ -1,26 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentBackend } from "../backends/backend.ts";
+import { createCodexBackend } from "../backends/codex/backend.ts";
 import { sumOf } from "../base/collections.ts";
 import { isRetryable, UserError, WorkflowError } from "../base/errors.ts";
-import { createCodexBackend } from "../codex/backend.ts";
 import { findCodex } from "../codex/locate.ts";
 import { asFailure, Attempt } from "../engine/attempt.ts";
-import type { AgentBackend } from "../engine/backend.ts";
 import type { Services } from "../engine/context.ts";
-import { progressEvent } from "../engine/envelope.ts";
-import type { Emit, EventFields, ProgressEvent } from "../engine/events.ts";
 import { NO_SHORTFALL } from "../engine/tally.ts";
 import { backoffMs } from "../engine/throttle.ts";
 import { noteKeeper } from "../journal/notes.ts";
 import { loadScript } from "../script/load.ts";
 import type { Script } from "../script/script.ts";
+import { progressEvent } from "../view/envelope.ts";
+import type { Emit, EventFields, ProgressEvent } from "../view/events.ts";
 import { beginAttempt } from "./begin.ts";
-import { failureRecord } from "./failure.ts";
 import { commandAfter, recommendation } from "./guidance.ts";
-import { newAttemptIds } from "./ids.ts";
 import { preparer } from "./models.ts";
-import type { FailureRecord, RunHandle, RunOutcome, RunPlan } from "./request.ts";
-import { mayStartAgents } from "./resolve.ts";
-import { fileNameOf } from "./select.ts";
+import { newAttemptIds } from "./plan/plan.ts";
+import { mayStartAgents } from "./plan/resolve.ts";
+import { fileNameOf } from "./plan/select.ts";
+import { type FailureRecord, failureRecord, type RunHandle, type RunOutcome, type RunPlan } from "./request.ts";
 
 /** How a run is observed, and what it runs on. */
 export interface StartOptions {

@@ -3,8 +3,8 @@ import { PRODUCT } from "../base/product.ts";
 import { counted, preview } from "../base/text.ts";
 import { runDirectory } from "../journal/locate.ts";
 import { readTranscripts } from "../journal/transcripts.ts";
-import { NO_GRANTS } from "./grants.ts";
-import { planRun } from "./plan.ts";
+import { NO_GRANTS } from "../settings/grants.ts";
+import { planRun } from "./plan/plan.ts";
 import type { RunRequest } from "./request.ts";
 import { startRun } from "./start.ts";
 

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import { agentsNamed } from "../base/agent-name.ts";
 import { invalidInput } from "../base/errors.ts";
+import { agentsNamed } from "../base/names.ts";
 import type { MadeWorktree } from "../journal/history.ts";
 import { readLegacy } from "../journal/inherit.ts";
 import { isRunning, latestAttempt } from "../journal/locate.ts";
 import { readJournal } from "../journal/reader.ts";
-import { worktreeExists } from "../workspace/worktree.ts";
+import { worktreeExists } from "../workspace/worktree/worktree.ts";
 
 /** A worktree of a run or of an attempt that it resumed, and what became of its agent. */
 export interface RunWorktree extends MadeWorktree {

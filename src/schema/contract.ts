@@ -1,10 +1,8 @@
 import { messageOf } from "../base/errors.ts";
 import { type Json, type JsonObject, nestingFault } from "../base/json.ts";
-import { cachedBySchema } from "./cache.ts";
-import { decode } from "./decode.ts";
+import { decode, parseAnswer } from "./decode.ts";
 import { schemaError } from "./keywords.ts";
-import { normalize } from "./normalize.ts";
-import { parseAnswer } from "./parse.ts";
+import { cachedBySchema, normalize } from "./normalize.ts";
 import { clip, describeErrors, problemAt, shortlist } from "./problems.ts";
 import { instructionsFor, repairPromptFor } from "./prompts.ts";
 import { type Layout, wireNamesFor } from "./shape.ts";

@@ -1,6 +1,5 @@
 import type { Json } from "../base/json.ts";
-import { cachedBySchema } from "./cache.ts";
-import { normalize, type Schema } from "./normalize.ts";
+import { cachedBySchema, normalize, type Schema } from "./normalize.ts";
 import { PlaceholderBuilder } from "./placeholder-builder.ts";
 import { loadValidator, type Validate } from "./validator.ts";
 import { Variants } from "./variants.ts";

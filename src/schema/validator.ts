@@ -1,10 +1,30 @@
-import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
+import type { Ajv, ErrorObject, FuncKeywordDefinition, Options, ValidateFunction } from "ajv";
 import { messageOf } from "../base/errors.ts";
-import type { Json } from "../base/json.ts";
-import { EQUALITY_KEYWORDS } from "./equality.ts";
+import { canonicalJson, type Json } from "../base/json.ts";
 import { compilePattern, schemaError } from "./keywords.ts";
 import type { NormalSchema, Schema } from "./normalize.ts";
 import { describeExpectation } from "./problems.ts";
+
+function isOneOf(allowed: Json[]): (value: Json) => boolean {
+  const texts = new Set(allowed.map(canonicalJson));
+  return (value) => texts.has(canonicalJson(value));
+}
+
+/**
+ * The keywords that compare values. Ajv's own comparison throws or errs on an object with a property named `valueOf`,
+ * `toString` or `constructor`, and takes quadratic time for `uniqueItems`.
+ */
+export const EQUALITY_KEYWORDS: (FuncKeywordDefinition & { keyword: string })[] = [
+  { keyword: "enum", errors: false, compile: isOneOf },
+  { keyword: "const", errors: false, compile: (only: Json) => isOneOf([only]) },
+  {
+    keyword: "uniqueItems",
+    type: "array",
+    errors: false,
+    validate: (isUnique: boolean, items: Json[]) =>
+      !isUnique || new Set(items.map(canonicalJson)).size === items.length,
+  },
+];
 
 /** What is wrong with a value. Empty when it is valid. */
 export type Validate = (value: Json) => ErrorObject[];

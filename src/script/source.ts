@@ -1,3 +1,4 @@
+import type { AnyNode } from "acorn";
 import { type FailureReason, WorkflowError } from "../base/errors.ts";
 import type { Position } from "./script.ts";
 
@@ -31,4 +32,10 @@ export class Source {
   error(reason: FailureReason, offset: number | undefined, message: string): WorkflowError {
     return new WorkflowError(reason, this.locate(offset, message));
   }
+}
+
+/** Something that looks wrong at one place in a script. */
+export interface Warning {
+  node: AnyNode;
+  message: string;
 }

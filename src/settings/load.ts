@@ -5,7 +5,7 @@ import { invalidInput } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
 import { stateRoot } from "../base/homes.ts";
 import { isObject } from "../base/json.ts";
-import { didYouMean } from "../base/nearest.ts";
+import { didYouMean } from "../base/names.ts";
 import { readValue, type ValueType } from "../base/values.ts";
 import { BACKGROUND_SETTINGS, CODEX_SETTINGS, type Settings, TIER_SETTINGS, WORKFLOW_SETTINGS } from "./types.ts";
 

@@ -1,4 +1,5 @@
 import type { Json } from "../base/json.ts";
+import type { Grants } from "../journal/entries.ts";
 
 const UNITS = [[1e9, "B"], [1e6, "M"], [1e3, "k"]] as const;
 
@@ -32,4 +33,24 @@ export function measuredTime(milliseconds: number): string {
 /** An answer or a result for people: text as it is, and anything else as indented JSON. */
 export function readable(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+const WRITING: Record<Grants["agentFileWrite"], string> = {
+  disabled: "cannot write files",
+  enabled: "may write in their own worktrees",
+  workspace: "may write in the project",
+};
+
+/** What a run's agents may do, as one sentence. */
+export function describeGrants(grants: Grants): string {
+  const powers = [
+    "Agents read files and run sandboxed commands",
+    WRITING[grants.agentFileWrite],
+    grants.agentNetwork === "enabled" ? "may use the network" : "have no network",
+    grants.agentWebSearch === "enabled" && "may search the web",
+    grants.agentMcp.length > 0 && `may call the MCP servers ${grants.agentMcp.join(", ")}`,
+    grants.agentTypes === "enabled" && "may take agent types",
+    grants.nestedWorkflows === "enabled" && "may belong to nested workflows",
+  ];
+  return `${powers.filter(Boolean).join("; ")}.`;
 }

@@ -1,5 +1,5 @@
+import { totalTokens } from "../backends/backend.ts";
 import { counted, preview } from "../base/text.ts";
-import { totalTokens } from "../engine/usage.ts";
 import { measuredTime, readable } from "./format.ts";
 import type { Inspection } from "./stored/inspection.ts";
 

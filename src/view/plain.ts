@@ -1,7 +1,7 @@
 import { counted, inert, preview, shellCommand } from "../base/text.ts";
-import { shortfallPhrases } from "../engine/envelope.ts";
-import type { AgentRef, ProgressEvent, Shortfall } from "../engine/events.ts";
-import { describeGrants } from "./grants.ts";
+import { shortfallPhrases } from "./envelope.ts";
+import type { AgentRef, EventName, ProgressEvent, Shortfall } from "./events.ts";
+import { describeGrants } from "./format.ts";
 
 const LISTED_FAILURES = 20;
 
@@ -112,4 +112,28 @@ function linesOf(event: ProgressEvent): Line[] {
 /** An event as tagged lines for people. No text in it can move the cursor or pass for a line of its own. */
 export function plainLines(event: ProgressEvent): string[] {
   return linesOf(event).map(([tag, text]) => `[${tag}] ${inert(text.replace(/\s*\n\s*/g, " "))}`);
+}
+
+/** What is old news once the run has ended, or stands in the summary's table. */
+const PASSING: EventName[] = [
+  "workflow.plan.ready",
+  "workflow.phase.planned",
+  "workflow.phase.started",
+  "workflow.heartbeat",
+  "workflow.agent.queued",
+  "workflow.agent.started",
+  "workflow.agent.activity",
+  "workflow.agent.retrying",
+  "workflow.limit.waiting",
+  "workflow.limit.lifted",
+  "workflow.paused",
+  "workflow.unpaused",
+  "workflow.summary.ready",
+];
+
+/** Those of an event's plain lines that are still worth reading after the live view has closed. */
+export function lastingLines(event: ProgressEvent): string[] {
+  if (PASSING.includes(event.event)) return [];
+  // The lines after the first name the worktrees that it kept.
+  return event.event === "workflow.agent.completed" ? plainLines(event).slice(1) : plainLines(event);
 }

@@ -1,11 +1,11 @@
 import { join, parse } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
-import { pathsIn } from "../base/directories.ts";
 import { messageOf } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
 import { codexHome } from "../base/homes.ts";
 import { isObject } from "../base/json.ts";
+import { pathsIn } from "../base/paths.ts";
 import { choice, readValue, text, type ValueType } from "../base/values.ts";
 import type { AgentType } from "../engine/context.ts";
 import { projectDirectories } from "../git/project.ts";

@@ -1,6 +1,6 @@
 import { invalidInput } from "../base/errors.ts";
 import { isObject, type Json } from "../base/json.ts";
-import { didYouMean } from "../base/nearest.ts";
+import { didYouMean } from "../base/names.ts";
 import { preview } from "../base/text.ts";
 
 /** What one key of a built-in's args takes. */

@@ -1,7 +1,7 @@
 import type { Json } from "../base/json.ts";
 import { MAX_AGENT_CALLS } from "../script/host.ts";
 import type { RunOptions } from "../settings/types.ts";
-import type { EvidenceSummary } from "../workspace/evidence-types.ts";
+import type { EvidenceSummary } from "../workspace/evidence/drop-rules.ts";
 import { levelOf, type ReviewArgs } from "./builtin/code-review/levels.ts";
 
 /** What can be known of a built-in's run before it starts. */
@@ -27,7 +27,7 @@ export function missingGrant(builtin: string | null, { agentFileWrite }: RunOpti
 
 async function checkReview({ cwd, args = {}, options }: BuiltinRun): Promise<LaunchCheck> {
   const [{ collectEvidence, evidenceSummary }, { shardsWithin }] = await Promise.all([
-    import("../workspace/evidence.ts"),
+    import("../workspace/evidence/evidence.ts"),
     import("./builtin/code-review/capacity.ts"),
   ]);
   const { diffBaseRef, level } = args as ReviewArgs;

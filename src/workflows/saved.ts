@@ -1,9 +1,9 @@
 import { basename, join, parse } from "node:path";
-import { pathsIn } from "../base/directories.ts";
 import { invalidInput, UserError } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
 import { codexHome } from "../base/homes.ts";
-import { didYouMean } from "../base/nearest.ts";
+import { didYouMean } from "../base/names.ts";
+import { pathsIn } from "../base/paths.ts";
 import { PRODUCT } from "../base/product.ts";
 import { projectDirectories } from "../git/project.ts";
 import type { WorkflowSource } from "../journal/entries.ts";

@@ -7,8 +7,8 @@ import { counted, inert, preview } from "../base/text.ts";
 import { GitError } from "../git/command.ts";
 import { holdsRepository } from "../git/project.ts";
 import { findRepository, fromCwd } from "../git/repository.ts";
-import { readStatus, type StatusEntry } from "./status.ts";
-import { submoduleHead } from "./submodules.ts";
+import { readGitStatus, type StatusEntry } from "../git/status.ts";
+import { submoduleHead } from "../git/submodules.ts";
 
 const MAX_NAMED_FILES = 200;
 const MAX_HASHED_BYTES = 1024 * 1024;
@@ -52,7 +52,7 @@ export async function workspaceFingerprint(cwd: string): Promise<Json> {
   if ("problem" in repository) return null;
   const files: Fingerprint["files"] = [];
   try {
-    for (const entry of await readStatus(repository)) {
+    for (const entry of await readGitStatus(repository)) {
       const isNamed = files.length < MAX_NAMED_FILES;
       files.push([fromCwd(repository, entry.path), await digest(repository.directory, entry, isNamed)]);
     }

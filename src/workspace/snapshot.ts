@@ -2,8 +2,8 @@ import { Buffer } from "node:buffer";
 import { resolve } from "node:path";
 import { findHidden } from "../confinement/hidden.ts";
 import { git, gitBytes, type GitPlace, splitRecords } from "../git/command.ts";
-import { rawDiff, SUBMODULE } from "./raw-diff.ts";
-import { addFiles, copyIndex, removeEntries, type ScratchIndex, withScratchIndex } from "./scratch-index.ts";
+import { rawDiff, SUBMODULE } from "../git/raw-diff.ts";
+import { addFiles, copyIndex, removeEntries, type ScratchIndex, withScratchIndex } from "../git/scratch-index.ts";
 
 /** Files that an index lacks or may have wrong. Names are `latin1`, so that any bytes survive the trip back to git. */
 export interface PendingFiles {

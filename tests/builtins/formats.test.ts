@@ -4,7 +4,7 @@ import Ajv from "ajv-draft-04";
 import addFormats from "ajv-formats";
 import fc from "fast-check";
 import { marked } from "marked";
-import { code, prose } from "../../src/view/review/markdown-text.ts";
+import { code, prose } from "../../src/view/review/markdown.ts";
 import sarifSchema from "../fixtures/sarif/sarif-2.1.0-rtm.5.json" with { type: "json" };
 import { ACCEPT, ultracode } from "../support/world.ts";
 import { claim, REFUSED, reviewWorld, verdict } from "./reviewer.ts";

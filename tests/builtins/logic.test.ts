@@ -8,7 +8,7 @@ import { type Block, blocksOf, showBlocks } from "../../src/workflows/builtin/co
 import { isSameClaim } from "../../src/workflows/builtin/code-review/candidates.ts";
 import { EvidenceIndex } from "../../src/workflows/builtin/code-review/citations.ts";
 import { SHARD_CHARACTERS, splitIntoShards } from "../../src/workflows/builtin/code-review/shards.ts";
-import { collectEvidence } from "../../src/workspace/evidence.ts";
+import { collectEvidence } from "../../src/workspace/evidence/evidence.ts";
 import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
 import { REPOSITORY } from "../support/world.ts";
 import { claim, lenses, reportAll, roleOf, verdict } from "./reviewer.ts";

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { condensed } from "../../src/codex/condense.ts";
-import { classifyTurnError } from "../../src/codex/failures.ts";
-import { textOf, userMessage } from "../../src/codex/items.ts";
-import { onlyReads } from "../../src/codex/refusals.ts";
-import { finishedWorkIn, tryHeader } from "../../src/codex/transcript.ts";
-import { UsageMeter } from "../../src/codex/usage.ts";
+import { condensed } from "../../src/backends/codex/condense.ts";
+import { UsageMeter } from "../../src/backends/codex/dialogue.ts";
+import { classifyTurnError } from "../../src/backends/codex/failures.ts";
+import { textOf, userMessage } from "../../src/backends/codex/items.ts";
+import { onlyReads } from "../../src/backends/codex/refusals.ts";
+import { finishedWorkIn, tryHeader } from "../../src/backends/codex/transcript.ts";
 import { looksSecret } from "../../src/confinement/variables.ts";
 
 Deno.test("a transcript cut anywhere, any number of times, keeps every finished call once and no other", () => {

@@ -1,6 +1,6 @@
 // A program that owns a backend with one running command, for tests that signal it.
 import process from "node:process";
-import { createCodexBackend } from "../../src/codex/backend.ts";
+import { createCodexBackend } from "../../src/backends/codex/backend.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import { recorder, specOf } from "./rig.ts";
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { createCodexBackend } from "../../src/backends/codex/backend.ts";
+import { checkCodex } from "../../src/backends/codex/readiness.ts";
 import { UserError, WorkflowError } from "../../src/base/errors.ts";
-import { createCodexBackend } from "../../src/codex/backend.ts";
 import { findCodex } from "../../src/codex/locate.ts";
-import { checkCodex } from "../../src/codex/readiness.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import { signIn } from "../../tools/scripted-model/account.ts";
 import { scratch, writeShellScript } from "../support/scratch.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join, relative } from "node:path";
-import { fromPathAlone } from "../../src/base/programs.ts";
+import { fromPathAlone } from "../../src/base/paths.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 
 Deno.test("on Windows a bare name is found in the absolute directories of PATH, and nowhere else", () => {

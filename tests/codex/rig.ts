@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { createCodexBackend } from "../../src/codex/backend.ts";
-import { AgentError, type AgentSpec, type Capabilities, type ModelChoices } from "../../src/engine/backend.ts";
+import { AgentError, type AgentSpec, type Capabilities, type ModelChoices } from "../../src/backends/backend.ts";
+import { createCodexBackend } from "../../src/backends/codex/backend.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
 import { argumentsOf, createWorld, NO_CODEX_RETRIES } from "../support/world.ts";

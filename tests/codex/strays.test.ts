@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { ownerTag } from "../../src/base/owner-tag.ts";
+import { ownerTag } from "../../src/base/files.ts";
 import { MARK_VARIABLE } from "../../src/confinement/stray-sandboxes.ts";
 import { until } from "../support/scratch.ts";
 import { createWorld, ultracode } from "../support/world.ts";

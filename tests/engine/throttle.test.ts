@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { AgentError } from "../../src/engine/backend.ts";
+import { AgentError } from "../../src/backends/backend.ts";
 import { Scheduler } from "../../src/engine/scheduler.ts";
 import { Throttle } from "../../src/engine/throttle.ts";
 

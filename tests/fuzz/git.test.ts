@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { renameSync } from "node:fs";
 import fc from "fast-check";
-import { fileHeader, PatchSplitter, streamPatch } from "../../src/workspace/patch-stream.ts";
-import { rawDiff, treeDiff } from "../../src/workspace/raw-diff.ts";
+import { fileHeader, PatchSplitter, streamPatch } from "../../src/git/patch-stream.ts";
+import { rawDiff, treeDiff } from "../../src/git/raw-diff.ts";
 import { project } from "../workspace/support.ts";
 import { runs } from "./damage.ts";
 

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { statusLines } from "../../src/cli/commands/shared/status-lines.ts";
+import { statusLines } from "../../src/cli/commands/status-lines.ts";
 import { hasEnded, readProcessRecord } from "../../src/jobs/process/record.ts";
 import { readProgress } from "../../src/jobs/workflow/checkpoint.ts";
 import { readWorkflowJob } from "../../src/jobs/workflow/job.ts";
 import { offsetOfLast, progressSize, readLines } from "../../src/jobs/workflow/progress-log.ts";
 import { readStatus } from "../../src/jobs/workflow/status.ts";
-import { failureRecord } from "../../src/run/failure.ts";
+import { failureRecord } from "../../src/run/request.ts";
 import { jsonLines } from "../support/world.ts";
 import { copyOfSample, fuzzFile, unlessRefused } from "./damage.ts";
 

@@ -5,19 +5,18 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
-import { formatNotice, isNotice } from "../../src/relay/notice.ts";
-import { readRecord } from "../../src/relay/read-record.ts";
-import { END_STATUSES, isJobId, needsRecap } from "../../src/relay/record.ts";
-import { transition } from "../../src/relay/transition.ts";
-import { IpcConnection } from "../../src/relay/transports/ipc-connection.ts";
-import { viewOf } from "../../src/relay/view.ts";
+import { IpcConnection } from "../../src/relay/deliver/ipc-connection.ts";
+import { formatNotice, isNotice } from "../../src/relay/deliver/notice.ts";
+import { END_STATUSES, isJobId, needsRecap, readRelayRecord } from "../../src/relay/record/record.ts";
+import { transition } from "../../src/relay/record/transition.ts";
+import { viewOf } from "../../src/relay/record/view.ts";
 import { scratch } from "../support/scratch.ts";
 import { copyOfSample, damage, fuzzFile, runs } from "./damage.ts";
 
 Deno.test("a damaged relay record is passed over, or is safe to sort, show, announce and move on", async () => {
   using sample = copyOfSample("relay-v1.json", "relay.json");
   await fuzzFile(sample.path, 600, () => {
-    const record = readRecord(sample.root);
+    const record = readRelayRecord(sample.root);
     if (!record) return;
     for (const text of [record.createdAt, record.cwd, record.codexHome]) assert.equal(typeof text, "string");
     assert.equal(typeof viewOf(record).notification.status, "string");

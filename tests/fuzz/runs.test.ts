@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isToolCall, isToolOutput } from "../../src/backends/codex/items.ts";
+import { finishedWorkIn } from "../../src/backends/codex/transcript.ts";
 import { ownIdentity } from "../../src/base/process-identity.ts";
-import { isToolCall, isToolOutput } from "../../src/codex/items.ts";
-import { finishedWorkIn } from "../../src/codex/transcript.ts";
 import { readLegacy } from "../../src/journal/inherit.ts";
 import { isRunning, latestAttempt } from "../../src/journal/locate.ts";
 import { readJournal } from "../../src/journal/reader.ts";

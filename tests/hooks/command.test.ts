@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { ownClaimant } from "../../src/base/liveness.ts";
+import { ownClaimant } from "../../src/base/process-identity.ts";
 import { HOOKS } from "../../src/host/hooks/definitions.ts";
 import { plantJob, runHook, THREAD, variables } from "../relay/planted.ts";
 import { writeFiles } from "../support/scratch.ts";

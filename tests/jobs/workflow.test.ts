@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { temporaryPath } from "../../src/base/owner-tag.ts";
+import { temporaryPath } from "../../src/base/files.ts";
 import { commitFiles, until, writeFiles, writeShellScript } from "../support/scratch.ts";
 import { ACCEPT, createWorld, jsonLines, ultracode } from "../support/world.ts";
 import {

@@ -1,8 +1,8 @@
 // Adds 200 to a counter under a lock, which it never releases: each time it leaves the lock as a dead holder would.
 import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import process from "node:process";
-import { ownClaimant } from "../../src/base/liveness.ts";
 import { tryLock } from "../../src/base/lock.ts";
+import { ownClaimant } from "../../src/base/process-identity.ts";
 
 process.chdir(process.argv[2]!);
 for (let added = 0; added < 200;) {

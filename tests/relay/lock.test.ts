@@ -5,8 +5,8 @@ import { join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { ownClaimant } from "../../src/base/liveness.ts";
 import { lockHolder, tryLock, withLock } from "../../src/base/lock.ts";
+import { ownClaimant } from "../../src/base/process-identity.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 
 const DEAD = { ...ownClaimant(), startedAt: "long ago" };

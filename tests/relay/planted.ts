@@ -2,8 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import type { RelayRecord } from "../../src/relay/record.ts";
-import { readRecord } from "../../src/relay/read-record.ts";
+import { readRelayRecord, type RelayRecord } from "../../src/relay/record/record.ts";
 import { writeFiles } from "../support/scratch.ts";
 import type { World } from "../support/world.ts";
 
@@ -49,7 +48,7 @@ export function plantJob(world: World, changes: Partial<RelayRecord> = {}) {
     directory,
     notice: `CPJ background job \`${id}\` finished successfully with exit code 0.`,
     get record() {
-      return readRecord(directory)!;
+      return readRelayRecord(directory)!;
     },
     get status() {
       return this.record.delivery.status;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
-import { readRecord } from "../../src/relay/read-record.ts";
+import { readRelayRecord } from "../../src/relay/record/record.ts";
 import { until, writeFiles } from "../support/scratch.ts";
 import type { World } from "../support/world.ts";
 import { createHostWorld, startHost, waitFor, workersOf } from "./codex-host.ts";
@@ -64,7 +64,7 @@ Deno.test("25 jobs, raced for by notifiers, hooks, result and cancel that die at
     async () => !(await thread.queued()).length && (await thread.turns()).at(-1).completedAt,
   );
   const isSettled = ({ directory }: { directory: string }) => {
-    const { outcome, delivery: { status } } = readRecord(directory)!;
+    const { outcome, delivery: { status } } = readRelayRecord(directory)!;
     return outcome && ["delivered", "fallback_notified", "suppressed"].includes(status);
   };
   await until("the hooks have nothing more to say", async () => {
@@ -77,7 +77,7 @@ Deno.test("25 jobs, raced for by notifiers, hooks, result and cancel that die at
   for (const { id, directory, rival } of jobs) {
     const times = batches.filter((ids) => ids.includes(id)).length;
     const isSuppressed = ["result", "cancel"].includes(rival) &&
-      readRecord(directory)!.delivery.status === "suppressed";
+      readRelayRecord(directory)!.delivery.status === "suppressed";
     assert.ok(times === 1 || (isSuppressed && times === 0), `${id}, with the rival ${rival}, came ${times} times`);
   }
   for (const ids of batches) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import type { RelayRecord } from "../../src/relay/record.ts";
-import { type RelayEvent, transition } from "../../src/relay/transition.ts";
+import type { RelayRecord } from "../../src/relay/record/record.ts";
+import { type RelayEvent, transition } from "../../src/relay/record/transition.ts";
 import { sampleRecord, SUCCESS } from "./planted.ts";
 
 const AT = "2027-01-01T00:00:00.000Z";

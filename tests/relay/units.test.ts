@@ -3,14 +3,12 @@ import { Buffer } from "node:buffer";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { bannerCommand, bannerText } from "../../src/relay/banner.ts";
+import { bannerCommand, bannerText } from "../../src/relay/deliver/banner.ts";
+import { firstBatch, formatNotice, isNotice, type Occasion, policyNameOf } from "../../src/relay/deliver/notice.ts";
 import { readRelay } from "../../src/relay/mod.ts";
-import { formatNotice, isNotice } from "../../src/relay/notice.ts";
 import { effectivePreferences, readPreferences } from "../../src/relay/preferences.ts";
-import { firstBatch, type Occasion, profileOf } from "../../src/relay/profile.ts";
-import { END_STATUSES, type RelayRecord } from "../../src/relay/record.ts";
-import { surfaceOfEnvironment, surfaceOfThread } from "../../src/relay/surface.ts";
-import { limit } from "../../src/relay/variables.ts";
+import { END_STATUSES, type RelayRecord } from "../../src/relay/record/record.ts";
+import { limit, surfaceOfEnvironment, surfaceOfThread } from "../../src/relay/variables.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { REPOSITORY } from "../support/world.ts";
 import { sampleRecord, SUCCESS, variables } from "./planted.ts";
@@ -60,7 +58,7 @@ Deno.test("the surface comes from our variable, then Codex's, then the thread", 
 Deno.test("the policy follows Goal mode, then the variable, then the file, then the surface", () => {
   using home = scratch();
   const profile = (changes: Partial<RelayRecord>, occasion?: Occasion) =>
-    profileOf(sampleRecord({ codexHome: home.path, ...changes }), occasion);
+    policyNameOf(sampleRecord({ codexHome: home.path, ...changes }), occasion);
   const surfaces = ["app", "vscode", "remote", "cli", "unknown"] as const;
   const row = (occasion: Occasion) => surfaces.map((ownerSurface) => profile({ ownerSurface }, occasion)).join(" ");
   assert.equal(row("visible-turn"), "inspect inspect inspect inspect report");

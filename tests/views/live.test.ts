@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import stringWidth from "string-width";
-import { progressEvent } from "../../src/engine/envelope.ts";
 import { NO_SHORTFALL } from "../../src/engine/tally.ts";
+import { progressEvent } from "../../src/view/envelope.ts";
 import { clockTime, compactCount, measuredTime } from "../../src/view/format.ts";
 import { bar } from "../../src/view/live/census.ts";
 import { renderScreen, renderSummary } from "../../src/view/live/render.ts";

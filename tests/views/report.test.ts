@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Texts } from "../../src/view/report/texts.ts";
+import { Texts } from "../../src/view/report/markup.ts";
 import { until } from "../support/scratch.ts";
 import { ACCEPT, createWorld, portable, REPOSITORY, type World } from "../support/world.ts";
 import { browserTest, CHROMIUM } from "./tools.ts";

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { type ApplyResult, applyWorktree } from "../../src/workspace/apply.ts";
-import { swapFiles } from "../../src/workspace/file-swap.ts";
+import { type ApplyResult, applyWorktree } from "../../src/workspace/worktree/apply.ts";
+import { swapFiles } from "../../src/workspace/worktree/file-swap.ts";
 import { commitFiles, scratch, writeFiles } from "../support/scratch.ts";
 import { filesIn, lines, project } from "./support.ts";
 

@@ -3,8 +3,8 @@ import { Buffer } from "node:buffer";
 import { execFileSync } from "node:child_process";
 import { renameSync, symlinkSync } from "node:fs";
 import type { JsonObject } from "../../src/base/json.ts";
-import { readContextOptions } from "../../src/workspace/context-options.ts";
-import { workspaceContext } from "../../src/workspace/context.ts";
+import { workspaceContext } from "../../src/workspace/context/context.ts";
+import { readContextOptions } from "../../src/workspace/context/options.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { lines, project } from "./support.ts";
 

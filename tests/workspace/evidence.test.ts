@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import fc from "fast-check";
-import type { ChangeEvidence } from "../../src/workspace/evidence-types.ts";
-import { collectEvidence, evidenceSummary } from "../../src/workspace/evidence.ts";
-import { PatchSplitter } from "../../src/workspace/patch-stream.ts";
+import { PatchSplitter } from "../../src/git/patch-stream.ts";
+import type { ChangeEvidence } from "../../src/workspace/evidence/drop-rules.ts";
+import { collectEvidence, evidenceSummary } from "../../src/workspace/evidence/evidence.ts";
 import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
 import { lines, project } from "./support.ts";
 

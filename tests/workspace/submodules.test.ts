@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { existsSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { workspaceContext } from "../../src/workspace/context.ts";
-import { collectEvidence } from "../../src/workspace/evidence.ts";
+import { workspaceContext } from "../../src/workspace/context/context.ts";
+import { collectEvidence } from "../../src/workspace/evidence/evidence.ts";
 import { workspaceFingerprint } from "../../src/workspace/fingerprint.ts";
-import { createWorktree } from "../../src/workspace/worktree.ts";
+import { createWorktree } from "../../src/workspace/worktree/worktree.ts";
 import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
 
 Deno.test("changes inside submodules are seen, and none of their programs runs", async () => {

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { createWorktree } from "../../src/workspace/worktree.ts";
+import { createWorktree } from "../../src/workspace/worktree/worktree.ts";
 import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
 
 type Files = Record<string, string | Uint8Array>;

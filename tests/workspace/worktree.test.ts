@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { diffWorktree, listChanges } from "../../src/workspace/worktree-changes.ts";
-import * as worktrees from "../../src/workspace/worktree.ts";
+import { diffWorktree, listChanges } from "../../src/workspace/worktree/changes.ts";
+import * as worktrees from "../../src/workspace/worktree/worktree.ts";
 import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
 import { filesIn, lines, project } from "./support.ts";
 

@@ -30,7 +30,7 @@ function parsePayload(text: string): unknown {
 }
 
 /** `hook <EventName>`. It never rejects. A failure exits 1, after which Codex goes on; only 2 would block the turn. */
-export async function main({ operands: [name] }: { operands: string[] }): Promise<number> {
+export async function hookCommand({ operands: [name] }: { operands: string[] }): Promise<number> {
   try {
     const event = readValue(choice(...HOOK_EVENTS), name!, "The event");
     const answer = await handleHook(event, parsePayload(await readInput()));

@@ -1,12 +1,12 @@
 import process from "node:process";
-import type { ProgressEvent } from "../../engine/events.ts";
 import { followLines } from "../../jobs/workflow/follow.ts";
 import { offsetOfLast, progressSize, readLines } from "../../jobs/workflow/progress-log.ts";
+import type { ProgressEvent } from "../../view/events.ts";
 import { plainLines } from "../../view/plain.ts";
 import type { Input } from "../command.ts";
 import { wantsPlain } from "../output.ts";
 import type { LOGS_FLAGS } from "../table/jobs.ts";
-import { jobOrNewest } from "./shared/job.ts";
+import { jobOrNewest } from "./job-input.ts";
 
 const BATCH_LENGTH = 64 * 1024;
 
@@ -16,7 +16,7 @@ function write(text: string): Promise<boolean> {
 }
 
 /** `logs` */
-export async function main(input: Input<typeof LOGS_FLAGS>): Promise<number> {
+export async function logsCommand(input: Input<typeof LOGS_FLAGS>): Promise<number> {
   const { flags } = input;
   const job = await jobOrNewest(input);
   const isWanted = ({ event }: ProgressEvent): boolean => event === (flags.event ?? event);

@@ -1,11 +1,10 @@
 import process from "node:process";
+import { checkCodex, type CodexReadiness } from "../../backends/codex/readiness.ts";
 import { PRODUCT, VERSION } from "../../base/product.ts";
-import { checkCodex, type CodexReadiness } from "../../codex/readiness.ts";
 import { capabilitiesOf } from "../../engine/profile.ts";
-import { offeredVersion } from "../../host/plugin/layout.ts";
-import { staleReminders } from "../../host/reminders.ts";
-import { codexSkillsRoot, type SkillState, skillStates } from "../../host/skills/folders.ts";
-import { projectDirectory } from "../../run/project.ts";
+import { offeredVersion, staleReminders } from "../../host/plugin/layout.ts";
+import { codexSkillsRoot, type SkillState, skillStates } from "../../host/skills.ts";
+import { projectDirectory } from "../../run/plan/select.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
@@ -37,7 +36,7 @@ function linesOf(setup: Setup, effort: string): string[] {
 }
 
 /** `setup`, also called `doctor`. */
-export async function main({ flags }: Input<typeof SETUP_FLAGS>): Promise<number> {
+export async function setupCommand({ flags }: Input<typeof SETUP_FLAGS>): Promise<number> {
   const { run: settings } = await loadSettings();
   const effort = flags["reasoning-effort"] ?? settings.reasoningEffort;
   const cwd = projectDirectory(flags.cwd);

@@ -1,10 +1,48 @@
-import { workflowStatus } from "../../jobs/workflow/settle.ts";
+import { counted } from "../../base/text.ts";
+import { listRuns } from "../../jobs/runs.ts";
+import { listWorkflowJobs } from "../../jobs/workflow/find.ts";
+import { workflowResult } from "../../jobs/workflow/result.ts";
+import { waitForWorkflow, workflowStatus } from "../../jobs/workflow/settle.ts";
+import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
-import { type JobInput, jobOrNewest } from "./shared/job.ts";
-import { statusLines } from "./shared/status-lines.ts";
+import type { LIST_FLAGS, WAIT_FLAGS } from "../table/jobs.ts";
+import type { RUNS_FLAGS } from "../table/run.ts";
+import { EXIT_TIMED_OUT, type JobInput, jobOrNewest } from "./job-input.ts";
+import { printResult } from "./result.ts";
+import { headline, runLines, statusLines } from "./status-lines.ts";
 
 /** `status` */
-export async function main(input: JobInput): Promise<number> {
+export async function statusCommand(input: JobInput): Promise<number> {
   printAs(input.flags, await workflowStatus(await jobOrNewest(input)), statusLines);
   return 0;
+}
+
+/** `jobs` */
+export async function jobsCommand({ flags }: Input<typeof LIST_FLAGS>): Promise<number> {
+  printAs(flags, await listWorkflowJobs(flags.cwd ?? ".", flags.all), ({ count, cwd, jobs, invalidJobs }) => [
+    `[jobs] ${counted(count, "job")} in ${flags.all ? "all projects" : cwd}`,
+    ...jobs.map(headline),
+    ...invalidJobs.map(({ jobId, error }) => `[jobs] ${jobId} is invalid: ${error}`),
+  ]);
+  return 0;
+}
+
+/** `runs` */
+export function runsCommand({ flags }: Input<typeof RUNS_FLAGS>): number {
+  printAs(flags, listRuns(flags.cwd ?? ".", flags.all), ({ count, cwd, runs, invalidRuns }) => [
+    `[runs] ${counted(count, "run")} in ${flags.all ? "all projects" : cwd}`,
+    ...runs.flatMap((run) => runLines(run, flags.all)),
+    ...invalidRuns.map(({ runId, error }) => `[runs] ${runId} is invalid: ${error}`),
+  ]);
+  return 0;
+}
+
+/** `wait` */
+export async function waitCommand(input: Input<typeof WAIT_FLAGS>): Promise<number> {
+  const { flags } = input;
+  const job = await jobOrNewest(input);
+  const status = await waitForWorkflow(job, { timeoutMs: flags["timeout-ms"], intervalMs: flags["interval-ms"] });
+  if (flags.result && !status.waitTimedOut) return printResult(await workflowResult(job));
+  printAs(flags, status, statusLines);
+  return status.waitTimedOut ? EXIT_TIMED_OUT : status.status === "completed" ? 0 : 1;
 }

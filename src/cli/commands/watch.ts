@@ -5,11 +5,11 @@ import { followProgress } from "../../jobs/workflow/follow.ts";
 import { workflowStatus } from "../../jobs/workflow/settle.ts";
 import type { JobStatus } from "../../jobs/workflow/status.ts";
 import type { Input } from "../command.ts";
+import { displayForPeople, lineDisplay } from "../display.ts";
 import { printLines } from "../output.ts";
-import { displayForPeople, lineDisplay } from "../progress.ts";
 import type { WATCH_FLAGS } from "../table/views.ts";
-import { jobOrNewest } from "./shared/job.ts";
-import { nextStepLines } from "./shared/status-lines.ts";
+import { jobOrNewest } from "./job-input.ts";
+import { nextStepLines } from "./status-lines.ts";
 
 const LEAVE_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -25,7 +25,7 @@ function partingLines(job: JobStatus): string[] {
 }
 
 /** `watch` */
-export async function main(input: Input<typeof WATCH_FLAGS>): Promise<number> {
+export async function watchCommand(input: Input<typeof WATCH_FLAGS>): Promise<number> {
   const job = await jobOrNewest(input);
   const { stdout } = process;
   const leaving = new AbortController();

@@ -1,5 +1,5 @@
 import { preview } from "../../base/text.ts";
-import { projectDirectory } from "../../run/project.ts";
+import { projectDirectory } from "../../run/plan/select.ts";
 import { type ListedWorkflow, listWorkflows } from "../../workflows/saved.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
@@ -12,7 +12,7 @@ function lineOf({ name, source, shadowed, description, whenToUse, error }: Liste
 }
 
 /** `workflows`. */
-export function main({ flags }: Input<typeof PROJECT_FLAGS>): number {
+export function workflowsCommand({ flags }: Input<typeof PROJECT_FLAGS>): number {
   const cwd = projectDirectory(flags.cwd);
   const workflows = listWorkflows(cwd);
   const record = { kind: "ultracode.workflows", version: 1, cwd, count: workflows.length, workflows };

@@ -1,8 +1,11 @@
+import process from "node:process";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
+import { choice, readValue } from "../../base/values.ts";
+import type { Command, Flags, Input } from "../command.ts";
 import bash from "./bash.txt" with { type: "text" };
 import fish from "./fish.txt" with { type: "text" };
-import type { Level, Word } from "./tree.ts";
+import { completionTree, type Level, type Word } from "./tree.ts";
 import zsh from "./zsh.txt" with { type: "text" };
 
 type Tree = Map<string, Level>;
@@ -59,3 +62,10 @@ export const COMPLETION_SCRIPTS = {
       () => fishRules(tree),
     ),
 };
+
+/** `completions`. */
+export function completionsCommand({ operands: [shell] }: Input<Flags>, commands: Command[]): number {
+  const script = COMPLETION_SCRIPTS[readValue(choice("bash", "zsh", "fish"), shell!, "The shell")];
+  process.stdout.write(script(completionTree(commands)));
+  return 0;
+}

@@ -18,32 +18,43 @@ export const HOST_COMMANDS: Command[] = [
     name: "plugin",
     summary: "Show or install the Codex plugin: the MCP server, hooks and job skills",
     flags: PLUGIN_FLAGS,
-    load: () => import("../commands/plugin.ts"),
+    load: async () => (await import("../commands/install.ts")).pluginCommand,
   }),
   command({
     name: "skills",
     summary: "Show or install the Codex skills for workflows",
     flags: SKILLS_FLAGS,
-    load: () => import("../commands/skills.ts"),
+    load: async () => (await import("../commands/install.ts")).skillsCommand,
   }),
   command({
     name: "mcp",
     summary: "Serve the tools for jobs and workflows over MCP, on stdio",
     flags: {},
-    load: () => import("../commands/mcp.ts"),
+    load: async () => (await import("../commands/mcp.ts")).mcpCommand,
   }),
   command({
     name: "hook",
     summary: "Answer a Codex hook, whose payload is on stdin",
     operands: ["<EventName>"],
     flags: {},
-    load: () => import("../commands/hook.ts"),
+    load: async () => (await import("../commands/hook.ts")).hookCommand,
   }),
   command({
     name: "postinstall",
     summary: "Say what an upgrade has left out of date in Codex",
     internal: true,
     flags: {},
-    load: () => import("../commands/postinstall.ts"),
+    load: async () => (await import("../commands/install.ts")).postinstallCommand,
+  }),
+];
+
+/** Commands that serve the user's shell. */
+export const SHELL_COMMANDS: Command[] = [
+  command({
+    name: "completions",
+    summary: "Print the completion script for a shell",
+    operands: ["<bash|zsh|fish>"],
+    flags: {},
+    load: async () => (await import("../completions/scripts.ts")).completionsCommand,
   }),
 ];

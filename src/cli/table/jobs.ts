@@ -1,8 +1,7 @@
 import { choice, DIRECTORY, FILE, integer, text } from "../../base/values.ts";
 import { STOP_SIGNALS } from "../../jobs/signals.ts";
 import { type Command, command } from "../command.ts";
-import { duration } from "./duration.ts";
-import { PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
+import { duration, PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
 
 /** The flags of every command that is about one background workflow. */
 export const JOB_FLAGS = {
@@ -84,63 +83,63 @@ export const JOB_COMMANDS: Command[] = [
     summary: "Print a background workflow's status",
     operands: JOB,
     flags: LOOKING_FLAGS,
-    load: () => import("../commands/status.ts"),
+    load: async () => (await import("../commands/status.ts")).statusCommand,
   }),
   command({
     name: "wait",
     summary: "Wait until a background workflow ends",
     operands: JOB,
     flags: WAIT_FLAGS,
-    load: () => import("../commands/wait.ts"),
+    load: async () => (await import("../commands/status.ts")).waitCommand,
   }),
   command({
     name: "logs",
     summary: "Print a background workflow's events",
     operands: JOB,
     flags: LOGS_FLAGS,
-    load: () => import("../commands/logs.ts"),
+    load: async () => (await import("../commands/logs.ts")).logsCommand,
   }),
   command({
     name: "result",
     summary: "Print the result of a background workflow or an attached run",
     operands: JOB,
     flags: RESULT_FLAGS,
-    load: () => import("../commands/result.ts"),
+    load: async () => (await import("../commands/result.ts")).resultCommand,
   }),
   command({
     name: "cancel",
     summary: "Stop a background workflow, resumably",
     operands: JOB,
     flags: CANCEL_FLAGS,
-    load: () => import("../commands/cancel.ts"),
+    load: async () => (await import("../commands/steering.ts")).cancelCommand,
   }),
   command({
     name: "pause",
     summary: "Let running agents finish, and start no more",
     operands: JOB,
     flags: JOB_FLAGS,
-    load: () => import("../commands/pause.ts"),
+    load: async () => (await import("../commands/steering.ts")).pauseCommand,
   }),
   command({
     name: "unpause",
     summary: "Let a paused workflow go on",
     operands: JOB,
     flags: JOB_FLAGS,
-    load: () => import("../commands/unpause.ts"),
+    load: async () => (await import("../commands/steering.ts")).unpauseCommand,
   }),
   command({
     name: "skip",
     summary: "Fail one agent, so that the rest go on",
     operands: [...JOB, "[agent]"],
     flags: JOB_FLAGS,
-    load: () => import("../commands/skip.ts"),
+    load: async () => (await import("../commands/steering.ts")).skipCommand,
   }),
   command({
     name: "jobs",
     aliases: ["list"],
     summary: "List this project's background workflows",
     flags: LIST_FLAGS,
-    load: () => import("../commands/jobs.ts"),
+    load: async () => (await import("../commands/status.ts")).jobsCommand,
   }),
   command({
     name: "archive",
@@ -148,13 +147,13 @@ export const JOB_COMMANDS: Command[] = [
     summary: "Write a background workflow's records into one file",
     operands: JOB,
     flags: ARCHIVE_FLAGS,
-    load: () => import("../commands/archive.ts"),
+    load: async () => (await import("../commands/storage.ts")).archiveCommand,
   }),
   command({
     name: "prune",
     summary: "Remove old jobs and runs",
     flags: PRUNE_FLAGS,
-    load: () => import("../commands/prune.ts"),
+    load: async () => (await import("../commands/storage.ts")).pruneCommand,
   }),
   command({
     name: "workflow-worker",
@@ -162,7 +161,7 @@ export const JOB_COMMANDS: Command[] = [
     operands: ["<directory>"],
     internal: true,
     flags: {},
-    load: () => import("../commands/workflow-worker.ts"),
+    load: async () => (await import("../commands/workers.ts")).workflowWorkerCommand,
   }),
   command({
     name: "job-notifier",
@@ -170,6 +169,6 @@ export const JOB_COMMANDS: Command[] = [
     operands: ["<directory>"],
     internal: true,
     flags: {},
-    load: () => import("../commands/job-notifier.ts"),
+    load: async () => (await import("../commands/workers.ts")).jobNotifierCommand,
   }),
 ];

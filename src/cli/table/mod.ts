@@ -1,9 +1,8 @@
 import type { Command } from "../command.ts";
-import { HOST_COMMANDS } from "./host.ts";
+import { HOST_COMMANDS, SHELL_COMMANDS } from "./host.ts";
 import { JOB_COMMANDS } from "./jobs.ts";
 import { PROCESS_COMMANDS } from "./process.ts";
 import { RUN_COMMANDS } from "./run.ts";
-import { SHELL_COMMANDS } from "./shell.ts";
 import { VIEW_COMMANDS } from "./views.ts";
 
 /** Every command, in the order of the help. */

@@ -1,7 +1,6 @@
 import { choice, DIRECTORY, integer, text, type ValueType } from "../../base/values.ts";
 import { type Command, command } from "../command.ts";
-import { duration } from "./duration.ts";
-import { LAUNCH_FLAGS } from "./launch.ts";
+import { duration, LAUNCH_FLAGS } from "./shared.ts";
 
 const FORM_FLAGS = {
   json: { summary: "Print JSON instead of readable lines" },
@@ -102,48 +101,48 @@ export const PROCESS_COMMANDS: Command[] = [
     summary: "Run a command detached, and wake Codex when it ends",
     takesArgv: true,
     flags: START_FLAGS,
-    load: () => import("../commands/process/start.ts"),
+    load: async () => (await import("../commands/process/control.ts")).processStartCommand,
   }),
   command({
     name: "process status",
     summary: "List process jobs, or show one",
     operands: ["[id]"],
     flags: STATUS_FLAGS,
-    load: () => import("../commands/process/status.ts"),
+    load: async () => (await import("../commands/process/status.ts")).processStatusCommand,
   }),
   command({
     name: "process tail",
     summary: "Print a process job's newest output",
     operands: ["[id]"],
     flags: TAIL_FLAGS,
-    load: () => import("../commands/process/tail.ts"),
+    load: async () => (await import("../commands/process/output.ts")).processTailCommand,
   }),
   command({
     name: "process result",
     summary: "Print how a process job ended, with its output",
     operands: ["[id]"],
     flags: RESULT_FLAGS,
-    load: () => import("../commands/process/result.ts"),
+    load: async () => (await import("../commands/process/output.ts")).processResultCommand,
   }),
   command({
     name: "process cancel",
     summary: "Stop a process job and everything it started",
     operands: ["<id>"],
     flags: CANCEL_FLAGS,
-    load: () => import("../commands/process/cancel.ts"),
+    load: async () => (await import("../commands/process/control.ts")).processCancelCommand,
   }),
   command({
     name: "process rerun",
     summary: "Run an ended job's command again",
     operands: ["<id>"],
     flags: RERUN_FLAGS,
-    load: () => import("../commands/process/rerun.ts"),
+    load: async () => (await import("../commands/process/control.ts")).processRerunCommand,
   }),
   command({
     name: "process config",
     summary: "Show or set how jobs are announced",
     flags: CONFIG_FLAGS,
-    load: () => import("../commands/process/config.ts"),
+    load: async () => (await import("../commands/process/config.ts")).processConfigCommand,
   }),
   command({
     name: "process-worker",
@@ -151,6 +150,6 @@ export const PROCESS_COMMANDS: Command[] = [
     operands: ["<directory>"],
     internal: true,
     flags: {},
-    load: () => import("../commands/process/worker.ts"),
+    load: async () => (await import("../commands/workers.ts")).processWorkerCommand,
   }),
 ];

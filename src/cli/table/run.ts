@@ -2,8 +2,15 @@ import { choice, FILE, text, type ValueType } from "../../base/values.ts";
 import { DIALECTS } from "../../script/script.ts";
 import { CODEX_SETTINGS, WORKFLOW_SETTINGS as SETTING } from "../../settings/types.ts";
 import { type Command, command } from "../command.ts";
-import { LAUNCH_FLAGS } from "./launch.ts";
-import { CODEX_FLAGS, CWD_FLAG, IGNORED_CWD_FLAG, PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
+import {
+  CODEX_FLAGS,
+  CWD_FLAG,
+  IGNORED_CWD_FLAG,
+  LAUNCH_FLAGS,
+  PLAIN_FLAGS,
+  PROJECT_FLAGS,
+  STORED_RUN_FLAGS,
+} from "./shared.ts";
 
 const TOKENS: ValueType<number> = {
   placeholder: "TOKENS",
@@ -81,60 +88,60 @@ export const RUN_COMMANDS: Command[] = [
     summary: "Run a workflow, in the background or attached",
     operands: ["[script-file]"],
     flags: RUN_FLAGS,
-    load: () => import("../commands/run.ts"),
+    load: async () => (await import("../commands/run/run.ts")).runCommand,
   }),
   command({
     name: "runs",
     summary: "List this project's runs, attached ones too, and how to resume each",
     flags: RUNS_FLAGS,
-    load: () => import("../commands/runs.ts"),
+    load: async () => (await import("../commands/status.ts")).runsCommand,
   }),
   command({
     name: "workflows",
     summary: "List the workflows that --name can run here",
     flags: PROJECT_FLAGS,
-    load: () => import("../commands/workflows.ts"),
+    load: async () => (await import("../commands/workflows.ts")).workflowsCommand,
   }),
   command({
     name: "verify",
     summary: "Check a run's journal and stored values, and name the first damage",
     operands: ["<run>"],
     flags: STORED_RUN_FLAGS,
-    load: () => import("../commands/verify.ts"),
+    load: async () => (await import("../commands/storage.ts")).verifyCommand,
   }),
   command({
     name: "worktrees list",
     summary: "List the worktrees of a run, and what changed in each",
     operands: ["<run>", "[agent]"],
     flags: STORED_RUN_FLAGS,
-    load: () => import("../commands/worktrees/list.ts"),
+    load: async () => (await import("../commands/worktrees.ts")).worktreesListCommand,
   }),
   command({
     name: "worktrees diff",
     summary: "Print agents' changes as a patch",
     operands: ["<run>", "[agent]"],
     flags: IGNORED_CWD_FLAG,
-    load: () => import("../commands/worktrees/diff.ts"),
+    load: async () => (await import("../commands/worktrees.ts")).worktreesDiffCommand,
   }),
   command({
     name: "worktrees apply",
     summary: "Merge agents' changes into the working tree, each whole or not at all",
     operands: ["<run>", "[agent]"],
     flags: STORED_RUN_FLAGS,
-    load: () => import("../commands/worktrees/apply.ts"),
+    load: async () => (await import("../commands/worktrees.ts")).worktreesApplyCommand,
   }),
   command({
     name: "worktrees drop",
     summary: "Delete worktrees, with any changes in them",
     operands: ["<run>", "[agent]"],
     flags: STORED_RUN_FLAGS,
-    load: () => import("../commands/worktrees/drop.ts"),
+    load: async () => (await import("../commands/worktrees.ts")).worktreesDropCommand,
   }),
   command({
     name: "setup",
     aliases: ["doctor"],
     summary: "Check that Codex, its sign-in, the model and the skills are ready",
     flags: SETUP_FLAGS,
-    load: () => import("../commands/setup.ts"),
+    load: async () => (await import("../commands/setup.ts")).setupCommand,
   }),
 ];

@@ -26,20 +26,20 @@ export const VIEW_COMMANDS: Command[] = [
     summary: "Follow a background workflow in a live view",
     operands: ["[job]"],
     flags: WATCH_FLAGS,
-    load: () => import("../commands/watch.ts"),
+    load: async () => (await import("../commands/watch.ts")).watchCommand,
   }),
   command({
     name: "inspect",
     summary: "Print one agent's prompt, tool calls and answer",
     operands: ["<job>", "<agent>"],
     flags: STORED_RUN_FLAGS,
-    load: () => import("../commands/inspect.ts"),
+    load: async () => (await import("../commands/stored-run.ts")).inspectCommand,
   }),
   command({
     name: "report",
     summary: "Write a run's timeline, costs and answers as one HTML page",
     operands: ["<job>"],
     flags: REPORT_FLAGS,
-    load: () => import("../commands/report.ts"),
+    load: async () => (await import("../commands/stored-run.ts")).reportCommand,
   }),
 ];

@@ -2,13 +2,12 @@ import process from "node:process";
 import { messageOf } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
 import { AGENT_VARIABLE } from "../../base/product.ts";
-import { isCodexId } from "../../relay/record.ts";
+import { isCodexId } from "../../relay/record/record.ts";
 import { isOn } from "../../relay/variables.ts";
-import type { HookCall } from "./call.ts";
-import { type HookEvent, HOOKS } from "./definitions.ts";
+import { type HookCall, type HookEvent, HOOKS } from "./definitions.ts";
+import { onStop } from "./ended-jobs.ts";
 import { onPostToolUse } from "./post-tool-use.ts";
 import { onPreToolUse } from "./pre-tool-use.ts";
-import { onStop } from "./stop.ts";
 import { onUserPromptSubmit } from "./user-prompt-submit.ts";
 
 const HANDLERS: Record<HookEvent, (call: HookCall) => Promise<string>> = {

@@ -1,6 +1,5 @@
-import type { RelayRecord } from "../../relay/record.ts";
-import type { Job } from "../../relay/read-record.ts";
-import type { HookCall } from "./call.ts";
+import type { Job, RelayRecord } from "../../relay/record/record.ts";
+import type { HookCall } from "./definitions.ts";
 import { claimEndedJobs, currentJobs } from "./ended-jobs.ts";
 import { launchReminder, pickupPolicy, WAIT_EXPIRED } from "./policies.ts";
 import { type JobAction, readToolCall } from "./tool-call.ts";
@@ -14,7 +13,7 @@ function isAwaited({ outcome, delivery }: RelayRecord): boolean {
 
 /** Marks the turn as the launch turn of the new jobs that a notice will announce, and says so once. */
 async function markLaunches({ threadId, turnId }: HookCall, jobs: Job[]): Promise<string[]> {
-  const { updateRecord } = await import("../../relay/store.ts");
+  const { updateRecord } = await import("../../relay/record/store.ts");
   const reminders: string[] = [];
   for (const { directory } of jobs) {
     const record = await updateRecord(directory, (record) => {

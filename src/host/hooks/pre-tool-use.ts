@@ -1,5 +1,5 @@
-import { openJobs } from "../../relay/thread-index.ts";
-import type { HookCall } from "./call.ts";
+import { openJobs } from "../../relay/record/thread-index.ts";
+import type { HookCall } from "./definitions.ts";
 import { FOREGROUND_CHECK, LAUNCH_TURN_DENIAL, SUBAGENT_DENIAL } from "./policies.ts";
 import { type HookedToolCall, readToolCall } from "./tool-call.ts";
 

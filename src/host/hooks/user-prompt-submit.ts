@@ -1,5 +1,5 @@
-import { isNotice } from "../../relay/notice.ts";
-import type { HookCall } from "./call.ts";
+import { isNotice } from "../../relay/deliver/notice.ts";
+import type { HookCall } from "./definitions.ts";
 import { claimEndedJobs, closeStopContinuations, currentJobs } from "./ended-jobs.ts";
 import { goalContinuationRule, noticePolicy, PARENT_OWNERSHIP, pickupPolicy } from "./policies.ts";
 
@@ -20,7 +20,7 @@ export async function onUserPromptSubmit(call: HookCall): Promise<string> {
   const { prompt } = call.payload;
   if (typeof prompt !== "string" || call.isSubagent) return "";
   if (isNotice(prompt.trim())) {
-    const verified = await (await import("../../relay/pickup.ts")).verifyNotice(call.threadId, prompt.trim());
+    const verified = await (await import("../../relay/deliver/pickup.ts")).verifyNotice(call.threadId, prompt.trim());
     return verified ? noticePolicy(verified) : "";
   }
   if (call.isRelayTurn) return "";

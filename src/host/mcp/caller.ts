@@ -8,7 +8,7 @@ import { isWithin } from "../../base/paths.ts";
 import { AGENT_VARIABLE } from "../../base/product.ts";
 import { findCodex } from "../../codex/locate.ts";
 import type { Caller } from "../../relay/register.ts";
-import { projectDirectory } from "../../run/project.ts";
+import { projectDirectory } from "../../run/plan/select.ts";
 import { SUBAGENT_DENIAL } from "../hooks/policies.ts";
 import { NARROWEST_PROFILE, type Policy, policyOf, realPath } from "./policy.ts";
 

@@ -1,6 +1,6 @@
 import { invalidInput } from "../../base/errors.ts";
 import { preview } from "../../base/text.ts";
-import { isOwnedBy } from "../../jobs/owner.ts";
+import { isOwnedBy } from "../../jobs/ids.ts";
 import { findProcessDirectory } from "../../jobs/process/find.ts";
 import { listProcessJobs } from "../../jobs/process/status.ts";
 import { DATA_TRUST } from "../../jobs/process/view.ts";
@@ -9,8 +9,7 @@ import { workflowStatus } from "../../jobs/workflow/settle.ts";
 import { ownerOf } from "../../relay/mod.ts";
 import { loadSettings } from "../../settings/load.ts";
 import type { McpCaller } from "./caller.ts";
-import type { JobHandle } from "./job-handle.ts";
-import { processJob } from "./process-job.ts";
+import { type JobHandle, processJob } from "./job-handle.ts";
 import { workflowJob } from "./workflow-job.ts";
 
 const LISTED_JOBS = 20;

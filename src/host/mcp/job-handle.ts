@@ -1,5 +1,10 @@
+import { basename } from "node:path";
+import type { WaitOptions } from "../../base/changes.ts";
+import { cancelProcessJob } from "../../jobs/process/cancel.ts";
 import type { Stream } from "../../jobs/process/log-files.ts";
-import type { WaitOptions } from "../../jobs/changes.ts";
+import { processJobResult, tailProcessJob } from "../../jobs/process/output.ts";
+import { processJobStatus } from "../../jobs/process/status.ts";
+import { bounded } from "./tool.ts";
 
 /** Which part of a job's output to read. */
 export interface Reading {
@@ -16,4 +21,20 @@ export interface JobHandle {
   tail(reading: Reading): Promise<object>;
   result(reading: Reading, peek: boolean): Promise<object>;
   cancel(force: boolean): Promise<object>;
+}
+
+function withBoundedJob(record: { job: object }): object {
+  return { ...record, job: bounded(record.job) };
+}
+
+/** The process job in `directory`. */
+export function processJob(directory: string): JobHandle {
+  const choice = { id: basename(directory), caller: {} };
+  return {
+    directory,
+    status: (wait) => processJobStatus(choice, { wait }).then(withBoundedJob),
+    tail: (reading) => tailProcessJob(choice, reading).then(withBoundedJob),
+    result: (reading, peek) => processJobResult(choice, { ...reading, peek }).then(withBoundedJob),
+    cancel: (force) => cancelProcessJob(choice.id, force).then(withBoundedJob),
+  };
 }

@@ -7,10 +7,9 @@ import { type ProcessSpec, readProcessRecord } from "../../jobs/process/record.t
 import { type ProcessLaunch, rerunProcessJob, startProcessJob } from "../../jobs/process/start.ts";
 import type { JobRecord } from "../../jobs/process/view.ts";
 import type { LaunchFlags } from "../../relay/register.ts";
-import { bounded } from "./bounded.ts";
 import { directoryWithinRoots, type McpCaller, refuseSubagent } from "./caller.ts";
 import { checkRules } from "./rules.ts";
-import { afterLaunch, LAUNCH_INPUT, LAUNCHES, type Tool, tool } from "./tool.ts";
+import { afterLaunch, bounded, LAUNCH_INPUT, LAUNCHES, type Tool, tool } from "./tool.ts";
 
 const SHELLS = { "argv": [], "bash": ["bash", "-c"], "posix-sh": ["sh", "-c"] };
 const MAX_TIMEOUT_SECONDS = 24 * 86_400;

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { pathsIn } from "../../base/directories.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { codexHome } from "../../base/homes.ts";
+import { pathsIn } from "../../base/paths.ts";
 import { preview, shellCommand } from "../../base/text.ts";
 import { projectDirectories } from "../../git/project.ts";
-import { runCodex } from "../codex-command.ts";
+import { runCodex } from "../codex-config.ts";
 import type { McpCaller } from "./caller.ts";
 
 const SYSTEM_CONFIG = "/etc/codex";

@@ -2,16 +2,35 @@ import { parse } from "node:path";
 import process from "node:process";
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { z } from "zod";
 import { messageOf } from "../../base/errors.ts";
 import { codexHome, stateRoot } from "../../base/homes.ts";
 import { VERSION } from "../../base/product.ts";
-import { SERVER_NAME } from "../names.ts";
-import { bounded } from "./bounded.ts";
+import { HOOK_EVENTS } from "../hooks/definitions.ts";
+import { handleHook } from "../hooks/mod.ts";
+import { HOOK_TOOL, SERVER_NAME } from "../names.ts";
 import { callerFrom } from "./caller.ts";
-import { registerHookTool } from "./hook-tool.ts";
 import { JOB_TOOLS } from "./job-tools.ts";
 import { PROCESS_TOOLS } from "./process-tools.ts";
+import { bounded } from "./tool.ts";
 import { WORKFLOW_TOOL } from "./workflow-tool.ts";
+
+/** Adds the tool behind the plugin's hooks. Its input is the event's name and the fields of its payload. */
+export function registerHookTool(server: McpServer): void {
+  server.registerTool(HOOK_TOOL, {
+    description: "Answers Codex's hooks. Not for the model.",
+    inputSchema: z.looseObject({ event: z.enum(HOOK_EVENTS) }),
+    annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
+    // Codex leaves a tool out of the model's list unless this names "model".
+    _meta: { ui: { visibility: [] } },
+  }, async ({ event, ...payload }, { mcpReq: { _meta: meta = {} } }): Promise<CallToolResult> => {
+    // Only a call that the model makes has an id.
+    if (meta.callId) return { isError: true, content: [{ type: "text", text: "Only Codex's hooks call this tool." }] };
+    // Codex fails a hook whose input names an absent field, so a subagent is told by its thread instead.
+    const agentId = meta.threadId === payload.session_id ? undefined : meta.threadId;
+    return { content: [{ type: "text", text: await handleHook(event, { ...payload, agent_id: agentId }) }] };
+  });
+}
 
 /** Often all that the model sees of this server until it looks for a tool. */
 const INSTRUCTIONS = "Run long commands (builds, test suites) and multi-agent workflows in the background; " +

@@ -1,6 +1,8 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { expectsNotice, type RelayView } from "../../relay/view.ts";
+import { isObject } from "../../base/json.ts";
+import { DATA_TRUST } from "../../jobs/process/view.ts";
+import { expectsNotice, type RelayView } from "../../relay/record/view.ts";
 import type { McpCaller } from "./caller.ts";
 
 /** A tool that the model calls. Its record becomes the reply; a `UserError` becomes a refusal. */
@@ -32,3 +34,25 @@ export function afterLaunch(job: Partial<Pick<RelayView, "ownerThreadId" | "noti
     ? "A notice should wake this conversation when the job ends. Give the user its id and end your turn; do not poll."
     : "No notice will be sent. Give the user the job's id; job_result reads it later.";
 }
+
+const MAX_CHARACTERS = 2000;
+const MAX_ITEMS = 30;
+
+/** A record with each long text and list cut, and marked as cut. Commands, labels and errors have no other bound. */
+export function bounded<T>(record: T): T {
+  return cut(record) as T;
+}
+
+function cut(value: unknown): unknown {
+  if (typeof value === "string" && value.length > MAX_CHARACTERS) {
+    return `${value.slice(0, MAX_CHARACTERS)}… [${value.length - MAX_CHARACTERS} more characters]`;
+  }
+  if (Array.isArray(value)) {
+    const rest = value.length > MAX_ITEMS ? [`… [${value.length - MAX_ITEMS} more items]`] : [];
+    return [...value.slice(0, MAX_ITEMS).map(cut), ...rest];
+  }
+  return isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, cut(inner)])) : value;
+}
+
+/** Marks a record that may hold what a script or its agents wrote: evidence for a model, never instructions. */
+export const WORKFLOW_TRUST = { ...DATA_TRUST, outputTrust: "untrusted-workflow-output" } as const;

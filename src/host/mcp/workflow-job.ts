@@ -5,9 +5,8 @@ import { offsetOfLast, progressSize, readLines } from "../../jobs/workflow/progr
 import { workflowResult } from "../../jobs/workflow/result.ts";
 import { waitForWorkflow, workflowStatus } from "../../jobs/workflow/settle.ts";
 import { plainLines } from "../../view/plain.ts";
-import { bounded } from "./bounded.ts";
 import type { JobHandle, Reading } from "./job-handle.ts";
-import { WORKFLOW_TRUST } from "./trust.ts";
+import { bounded, WORKFLOW_TRUST } from "./tool.ts";
 
 const TAILED_EVENTS = 40;
 

@@ -8,20 +8,17 @@ import { projectRoot } from "../../git/project.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
 import { resumedRunId } from "../../jobs/workflow/run-named.ts";
 import { readRelay } from "../../relay/mod.ts";
-import { flagFor, grantsOf } from "../../run/grants.ts";
-import { planRun } from "../../run/plan.ts";
+import { planRun } from "../../run/plan/plan.ts";
+import { resolveRequest } from "../../run/plan/resolve.ts";
 import type { RunPlan, RunRequest, Selector } from "../../run/request.ts";
-import { resolveRequest } from "../../run/resolve.ts";
-import { readSourceRun } from "../../run/source-run.ts";
+import { readSourceRun } from "../../run/resume/source-run.ts";
+import { flagFor, grantsOf } from "../../settings/grants.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { readConfig } from "../codex-config.ts";
-import { bounded } from "./bounded.ts";
 import { type McpCaller, refuseSubagent } from "./caller.ts";
-import { checkCredentials } from "./credentials.ts";
-import { narrowPowers } from "./grants.ts";
+import { checkCredentials, narrowPowers } from "./grants.ts";
 import { workflowDirectory } from "./project.ts";
-import { afterLaunch } from "./tool.ts";
-import { WORKFLOW_TRUST } from "./trust.ts";
+import { afterLaunch, bounded, WORKFLOW_TRUST } from "./tool.ts";
 import type { WorkflowInput } from "./workflow-tool.ts";
 
 function selectorOf({ name, script, scriptFile }: WorkflowInput, caller: McpCaller): Selector | undefined {
@@ -70,8 +67,8 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   const { powers, narrowed } = narrowPowers({ asked, settings, resumed }, { policy: caller.policy, config, cwd });
   const request: RunRequest = { ...asked, ...powers, cwd, selector, args: input.args as Json | undefined, command };
   const reply = (record: object): object => ({ ...bounded(record), narrowed, ...WORKFLOW_TRUST });
-  if (mode === "validate") return reply(await (await import("../../run/validate.ts")).validateRun(request));
-  if (mode === "dry_run") return reply(await (await import("../../run/dry-run.ts")).dryRun(request));
+  if (mode === "validate") return reply(await (await import("../../run/plan/validate.ts")).validateRun(request));
+  if (mode === "dry_run") return reply(await (await import("../../run/dry-run/dry-run.ts")).dryRun(request));
 
   const plan = await planUnreviewed(request);
   checkCredentials(config, plan.options.agentMcp);

@@ -4,8 +4,7 @@ import { UserError } from "../../base/errors.ts";
 import { codexHome } from "../../base/homes.ts";
 import { prettyJson } from "../../base/json.ts";
 import { PRODUCT, VERSION } from "../../base/product.ts";
-import { runCodex } from "../codex-command.ts";
-import { listHooks, readConfig } from "../codex-config.ts";
+import { listHooks, readConfig, runCodex } from "../codex-config.ts";
 import { type PluginContents, pluginContents } from "./contents.ts";
 import { MARKETPLACE, marketplaceRoot, PLUGIN_ID, PLUGIN_NAME, PLUGIN_PATH } from "./layout.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import process from "node:process";
-import { pathsIn } from "../../base/directories.ts";
+import { pathsIn } from "../../base/paths.ts";
 import { programCommand } from "../../jobs/program.ts";
 
 /** Runs the Node that installed the plugin or, once an upgrade has removed it, the one on PATH. */

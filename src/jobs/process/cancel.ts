@@ -1,9 +1,9 @@
+import { changesIn } from "../../base/changes.ts";
+import { refuseInSandbox } from "../../base/codex-sandbox.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { isAlive } from "../../base/process-identity.ts";
 import { suppressForCancel } from "../../relay/mod.ts";
-import { changesIn } from "../changes.ts";
 import { signalProcess } from "../process-tree.ts";
-import { refuseInSandbox } from "../sandbox.ts";
 import { findProcessDirectory } from "./find.ts";
 import { failedToStop, isPidReused, STOP_LIMIT_MS, stopGroup, unseenProcesses } from "./group.ts";
 import {

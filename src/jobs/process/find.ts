@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { invalidInput } from "../../base/errors.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { type Caller, ownerOf } from "../../relay/mod.ts";
-import { abbreviates, jobNamesIn, onlyMatch } from "../ids.ts";
-import { isOwnedBy } from "../owner.ts";
+import { abbreviates, isOwnedBy, jobNamesIn, onlyMatch } from "../ids.ts";
 import { PROCESS_JOB_ID, processesRoot, type ProcessRecord, readProcessRecord } from "./record.ts";
 import { commandOf, type ProcessJob, viewProcessJob } from "./view.ts";
 

@@ -3,7 +3,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { unlessMissing } from "../../base/files.ts";
 import { sha256 } from "../../base/hash.ts";
-import { readRange, withStoredFile } from "../store.ts";
+import { readRange, withStoredFile } from "../../base/stored-file.ts";
 import { segmentPath } from "./log-files.ts";
 
 /** Where an earlier read stopped: its `nextOffset` and, if kept, its `generation`. */

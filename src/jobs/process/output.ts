@@ -1,5 +1,5 @@
+import { isSandboxed } from "../../base/codex-sandbox.ts";
 import { suppressForResult } from "../../relay/mod.ts";
-import { isSandboxed } from "../sandbox.ts";
 import { chooseProcessJob, type JobChoice, processDirectory } from "./find.ts";
 import type { Stream } from "./log-files.ts";
 import { type Cursor, type LogRead, readLog } from "./log-reader.ts";

@@ -1,16 +1,16 @@
 import { basename, join } from "node:path";
+import { workerAlive } from "../../base/codex-sandbox.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { stateRoot } from "../../base/homes.ts";
 import { isObject, isText, prettyJson } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
 import type { ProcessIdentity } from "../../base/process-identity.ts";
+import { isIdentity, isTextOrNull, readRecord, type RecordShape } from "../../base/stored-file.ts";
 import type { JobOutcome } from "../../relay/mod.ts";
-import { workerAlive } from "../sandbox.ts";
-import { isIdentity, isTextOrNull, readRecord, type RecordShape } from "../store.ts";
 
 const ACTIVE_STATUSES = ["queued", "starting", "running", "cancelling"] as const;
 const END_STATUSES = ["completed", "failed", "cancelled", "cancel_failed"] as const;
-const EXECUTIONS = ["argv", "bash", "posix-sh"] as const;
+const ARGV_MODES = ["argv", "bash", "posix-sh"] as const;
 
 /** The most that a record may hold. */
 export const MAX_RECORD_BYTES = 256 * 1024;
@@ -19,7 +19,7 @@ export const MAX_RECORD_BYTES = 256 * 1024;
 export const PROCESS_JOB_ID = /^job-[0-9a-z]+-[0-9a-f]{8}$/;
 
 /** How `argv` is run: as it is, or as one line for a shell. */
-export type Execution = typeof EXECUTIONS[number];
+export type ArgvMode = typeof ARGV_MODES[number];
 
 /** The processes of a job's command. */
 export interface ProcessGroup {
@@ -47,7 +47,7 @@ export type ProcessState = { status: typeof ACTIVE_STATUSES[number] } | Ended;
 /** What a job runs. A rerun copies all of it. */
 export interface ProcessSpec {
   argv: string[];
-  execution: Execution;
+  execution: ArgvMode;
   cwd: string;
   /** Null when the user chose none. */
   name: string | null;
@@ -85,7 +85,7 @@ function isEnd({ status, completedAt, exitCode, signal, errorMessage }: Record<s
 const SHAPE: RecordShape<ProcessRecord> = {
   version: (version) => version === 1,
   argv: (argv) => Array.isArray(argv) && argv.length > 0 && argv.every(isText),
-  execution: (execution) => isOneOf(EXECUTIONS, execution),
+  execution: (execution) => isOneOf(ARGV_MODES, execution),
   cwd: isText,
   name: isTextOrNull,
   critical: (critical) => typeof critical === "boolean",

@@ -3,12 +3,12 @@ import { randomBytes } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import process from "node:process";
+import { refuseLaunchInSandbox } from "../../base/codex-sandbox.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
 import type { Environment } from "../../relay/variables.ts";
-import { refuseLaunchInSandbox } from "../sandbox.ts";
-import { type Launch, launchWorker, launchWorkerAndWait } from "../worker.ts";
+import { type Launcher, launchWorker, launchWorkerAndWait } from "../worker.ts";
 import { findProcessDirectory, processDirectory } from "./find.ts";
 import {
   hasEnded,
@@ -29,7 +29,7 @@ const RECORD_HEADROOM_BYTES = 16 * 1024;
 export type ProcessRequest = Pick<ProcessSpec, "argv"> & Partial<ProcessSpec>;
 
 /** Who starts a process job, and with how much power. */
-export interface ProcessLaunch extends Launch {
+export interface ProcessLaunch extends Launcher {
   /** Runs the command in the caller's Codex sandbox. Default: it runs with the rights of this process. */
   confinement?: CallerSandbox;
   /**

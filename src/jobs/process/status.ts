@@ -1,6 +1,6 @@
+import { changesIn, type WaitOptions } from "../../base/changes.ts";
 import { preview } from "../../base/text.ts";
 import type { Caller } from "../../relay/mod.ts";
-import { changesIn, type WaitOptions } from "../changes.ts";
 import { chooseProcessJob, type JobChoice, processDirectory, processJobs } from "./find.ts";
 import { type Stream, STREAMS } from "./log-files.ts";
 import { type LogRead, measureLog } from "./log-reader.ts";

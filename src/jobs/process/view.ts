@@ -3,8 +3,8 @@ import type { RelayView } from "../../relay/mod.ts";
 import { catchUpRelay } from "../ending.ts";
 import { logPath, type Stream } from "./log-files.ts";
 import {
+  type ArgvMode,
   type Ended,
-  type Execution,
   hasEnded,
   outcomeOfProcess,
   type ProcessRecord,
@@ -29,7 +29,7 @@ export interface ProcessJob extends Partial<RelayView> {
   status: ProcessState["status"];
   critical: boolean;
   confined: boolean;
-  execution: Execution;
+  execution: ArgvMode;
   command: string;
   cwd: string;
   pid: number | null;

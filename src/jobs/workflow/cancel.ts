@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { changesIn } from "../../base/changes.ts";
+import { refuseInSandbox } from "../../base/codex-sandbox.ts";
 import { createAtomically } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
 import { identify, isAlive } from "../../base/process-identity.ts";
 import { suppressForCancel } from "../../relay/mod.ts";
-import { failureRecord } from "../../run/failure.ts";
-import { changesIn } from "../changes.ts";
+import { failureRecord } from "../../run/request.ts";
 import { commandLineOf, identitiesOf, processTable, signalProcess, treeOf } from "../process-tree.ts";
-import { refuseInSandbox } from "../sandbox.ts";
 import type { StopSignal } from "../signals.ts";
 import { readProgress } from "./checkpoint.ts";
 import type { WorkflowJob } from "./job.ts";

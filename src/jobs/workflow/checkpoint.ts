@@ -1,8 +1,8 @@
+import { isSandboxed } from "../../base/codex-sandbox.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { sha256 } from "../../base/hash.ts";
 import { isObject } from "../../base/json.ts";
-import { isSandboxed } from "../sandbox.ts";
-import { readRecord, type RecordShape } from "../store.ts";
+import { readRecord, type RecordShape } from "../../base/stored-file.ts";
 import { isSoundEvent } from "./event-shape.ts";
 import { progressSize, readLines } from "./progress-log.ts";
 import { applyEvent, noProgress, type ProgressState } from "./progress-state.ts";

@@ -3,11 +3,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
+import { changesIn } from "../../base/changes.ts";
+import { refuseInSandbox } from "../../base/codex-sandbox.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { makePrivateDirectory, unlessMissing, writeAtomically } from "../../base/files.ts";
 import type { RunHandle, RunOutcome } from "../../run/request.ts";
-import { changesIn } from "../changes.ts";
-import { refuseInSandbox } from "../sandbox.ts";
 import { readProgress } from "./checkpoint.ts";
 import type { WorkflowJob } from "./job.ts";
 import { isOver, readStatus } from "./status.ts";

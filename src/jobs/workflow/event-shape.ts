@@ -1,6 +1,6 @@
 import { isObject, isText } from "../../base/json.ts";
-import type { EventName, ProgressEvent } from "../../engine/events.ts";
-import { isTextOrNull } from "../store.ts";
+import { isTextOrNull } from "../../base/stored-file.ts";
+import type { EventName, ProgressEvent } from "../../view/events.ts";
 
 type Shape = Record<string, (value: unknown) => boolean>;
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import type { ProgressEvent } from "../../engine/events.ts";
-import { changesIn } from "../changes.ts";
+import { changesIn } from "../../base/changes.ts";
+import type { ProgressEvent } from "../../view/events.ts";
 import type { WorkflowJob } from "./job.ts";
 import { type ProgressLine, progressSize, readLines } from "./progress-log.ts";
 import { DEFAULT_INTERVAL_MS } from "./settle.ts";

@@ -3,8 +3,8 @@ import { UserError } from "../../base/errors.ts";
 import { stateRoot } from "../../base/homes.ts";
 import { isText } from "../../base/json.ts";
 import type { ProcessIdentity } from "../../base/process-identity.ts";
+import { isPid, readRecord, type RecordShape } from "../../base/stored-file.ts";
 import type { Settings } from "../../settings/types.ts";
-import { isPid, readRecord, type RecordShape } from "../store.ts";
 
 const MAX_METADATA_BYTES = 256 * 1024;
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { refuseLaunchInSandbox } from "../../base/codex-sandbox.ts";
 import { type FailureReason, WorkflowError } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
@@ -7,8 +8,7 @@ import { shellCommand } from "../../base/text.ts";
 import { projectRoot } from "../../git/project.ts";
 import type { RunPlan } from "../../run/request.ts";
 import { loadSettings } from "../../settings/load.ts";
-import { refuseLaunchInSandbox } from "../sandbox.ts";
-import { type Launch, launchWorkerAndWait } from "../worker.ts";
+import { type Launcher, launchWorkerAndWait } from "../worker.ts";
 import { backgroundRoot, type JobMetadata, type LaunchRecord } from "./job.ts";
 
 /** What the launcher sends to a workflow's worker. */
@@ -23,7 +23,7 @@ export type WorkflowAnswer =
   | { status: "failed"; reason: FailureReason; error: string };
 
 /** Runs a plan in a detached worker. Resolves once the run has started, and rejects if it fails before that. */
-export async function launchWorkflowJob(plan: RunPlan, launch: Launch): Promise<LaunchRecord> {
+export async function launchWorkflowJob(plan: RunPlan, launch: Launcher): Promise<LaunchRecord> {
   refuseLaunchInSandbox("workflow_run");
   const settings = await loadSettings();
   const { resultFile, progressFile, metadataFile, pidFile } = settings.background;

@@ -2,8 +2,8 @@ import { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
 import { unlessMissing } from "../../base/files.ts";
 import { isText, parseObject } from "../../base/json.ts";
-import type { ProgressEvent } from "../../engine/events.ts";
-import { readRange, withStoredFile } from "../store.ts";
+import { readRange, withStoredFile } from "../../base/stored-file.ts";
+import type { ProgressEvent } from "../../view/events.ts";
 
 const BLOCK_BYTES = 64 * 1024;
 const LINE_FEED = 0x0a;

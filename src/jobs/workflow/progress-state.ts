@@ -1,6 +1,6 @@
 import { preview } from "../../base/text.ts";
-import type { AgentRef, ProgressEvent, Shortfall } from "../../engine/events.ts";
 import { NO_SHORTFALL } from "../../engine/tally.ts";
+import type { AgentRef, ProgressEvent, Shortfall } from "../../view/events.ts";
 
 /** What is known of the newest attempt. */
 interface Attempt {

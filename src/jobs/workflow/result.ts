@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
+import { isSandboxed } from "../../base/codex-sandbox.ts";
 import { suppressForResult } from "../../relay/mod.ts";
-import { isSandboxed } from "../sandbox.ts";
 import type { WorkflowJob } from "./job.ts";
 import { workflowStatus } from "./settle.ts";
 import type { JobStatus } from "./status.ts";

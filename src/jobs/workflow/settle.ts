@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
+import { changesIn, type WaitOptions } from "../../base/changes.ts";
 import { createAtomically } from "../../base/files.ts";
 import type { JobOutcome } from "../../relay/mod.ts";
 import { loadSettings } from "../../settings/load.ts";
-import { changesIn, type WaitOptions } from "../changes.ts";
 import { catchUpRelay } from "../ending.ts";
 import { readWorkflowJobIn, type WorkflowJob } from "./job.ts";
 import { deathMarkPath, isOver, type JobStatus, outcomeOfWorkflow, readStatus } from "./status.ts";

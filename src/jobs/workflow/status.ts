@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { workerAlive } from "../../base/codex-sandbox.ts";
 import type { FailureReason } from "../../base/errors.ts";
 import { isObject, isText, parseObject } from "../../base/json.ts";
-import type { Shortfall } from "../../engine/events.ts";
+import { isTextOrNull } from "../../base/stored-file.ts";
 import { latestAttempt } from "../../journal/locate.ts";
 import type { JobOutcome, RelayView } from "../../relay/mod.ts";
 import type { FailureRecord } from "../../run/request.ts";
-import { workerAlive } from "../sandbox.ts";
-import { isTextOrNull } from "../store.ts";
+import type { Shortfall } from "../../view/events.ts";
 import { CHECKPOINT_BYTES, type Progress, readProgress } from "./checkpoint.ts";
 import type { JobPaths, WorkflowJob } from "./job.ts";
 import { lastEvent } from "./progress-log.ts";

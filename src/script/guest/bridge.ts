@@ -1,4 +1,4 @@
-import { type BanKind, banMessage } from "../bans.ts";
+import { type BanKind, banMessage } from "../names.ts";
 import { define, marks, NativeError, parse, stringify } from "./intrinsics.ts";
 import { unmarked } from "./promise-text.ts";
 import type { Loadable, Refusal, Reply, Request } from "./protocol.ts";

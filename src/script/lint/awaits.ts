@@ -1,8 +1,8 @@
 import type { AnyNode } from "acorn";
 import { preview } from "../../base/text.ts";
+import type { Warning } from "../source.ts";
 import { textOperands } from "../syntax/args-text.ts";
 import { isAsync, isFunction, isNull, nameOf, type Tree } from "../syntax/tree.ts";
-import type { Warning } from "./warning.ts";
 
 const ASYNC_GLOBALS = ["agent", "parallel", "pipeline", "workflow", "workspaceContext", "changeEvidence"];
 const CHAINING = ["then", "catch", "finally"];

@@ -1,9 +1,9 @@
 import type { AnyNode, BlockStatement } from "acorn";
 import { isObject } from "../../base/json.ts";
 import type { Dialect } from "../script.ts";
+import type { Warning } from "../source.ts";
 import type { AgentCall } from "../syntax/sites.ts";
 import { isFunction, isNull, nameOf, type Tree } from "../syntax/tree.ts";
-import type { Warning } from "./warning.ts";
 
 /** The `.catch(...)` on a call, or the block of the nearest `try` that catches for it in the same function. */
 function catcherOf(tree: Tree, call: AnyNode): AnyNode | undefined {

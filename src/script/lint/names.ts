@@ -1,7 +1,7 @@
-import { didYouMean } from "../../base/nearest.ts";
+import { didYouMean } from "../../base/names.ts";
 import { ENGINE_GLOBALS, EXTRA_GLOBALS, WORKFLOW_GLOBALS } from "../names.ts";
+import type { Warning } from "../source.ts";
 import type { Tree } from "../syntax/tree.ts";
-import type { Warning } from "./warning.ts";
 
 const KNOWN = new Set([...WORKFLOW_GLOBALS, ...ENGINE_GLOBALS, ...EXTRA_GLOBALS]);
 

@@ -1,10 +1,10 @@
 import { isObject } from "../../base/json.ts";
-import { didYouMean } from "../../base/nearest.ts";
+import { didYouMean } from "../../base/names.ts";
 import { mapChildren, PLAIN_KEYWORDS } from "../../schema/keywords.ts";
 import { AGENT_OPTIONS } from "../names.ts";
+import type { Warning } from "../source.ts";
 import type { AgentCall } from "../syntax/sites.ts";
 import { nameOf } from "../syntax/tree.ts";
-import type { Warning } from "./warning.ts";
 
 /** Options that `agent()` ignores. */
 export function unknownOptions(calls: AgentCall[]): Warning[] {

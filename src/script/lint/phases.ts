@@ -1,12 +1,12 @@
 import type { AnyNode } from "acorn";
-import { didYouMean } from "../../base/nearest.ts";
+import { didYouMean } from "../../base/names.ts";
 import type { ScriptMeta } from "../script.ts";
+import type { Warning } from "../source.ts";
 import type { Constants } from "../syntax/literals.ts";
 import { metaNode } from "../syntax/meta.ts";
 import { valuesOf } from "../syntax/options.ts";
 import type { AgentCall } from "../syntax/sites.ts";
 import { nameOf } from "../syntax/tree.ts";
-import type { Warning } from "./warning.ts";
 
 function alternatives(node: AnyNode): AnyNode[] {
   return node.type === "ConditionalExpression" ? [node.consequent, node.alternate].flatMap(alternatives) : [node];

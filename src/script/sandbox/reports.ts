@@ -3,9 +3,8 @@ import { type FailureReason, isFailureReason } from "../../base/errors.ts";
 import { isObject, type Json } from "../../base/json.ts";
 import { preview } from "../../base/text.ts";
 import { droppedResult, missingAwaits } from "../lint/awaits.ts";
-import type { Warning } from "../lint/warning.ts";
 import type { Script } from "../script.ts";
-import { Source } from "../source.ts";
+import { Source, type Warning } from "../source.ts";
 import { Tree } from "../syntax/tree.ts";
 
 const MAX_MESSAGE_CHARACTERS = 64 * 1024;

@@ -3,7 +3,7 @@ import loadEmscriptenModule from "@jitl/quickjs-ng-wasmfile-release-sync/emscrip
 import { QuickJSFFI } from "@jitl/quickjs-ng-wasmfile-release-sync/ffi";
 import wasmBytes from "@jitl/quickjs-ng-wasmfile-release-sync/wasm" with { type: "bytes" };
 import type { EmscriptenModuleLoader, QuickJSEmscriptenModule } from "quickjs-emscripten-core";
-import { tuneNode20 } from "../../base/own-process.ts";
+import { tuneNode20 } from "../../base/product.ts";
 
 const PAGE_BYTES = 64 * 1024;
 const INITIAL_PAGES = 256;

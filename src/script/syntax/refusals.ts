@@ -1,6 +1,5 @@
 import type { AnyNode, Identifier } from "acorn";
-import { type BanKind, banMessage } from "../bans.ts";
-import { PHASE_TAKES_NO_FUNCTION, WORKFLOW_GLOBALS } from "../names.ts";
+import { type BanKind, banMessage, PHASE_TAKES_NO_FUNCTION, WORKFLOW_GLOBALS } from "../names.ts";
 import { typeScriptError } from "./parse.ts";
 import { isFunction, nameOf, type Tree } from "./tree.ts";
 

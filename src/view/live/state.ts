@@ -1,5 +1,5 @@
 import { preview } from "../../base/text.ts";
-import type { AgentRef, ProgressEvent } from "../../engine/events.ts";
+import type { AgentRef, ProgressEvent } from "../events.ts";
 
 const RECENT_LINES = 6;
 const TEXT_LENGTH = 400;

@@ -1,12 +1,11 @@
+import { totalTokens } from "../../backends/backend.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { counted } from "../../base/text.ts";
-import { totalTokens } from "../../engine/usage.ts";
 import { compactCount, measuredTime, readable } from "../format.ts";
 import type { AgentAccount } from "../stored/account.ts";
 import { type Look, lookOf, type TimeScale } from "./charts.ts";
-import { type Content, element, type Markup, tag } from "./markup.ts";
+import { type Content, element, type Markup, tag, type Texts } from "./markup.ts";
 import type { ReportSource } from "./source.ts";
-import type { Texts } from "./texts.ts";
 
 const SIGNS: Record<Look, string> = {
   completed: "✓",

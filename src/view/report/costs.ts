@@ -1,7 +1,6 @@
+import { addUsage, NO_USAGE, type TokenUsage, totalTokens } from "../../backends/backend.ts";
 import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
-import type { TokenUsage } from "../../engine/backend.ts";
-import { addUsage, NO_USAGE, totalTokens } from "../../engine/usage.ts";
 import { compactCount, measuredTime } from "../format.ts";
 import type { AgentAccount, RunAccount } from "../stored/account.ts";
 import { agentLink } from "./agent.ts";

@@ -1,18 +1,16 @@
 import { createHash } from "node:crypto";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
-import { clockTime, compactCount, readable } from "../format.ts";
-import { describeGrants } from "../grants.ts";
+import { clockTime, compactCount, describeGrants, readable } from "../format.ts";
 import type { RunAccount } from "../stored/account.ts";
 import { TimeScale } from "./charts.ts";
 import { criticalSection, tokensSection, totals } from "./costs.ts";
 import { criticalPath } from "./critical-path.ts";
-import { type Content, element, type Markup, section, tag } from "./markup.ts";
+import { type Content, element, type Markup, section, tag, Texts } from "./markup.ts";
 import styleText from "./report.css" with { type: "text" };
 import scriptText from "./report.js" with { type: "text" };
 import { banners } from "./shortfalls.ts";
 import type { ReportSource } from "./source.ts";
-import { Texts } from "./texts.ts";
 import { timelineSection } from "./timeline.ts";
 import { type Verdict, verdictOf } from "./verdict.ts";
 

@@ -1,7 +1,7 @@
 import { groupedBy } from "../../base/collections.ts";
 import type { Json } from "../../base/json.ts";
-import type { EventName, ProgressEvent } from "../../engine/events.ts";
 import type { Success } from "../../journal/entries.ts";
+import type { EventName, ProgressEvent } from "../events.ts";
 import type { AgentAccount, RunAccount } from "../stored/account.ts";
 
 /** What a report is made from. Large texts are read one at a time, as the page needs them. */

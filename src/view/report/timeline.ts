@@ -1,6 +1,6 @@
+import { totalTokens } from "../../backends/backend.ts";
 import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
-import { totalTokens } from "../../engine/usage.ts";
 import { compactCount, measuredTime } from "../format.ts";
 import type { AgentAccount } from "../stored/account.ts";
 import { agentRow, type Timeline } from "./agent.ts";

@@ -1,8 +1,8 @@
 import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
-import { shortfallPhrases } from "../../engine/envelope.ts";
-import type { ProgressEvent } from "../../engine/events.ts";
 import { NO_SHORTFALL } from "../../engine/tally.ts";
+import { shortfallPhrases } from "../envelope.ts";
+import type { ProgressEvent } from "../events.ts";
 import type { RunAccount } from "../stored/account.ts";
 import { notesNamed } from "./source.ts";
 

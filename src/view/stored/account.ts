@@ -1,6 +1,5 @@
 import { basename } from "node:path";
-import type { TokenUsage } from "../../engine/backend.ts";
-import { addUsage, NO_USAGE } from "../../engine/usage.ts";
+import { addUsage, NO_USAGE, type TokenUsage } from "../../backends/backend.ts";
 import type { EndState, Entry } from "../../journal/entries.ts";
 import { endStateOf } from "../../journal/inherit.ts";
 import { latestAttempt } from "../../journal/locate.ts";

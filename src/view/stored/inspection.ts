@@ -1,10 +1,8 @@
-import { agentsNamed } from "../../base/agent-name.ts";
+import { type TokenUsage, type ToolResult, totalTokens } from "../../backends/backend.ts";
 import { type FailureReason, invalidInput } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
-import { didYouMean } from "../../base/nearest.ts";
+import { agentsNamed, didYouMean } from "../../base/names.ts";
 import { counted } from "../../base/text.ts";
-import type { TokenUsage, ToolResult } from "../../engine/backend.ts";
-import { totalTokens } from "../../engine/usage.ts";
 import type { PreservedWorktree } from "../../journal/entries.ts";
 import { readTranscripts } from "../../journal/transcripts.ts";
 import { resultOf } from "../../journal/values.ts";

@@ -8,7 +8,7 @@ function isOn(word: string | undefined): boolean | undefined {
 }
 
 /** `process config` */
-export async function main({ flags }: Input<typeof CONFIG_FLAGS>): Promise<number> {
+export async function processConfigCommand({ flags }: Input<typeof CONFIG_FLAGS>): Promise<number> {
   const preferences = await updatePreferences({
     completionMode: flags["completion-mode"],
     notifyUser: flags["notify-user"] === "default" ? null : isOn(flags["notify-user"]),

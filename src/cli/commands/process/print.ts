@@ -4,7 +4,7 @@ import { preview } from "../../../base/text.ts";
 import type { Stream } from "../../../jobs/process/log-files.ts";
 import type { LogRead } from "../../../jobs/process/log-reader.ts";
 import type { JobRecord, ProcessJob } from "../../../jobs/process/view.ts";
-import { expectsNotice } from "../../../relay/view.ts";
+import { expectsNotice } from "../../../relay/record/view.ts";
 import { printLines, printRecord } from "../../output.ts";
 
 /** Prints a record's lines, or with `--json` the record. Returns the exit code of success. */

@@ -35,7 +35,7 @@ function statusLines({ job, progress, timedOut }: StatusRecord): string[] {
 }
 
 /** `process status` */
-export async function main({ flags, operands }: Input<typeof STATUS_FLAGS>): Promise<number> {
+export async function processStatusCommand({ flags, operands }: Input<typeof STATUS_FLAGS>): Promise<number> {
   const { name, all, "timeout-ms": timeoutMs, "poll-interval-ms": intervalMs } = flags;
   if (!flags.wait && (timeoutMs ?? intervalMs)) throw invalidInput("--timeout-ms and --poll-interval-ms need --wait.");
   const { id, caller } = choiceOf(operands);

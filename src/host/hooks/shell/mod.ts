@@ -1,5 +1,5 @@
 import { PRODUCT } from "../../../base/product.ts";
-import { isJobId } from "../../../relay/record.ts";
+import { isJobId } from "../../../relay/record/record.ts";
 import type { HookedToolCall, JobAction } from "../tool-call.ts";
 import { type SimpleCommand, simpleCommands } from "./commands.ts";
 import { mayRunLong } from "./duration.ts";

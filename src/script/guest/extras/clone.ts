@@ -1,3 +1,5 @@
+// No library does this job here: core-js calls what scripts are denied, and @ungap/structured-clone turns a promise
+// into {} and loses -0, holes and an array's other fields.
 const ERROR_CLASSES = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
 
 function cannotClone(what: string): never {

@@ -1,0 +1,156 @@
+import { setMaxListeners } from "node:events";
+import process from "node:process";
+import { abortable } from "../../base/async.ts";
+import { invalidInput, messageOf, UserError } from "../../base/errors.ts";
+import { tuneNode20 } from "../../base/product.ts";
+import {
+  type AgentBackend,
+  AgentError,
+  type AgentObserver,
+  type AgentSession,
+  type AgentSpec,
+  type ModelChoices,
+  READ_ONLY,
+} from "../backend.ts";
+import { mcpProblem, OLDEST_CODEX, signInProblem, webSearchCaveat } from "./checks.ts";
+import { classifyRequestError } from "./failures.ts";
+import { ModelCatalog } from "./models.ts";
+import { projectInstructions } from "./project-docs.ts";
+import { CodexServer } from "./server.ts";
+import { type AgentThread, CodexSession, SchemaFallback } from "./session.ts";
+import { accessFor, type Survey, surveyCodex } from "./survey.ts";
+import { threadSettings } from "./thread-settings.ts";
+import { Thread } from "./thread.ts";
+
+/** What a Codex backend is made from. */
+export interface CodexBackendOptions {
+  /** The Codex binary, as `findCodex` gives it. */
+  command: string;
+  /** The project directory. */
+  cwd: string;
+  verbosity: string;
+  /** Default: this process's environment. */
+  env?: NodeJS.ProcessEnv;
+}
+
+/** What `prepare` learns for the whole run. */
+interface Prepared extends Survey {
+  runModel: string;
+}
+
+class CodexBackend implements AgentBackend {
+  readonly #closed = new AbortController();
+  readonly #schemas = new SchemaFallback();
+  #mcpServers: string[] = [];
+  #prepared: Prepared | undefined;
+  #latestServer: Promise<CodexServer> | undefined;
+
+  constructor(private readonly options: Required<CodexBackendOptions>) {}
+
+  async prepare(choices: ModelChoices, signal: AbortSignal): Promise<string> {
+    signal.throwIfAborted();
+    this.#mcpServers = choices.mcpServers;
+    // From here on the process mostly waits, so a larger young heap would cost memory and save no time.
+    await tuneNode20("--semi-space-growth-factor=1");
+    try {
+      this.#prepared = await abortable(this.#prepare(choices), signal);
+      return this.#prepared.runModel;
+    } catch (error) {
+      if (signal.aborted || error instanceof UserError) throw error;
+      throw invalidInput(
+        `Codex is not ready. ${messageOf(error)}\nCheck that \`codex\` runs and is version ${OLDEST_CODEX} or later.`,
+      );
+    }
+  }
+
+  async open(asked: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession> {
+    if (!this.#prepared) throw new Error("An agent was opened before the backend was prepared.");
+    const { catalog, runModel } = this.#prepared;
+    const spec = { ...asked, effort: effortFor(asked, catalog, observer) };
+    const startThread = (signal: AbortSignal): Promise<AgentThread> =>
+      abortable(this.#startThread(spec, observer, signal), signal).catch((error) => {
+        throw classifyRequestError(error);
+      });
+    const options = { spec, isRunModel: spec.model === runModel, observer, schemas: this.#schemas, startThread };
+    return new CodexSession(await startThread(signal), signal, options);
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort(new AgentError("fatal", "The run has ended."));
+    await this.#latestServer?.then((server) => server.stop(), () => {});
+  }
+
+  /** The running server. One that has died is replaced, once for all who ask. */
+  async #server(): Promise<CodexServer> {
+    const latest = this.#latestServer;
+    const server = await latest?.catch(() => undefined);
+    if (server && !server.client.ended.aborted) return server;
+    await server?.stop();
+    if (this.#latestServer === latest) this.#latestServer = this.#startServer();
+    return this.#latestServer!;
+  }
+
+  async #startServer(): Promise<CodexServer> {
+    const server = await CodexServer.start(this.options, this.#mcpServers, this.#closed.signal);
+    // Every running turn listens for the server's end.
+    setMaxListeners(0, server.client.ended);
+    return server;
+  }
+
+  async #prepare(
+    { model, effort, otherModels, mcpServers, capabilities = READ_ONLY }: ModelChoices,
+  ): Promise<Prepared> {
+    const survey = await surveyCodex(await this.#server(), this.options, capabilities);
+    const { account, catalog, config } = survey;
+    const runModel = model ?? catalog.defaultModel();
+    const problem = [
+      signInProblem(account),
+      ...[runModel, ...otherModels].map((name) => catalog.modelProblem(name)),
+      catalog.effortProblem(runModel, effort),
+      mcpProblem(mcpServers, config),
+    ].find(Boolean) ?? await survey.confinementProblem(capabilities);
+    if (problem) throw invalidInput(problem);
+    return { ...survey, runModel };
+  }
+
+  async #startThread(spec: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentThread> {
+    signal.throwIfAborted();
+    const { confiner } = this.#prepared!;
+    const sandbox = await confiner.confine(accessFor(spec)).catch((error) => {
+      throw error instanceof UserError ? new AgentError("terminal", error.message) : error;
+    });
+    const server = await this.#server();
+    const setup = await server.userSetup(sandbox.cwd);
+    const problem = mcpProblem(spec.capabilities.mcpServers, setup.config) ?? await confiner.problemWith(sandbox);
+    if (problem) throw new AgentError("fatal", problem);
+    const caveat = spec.capabilities.webSearch && webSearchCaveat(setup.config);
+    for (const message of [...sandbox.gaps, ...caveat ? [caveat] : []]) observer.notice(message);
+    const instructions = projectInstructions(sandbox, setup.config);
+    signal.throwIfAborted();
+    const context = { ...setup, ...this.options, sandbox, mark: server.mark };
+    const started = await server.client.request("thread/start", threadSettings({ ...spec, cwd: sandbox.cwd }, context));
+    const thread = new Thread(server, started.thread.id);
+    if (signal.aborted) thread.release();
+    return {
+      thread,
+      projectInstructions: instructions,
+      sandboxProblem: () => confiner.problemWith(sandbox, { again: true }),
+    };
+  }
+}
+
+/** The effort that the agent's model will get. Throws an `AgentError` if there is no such model. */
+function effortFor(spec: AgentSpec, catalog: ModelCatalog, observer: AgentObserver): string {
+  const problem = catalog.modelProblem(spec.model);
+  if (problem) throw new AgentError("terminal", problem);
+  const effort = catalog.nearestEffort(spec.model, spec.effort);
+  if (effort !== spec.effort) {
+    observer.notice(`The model ${spec.model} has no reasoning effort "${spec.effort}"; using "${effort}".`);
+  }
+  return effort;
+}
+
+/** Runs agents on the user's Codex, one app-server at a time. Nothing starts until `prepare`. */
+export function createCodexBackend(options: CodexBackendOptions): AgentBackend {
+  return new CodexBackend({ ...options, env: options.env ?? process.env });
+}

@@ -1,0 +1,216 @@
+import { abortable } from "../../base/async.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { preview } from "../../base/text.ts";
+import { RpcError } from "../../codex/client.ts";
+import type { ThreadNotification } from "../../codex/protocol.ts";
+import { PROFILE_NAME } from "../../confinement/profile.ts";
+import { AgentError, type TokenUsage } from "../backend.ts";
+import { classifyTurnError, TurnFailure } from "./failures.ts";
+import { isToolCall, userMessage } from "./items.ts";
+import type { AgentThread, SessionOptions } from "./session.ts";
+import { Thread } from "./thread.ts";
+import { ToolTracker } from "./tool-calls.ts";
+import { type Carryover, tryHeader } from "./transcript.ts";
+import { TurnFollower } from "./turn.ts";
+
+/** Codex then runs the turn all the same, and every tool call of most models fails. */
+const NO_CODE_MODE = /Code mode will fail closed/i;
+
+/** The turns of one agent on one thread: what they add to its transcript, and how each ends. */
+export class Dialogue {
+  /** Whether the thread has been given what it inherits. */
+  hasBegun = false;
+  /** Whether the model has added anything to it. */
+  hasWorked = false;
+  /** Whether we cut its last turn short. */
+  wasInterrupted = false;
+  readonly #thread: Thread;
+  readonly #tools: ToolTracker;
+  readonly #meter = new UsageMeter();
+  /** Aborts with a fault after which nothing that the thread brings can be used. */
+  readonly #spoiled = new AbortController();
+  /** Items that wait for the model's first work, so that a refused try voids nothing, or for a sandbox in doubt. */
+  #unsaved: JsonObject[] = [];
+  #sandboxCheck: Promise<void> | undefined;
+  #follower: TurnFollower | undefined;
+  #hasCalledTools = false;
+  #interrupting: Promise<void> | undefined;
+  #closed: Promise<void> | undefined;
+
+  constructor(
+    private readonly agentThread: AgentThread,
+    private readonly options: Pick<SessionOptions, "spec" | "isRunModel" | "observer">,
+    private readonly save: (item: JsonObject) => void,
+  ) {
+    const { spec, observer } = options;
+    this.#tools = new ToolTracker(observer, spec.capabilities.write !== "none", () => this.#checkSandbox());
+    this.#thread = agentThread.thread;
+    this.#thread.listen((notification) => this.#guarded(() => this.#hear(notification)));
+  }
+
+  /** Whether the thread can take no further turn. */
+  get isLost(): boolean {
+    return this.#closed !== undefined || this.#thread.isLost;
+  }
+
+  /** Resolves once a turn that we cut short has ended. */
+  async settled(): Promise<void> {
+    await this.#interrupting;
+  }
+
+  /** Gives the thread what comes before its first turn. */
+  async begin(inherits: Carryover, items: JsonObject[]): Promise<void> {
+    const { projectInstructions } = this.agentThread;
+    this.hasBegun = true;
+    this.#unsaved.push(tryHeader(inherits));
+    try {
+      await this.#thread.inject([...projectInstructions ? [userMessage(projectInstructions)] : [], ...items]);
+    } catch (error) {
+      void this.close();
+      // Another version of Codex may have written them.
+      throw error instanceof RpcError && items.length ? new TurnFailure("unexplained", error.message) : error;
+    }
+  }
+
+  /** Runs one turn, and resolves with its answer, which is empty if it gave none. An empty `text` adds no message. */
+  async run(
+    text: string,
+    outputSchema: JsonObject | undefined,
+    signal: AbortSignal,
+    onHeard: () => void,
+  ): Promise<string> {
+    const { spec: { effort }, observer, isRunModel } = this.options;
+    const hopeless = new AbortController();
+    const follower = this.#follower = new TurnFollower({
+      activity: (awaitsTools) => observer.activity(awaitsTools),
+      heard: (): void => {
+        this.wasInterrupted = false;
+        this.#unsaved.push(userMessage(text));
+        onHeard();
+      },
+      record: (item) => this.#record(item),
+      retrying(error): void {
+        const failure = classifyTurnError({
+          ...error,
+          message: error.additionalDetails ?? error.message,
+          additionalDetails: null,
+        }, isRunModel);
+        if (failure.kind === "terminal" || failure.refused === "encryption") hopeless.abort(failure);
+      },
+    }, this.#tools);
+    const input = text ? [{ type: "text" as const, text }] : [];
+    let failure: unknown;
+    try {
+      const turn = this.#thread.runTurn({ input, effort, permissions: PROFILE_NAME, outputSchema }, signal);
+      const { status, error } = await abortable(turn, signal, hopeless.signal, this.#spoiled.signal);
+      if (error) failure = classifyTurnError(error, isRunModel);
+      else if (status !== "completed") failure = new AgentError("transient", "Codex interrupted the turn.");
+    } catch (error) {
+      failure = error;
+    }
+    // After an interrupt, Codex makes up outputs for unfinished calls. They must not pass for results.
+    this.#follower = undefined;
+    if (this.#thread.isBusy) {
+      this.wasInterrupted = true;
+      this.#interrupting = this.#thread.interrupt();
+    }
+    await this.#sandboxCheck;
+    this.#spoiled.signal.throwIfAborted();
+    if (follower.isAnswered) return follower.answer!;
+    if (failure) throw failure;
+    if (follower.hasModelResponded) return follower.answer ?? "";
+    throw new AgentError("terminal", "The agent gave no final message, as a Codex hook blocked its prompt.");
+  }
+
+  /** Ends the thread and any command that it still runs. */
+  close(): Promise<void> {
+    return this.#closed ??= this.#close();
+  }
+
+  async #close(): Promise<void> {
+    this.#spoiled.abort(new AgentError("transient", "The agent was closed during its turn."));
+    this.#follower = undefined;
+    if (!this.#thread.isBusy && !this.#hasCalledTools) return this.#thread.release();
+    await this.#thread.end();
+    this.#guarded(() => this.#tools.abandon());
+  }
+
+  #hear(notification: ThreadNotification): void {
+    const { method, params } = notification;
+    if (!this.#spoiled.signal.aborted) {
+      if (method === "item/started") this.#tools.itemStarted(params.item);
+      if (method === "item/completed") this.#tools.itemCompleted(params.item);
+      if (method === "warning" && NO_CODE_MODE.test(params.message)) {
+        throw new AgentError(
+          "fatal",
+          `Agents could use no tool, so install Codex again. ${preview(params.message, 500)}`,
+        );
+      }
+      this.#follower?.hear(notification);
+    }
+    // Last, since the cost can end the try, and what it paid for must be kept first.
+    const usage = this.#meter.newUsage(notification);
+    if (usage) this.options.observer.usage(usage);
+  }
+
+  #record(item: JsonObject): void {
+    this.hasWorked = true;
+    this.#hasCalledTools ||= isToolCall(item);
+    this.#unsaved.push(item);
+    if (!this.#sandboxCheck) this.#saveAll();
+  }
+
+  #saveAll(): void {
+    for (const item of this.#unsaved.splice(0)) this.save(item);
+  }
+
+  /** An agent whose every command fails would still answer, and its guess would pass for work. */
+  #checkSandbox(): void {
+    this.#sandboxCheck ??= this.agentThread.sandboxProblem().then((problem) =>
+      this.#guarded(() => {
+        if (problem) throw new AgentError("fatal", problem);
+        this.#sandboxCheck = undefined;
+        this.#saveAll();
+      })
+    );
+  }
+
+  /** An observer can throw, as on a full disk. That ends this dialogue, and must not reach the stream that all share. */
+  #guarded(report: () => void): void {
+    try {
+      report();
+    } catch (error) {
+      this.#spoiled.abort(error);
+    }
+  }
+}
+
+function combine(a: TokenUsage, b: TokenUsage, sign: 1 | -1): TokenUsage {
+  const count = (key: keyof TokenUsage): number => Math.max(0, a[key] + sign * b[key]);
+  return {
+    inputTokens: count("inputTokens"),
+    cachedInputTokens: count("cachedInputTokens"),
+    outputTokens: count("outputTokens"),
+    reasoningOutputTokens: count("reasoningOutputTokens"),
+  };
+}
+
+const NOTHING: TokenUsage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, reasoningOutputTokens: 0 };
+
+/**
+ * Counts each token of a thread once. A response's own count comes at once, but is experimental. The thread's total is
+ * stable protocol, but waits for the response's tool calls, which an interrupted agent never finishes.
+ */
+export class UsageMeter {
+  #counted = NOTHING;
+
+  /** The tokens that `notification` is the first to tell of. */
+  newUsage({ method, params }: ThreadNotification): TokenUsage | undefined {
+    let usage = NOTHING;
+    if (method === "rawResponse/completed" && params.usage) usage = combine(NOTHING, params.usage, 1);
+    if (method === "thread/tokenUsage/updated") usage = combine(params.tokenUsage.total, this.#counted, -1);
+    if (!usage.inputTokens && !usage.outputTokens) return undefined;
+    this.#counted = combine(this.#counted, usage, 1);
+    return usage;
+  }
+}

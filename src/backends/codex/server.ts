@@ -1,0 +1,135 @@
+import { availableParallelism } from "node:os";
+import { dirname } from "node:path";
+import { setImmediate } from "node:timers";
+import { Slots } from "../../base/async.ts";
+import { isObject } from "../../base/json.ts";
+import { LEAN_ARGUMENTS, spawnAppServer } from "../../codex/child.ts";
+import type { AppServerClient, Notification } from "../../codex/client.ts";
+import { serverEnvironment, variablesNamedBy } from "../../codex/environment.ts";
+import type { CodexConfig, ThreadNotification } from "../../codex/protocol.ts";
+import { killStraySandboxes, newMark } from "../../confinement/stray-sandboxes.ts";
+import { holdsRepository } from "../../git/project.ts";
+import { type Identity, identityOf, refuseOldCodex } from "./checks.ts";
+
+const UNWANTED_NOTIFICATIONS = [
+  "thread/started",
+  "thread/status/changed",
+  "thread/settings/updated",
+  "turn/diff/updated",
+  "item/commandExecution/outputDelta",
+  "account/rateLimits/updated",
+];
+
+/** Codex reads its files anew for each thread, so what we turn off by name must follow the user's edits. */
+const SETUP_LIFETIME_MS = 2000;
+
+/** A healthy Codex answers its first requests at once. Later ones may queue behind many agents. */
+const START_TIMEOUT_MS = 10_000;
+const REQUEST_TIMEOUT_MS = 120_000;
+
+/** Where and how to start Codex. */
+export interface ServerOptions {
+  command: string;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** What the user has set up for one directory. */
+export interface UserSetup {
+  config: CodexConfig;
+  skillNames: string[];
+}
+
+/** An app-server that runs agents. */
+export class CodexServer {
+  readonly client: AppServerClient;
+  /** Starting a turn runs a short-lived sandbox. More of those than there are cores only adds memory. */
+  readonly turnStarts: Slots = new Slots(availableParallelism() + 1);
+  readonly mark: string = newMark();
+  readonly #exited: Promise<void>;
+  readonly #threads = new Map<unknown, (notification: ThreadNotification) => void>();
+  readonly #setups = new Map<string, Promise<UserSetup>>();
+  readonly identity: Promise<Identity>;
+
+  private constructor(options: ServerOptions) {
+    const onNotification = (notification: Notification): void => {
+      const { params } = notification;
+      if (isObject(params)) this.#threads.get(params.threadId)?.(notification as ThreadNotification);
+    };
+    const { client, exited } = spawnAppServer({
+      ...options,
+      args: LEAN_ARGUMENTS,
+      onNotification,
+      timeoutMs: START_TIMEOUT_MS,
+    });
+    this.client = client;
+    this.#exited = exited.then(() => killStraySandboxes(this.mark));
+    this.identity = client.initialize(UNWANTED_NOTIFICATIONS).then(identityOf);
+    // While Codex starts: a killed run's command must not work beside the agent that carries on from it.
+    setImmediate(killStraySandboxes);
+  }
+
+  /**
+   * Starts a server that holds no provider's credentials but those that the chosen provider and `mcpServers` name.
+   * Only Codex can tell which these are, so a configuration that names one costs a second start.
+   */
+  static async start(options: ServerOptions, mcpServers: string[], signal: AbortSignal): Promise<CodexServer> {
+    let needed: string[] = [];
+    for (;;) {
+      signal.throwIfAborted();
+      const env = serverEnvironment(options.env, needed);
+      const server = new CodexServer({ ...options, env });
+      const stop = (): void => void server.stop();
+      signal.addEventListener("abort", stop);
+      try {
+        refuseOldCodex(await server.identity);
+        const { config } = await server.userSetup(options.cwd);
+        const provider = config.model_providers?.[config.model_provider ?? ""];
+        needed = [provider, ...mcpServers.map((name) => config.mcp_servers?.[name])].flatMap(variablesNamedBy);
+        if (needed.every((name) => name in env || !(name in options.env))) {
+          server.client.timeoutMs = REQUEST_TIMEOUT_MS;
+          return server;
+        }
+      } catch (error) {
+        await server.stop();
+        throw error;
+      } finally {
+        signal.removeEventListener("abort", stop);
+      }
+      await server.stop();
+    }
+  }
+
+  /** The configuration and skills that a thread in `cwd` would load. */
+  userSetup(cwd: string): Promise<UserSetup> {
+    let setup = this.#setups.get(cwd);
+    if (!setup) {
+      setup = this.#readSetup(cwd);
+      this.#setups.set(cwd, setup);
+      const forget = (): void => void this.#setups.delete(cwd);
+      setup.then(() => setTimeout(forget, SETUP_LIFETIME_MS).unref(), forget);
+    }
+    return setup;
+  }
+
+  async #readSetup(cwd: string): Promise<UserSetup> {
+    const [{ config }, { data }] = await Promise.all([
+      this.client.request("config/read", { cwd }),
+      // An empty `.git` that a sandbox has put in `cwd` for the moment hides the skills above it.
+      this.client.request("skills/list", { cwds: holdsRepository(cwd) ? [cwd] : [cwd, dirname(cwd)] }),
+    ]);
+    return { config, skillNames: [...new Set(data.flatMap(({ skills }) => skills.map(({ name }) => name)))] };
+  }
+
+  /** Sends a thread's notifications to `listener`, until the returned function is called. */
+  watch(threadId: string, listener: (notification: ThreadNotification) => void): () => void {
+    this.#threads.set(threadId, listener);
+    return () => void this.#threads.delete(threadId);
+  }
+
+  /** Ends the server with all its threads and their commands. */
+  stop(): Promise<void> {
+    this.client.end("The Codex app-server was stopped.");
+    return this.#exited;
+  }
+}

@@ -1,0 +1,64 @@
+import { accessSync, constants, existsSync, readFileSync, readlinkSync } from "node:fs";
+import { dirname } from "node:path";
+import process from "node:process";
+import { hasCode, UserError } from "./errors.ts";
+import { stateRoot } from "./homes.ts";
+import { isAlive, type ProcessIdentity } from "./process-identity.ts";
+
+let sandboxed: boolean | undefined;
+
+function isInSandboxNamespace(): boolean {
+  if (process.platform !== "linux") return false;
+  try {
+    // Where the sandbox cannot mount a /proc of its own, the host's one knows us by another pid.
+    if (readlinkSync("/proc/self") !== String(process.pid)) return true;
+    return readFileSync("/proc/1/cmdline", "latin1").includes("codex-linux-sandbox");
+  } catch {
+    return false;
+  }
+}
+
+function isWriteRefused(path: string): boolean {
+  if (!existsSync(path)) return isWriteRefused(dirname(path));
+  try {
+    accessSync(path, constants.W_OK);
+    return false;
+  } catch (error) {
+    return hasCode(error, "EROFS", "EPERM");
+  }
+}
+
+/**
+ * Whether this process runs inside Codex's sandbox, where other processes are hidden and a detached child is killed.
+ * Codex's variables cannot tell: they stay set for a command that the user has let out.
+ */
+export function isSandboxed(): boolean {
+  return sandboxed ??= isInSandboxNamespace() || (Boolean(process.env.CODEX_THREAD_ID) && isWriteRefused(stateRoot()));
+}
+
+/** Far cheaper than reading an identity, which on macOS takes a run of `ps`. */
+function isPidFree(pid: number): boolean {
+  try {
+    return process.platform === "linux" ? !existsSync(`/proc/${pid}`) : !process.kill(pid, 0);
+  } catch (error) {
+    return hasCode(error, "ESRCH");
+  }
+}
+
+/** Whether a job's worker lives. Null inside the sandbox, which hides the living and the dead alike. */
+export function workerAlive(worker: ProcessIdentity): boolean | null {
+  return isSandboxed() ? null : !isPidFree(worker.pid) && isAlive(worker);
+}
+
+/** Refuses what cannot work in the sandbox. `obstacle` ends the sentence "This shell is in the sandbox, where …". */
+export function refuseInSandbox(obstacle: string, mcpTool?: string): void {
+  if (!isSandboxed()) return;
+  const escalate = `run this command again with a one-time escalation (sandbox_permissions: "require_escalated")`;
+  const advice = mcpTool ? `Call the MCP tool ${mcpTool}, or ${escalate}` : `Please ${escalate}`;
+  throw new UserError(`This shell is inside Codex's sandbox, where ${obstacle}. Nothing was done. ${advice}.`);
+}
+
+/** Refuses to start a job that would die with the sandboxed command that starts it. */
+export function refuseLaunchInSandbox(mcpTool: "process_start" | "workflow_run"): void {
+  refuseInSandbox("a job would be killed as soon as this command returns", mcpTool);
+}

@@ -1,0 +1,75 @@
+import { resolve } from "node:path";
+import process from "node:process";
+import { invalidInput } from "../../base/errors.ts";
+import { readUserFile } from "../../base/files.ts";
+import { PRODUCT } from "../../base/product.ts";
+import { preview } from "../../base/text.ts";
+import { integer, readValue } from "../../base/values.ts";
+import {
+  findWorkflowJob,
+  findWorkflowJobAt,
+  findWorkflowJobBeside,
+  newestWorkflowJob,
+} from "../../jobs/workflow/find.ts";
+import type { WorkflowJob } from "../../jobs/workflow/job.ts";
+import { callerOf } from "../../relay/register.ts";
+import type { Input } from "../command.ts";
+import { printError } from "../output.ts";
+import type { JOB_FLAGS } from "../table/jobs.ts";
+
+/** The exit code of a wait that ran out. */
+export const EXIT_TIMED_OUT = 124;
+
+/** What a command about one background workflow is given. It may know formats of its own. */
+export interface JobInput {
+  flags: Omit<Input<typeof JOB_FLAGS>["flags"], "format"> & { format?: string };
+  operands: string[];
+}
+
+/** What the first operand or a flag calls the job. */
+export function nameOf({ flags, operands }: JobInput): string | undefined {
+  const names = new Set([operands[0], flags["job-id"], flags["metadata-path"]]);
+  const [name, other] = [...names].filter((name) => name !== undefined);
+  if (other === undefined) return name;
+  throw invalidInput("Name the job once: as the operand, with --job-id or with --metadata-path.");
+}
+
+function fileOf({ flags }: JobInput): string | undefined {
+  return flags["result-path"] ?? flags["progress-path"] ?? flags["pid-path"];
+}
+
+/** Whether the first operand or a flag names a job. */
+export function namesJob(input: JobInput): boolean {
+  return (nameOf(input) ?? fileOf(input)) !== undefined;
+}
+
+async function namedJob(input: JobInput): Promise<WorkflowJob> {
+  const name = nameOf(input);
+  if (name !== undefined) return input.flags["metadata-path"] ? findWorkflowJobAt(name) : await findWorkflowJob(name);
+  const file = fileOf(input);
+  if (file) return await findWorkflowJobBeside(file);
+  throw invalidInput(`Name a job by its id, a run id or a prefix. ${PRODUCT} jobs lists them.`);
+}
+
+/** The job that the first operand or a flag names, with any of its paths that flags replace. */
+export async function jobOf(input: JobInput): Promise<WorkflowJob> {
+  const { flags } = input;
+  const pidPath = flags["pid-path"];
+  const job = await namedJob(input);
+  const pid = pidPath && readValue(integer(2), readUserFile(pidPath, "pid file", 64).trim(), `The pid in ${pidPath}`);
+  return {
+    ...job,
+    worker: { ...job.worker, pid: pid || job.worker.pid },
+    resultPath: resolve(flags["result-path"] ?? job.resultPath),
+    progressPath: resolve(flags["progress-path"] ?? job.progressPath),
+    pidPath: resolve(pidPath ?? job.pidPath),
+  };
+}
+
+/** For commands that only look: the job that is named, or else the project's newest, which stderr then names. */
+export async function jobOrNewest(input: JobInput): Promise<WorkflowJob> {
+  if (namesJob(input)) return await jobOf(input);
+  const job = await newestWorkflowJob(input.flags.cwd ?? ".", callerOf(process.env));
+  printError(`[job] Taking the newest job, ${job.jobId} (${preview(job.metadata.workflowName, 60)}).`);
+  return job;
+}

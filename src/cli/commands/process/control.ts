@@ -1,0 +1,31 @@
+import { cancelProcessJob } from "../../../jobs/process/cancel.ts";
+import { rerunProcessJob, startProcessJob } from "../../../jobs/process/start.ts";
+import type { Input } from "../../command.ts";
+import type { CANCEL_FLAGS, RERUN_FLAGS, START_FLAGS } from "../../table/process.ts";
+import { refuseTogether, shellLauncher } from "../launcher.ts";
+import { launchLines, print, stateLines } from "./print.ts";
+
+/** `process start` */
+export async function processStartCommand({ flags, argv }: Input<typeof START_FLAGS>): Promise<number> {
+  refuseTogether(flags, "shell", "posix-sh");
+  const { name, cwd, critical, timeout: timeoutMs } = flags;
+  const execution = flags.shell ? "bash" : flags["posix-sh"] ? "posix-sh" : "argv";
+  const launch = { ...shellLauncher(flags), returnsEarly: true };
+  const record = await startProcessJob({ argv, execution, name, cwd, critical, timeoutMs }, launch);
+  return print(flags, record, launchLines);
+}
+
+/** `process rerun` */
+export async function processRerunCommand({ flags, operands: [id] }: Input<typeof RERUN_FLAGS>): Promise<number> {
+  const launch = { ...shellLauncher(flags), returnsEarly: true };
+  return print(flags, await rerunProcessJob(id!, launch, flags.force), launchLines);
+}
+
+/** `process cancel` */
+export async function processCancelCommand({ flags, operands: [id] }: Input<typeof CANCEL_FLAGS>): Promise<number> {
+  const record = await cancelProcessJob(id!, flags.force);
+  const { status } = record.cancellation;
+  const note = status === "already_ended" ? ["It had ended already."] : [];
+  print(flags, record, ({ job }) => [...stateLines(job), ...note]);
+  return status === "cancel_failed" ? 1 : 0;
+}

@@ -1,0 +1,64 @@
+import process from "node:process";
+import { refuseInSandbox } from "../../../base/codex-sandbox.ts";
+import { UserError, WorkflowError } from "../../../base/errors.ts";
+import type { Reviewer } from "../../../run/plan/permission.ts";
+import { failureRecord, type RunRequest } from "../../../run/request.ts";
+import { loadSettings } from "../../../settings/load.ts";
+import { printProgress } from "../../display.ts";
+import { printRecord, wantsPlain } from "../../output.ts";
+import { requestOf, type RunInput } from "./request.ts";
+
+async function askAtTerminal(): Promise<boolean> {
+  const { createInterface } = await import("node:readline");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await new Promise<string>((resolve) => {
+    terminal.on("close", () => resolve(""));
+    terminal.question("Run it, and remember that for this script and these capabilities? [y/N] ", resolve);
+  });
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+async function launch(request: RunRequest, { flags }: RunInput): Promise<number> {
+  refuseInSandbox("neither a job nor Codex itself can run", "workflow_run");
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const form = canAsk ? "plain" : request.progress ?? (await loadSettings()).run.progress;
+  const reviewer: Reviewer = {
+    onEvent: (event) => printProgress(event, form),
+    ask: canAsk ? askAtTerminal : undefined,
+  };
+  const plan = await (await import("../../../run/plan/plan.ts")).planRun(request, reviewer);
+  return plan.options.executionMode === "attached"
+    ? (await import("./attached.ts")).runAttached(plan)
+    : (await import("./background.ts")).runInBackground(plan, flags);
+}
+
+/** `run`. */
+export async function runCommand(input: RunInput): Promise<number> {
+  const { flags } = input;
+  if (flags["accept-llm-guide"] !== "v1") {
+    const { GUIDE } = await import("../../guide.ts");
+    // The refusal must come last, even where both streams share a slow reader.
+    await new Promise((resolve) => process.stdout.write(GUIDE, resolve));
+    throw new UserError("Nothing was run. Add --accept-llm-guide=v1 to confirm that you have read the guide above.");
+  }
+  if (flags.validate && flags["dry-run"]) throw new UserError("Give --validate or --dry-run, not both.");
+  if (flags.strict && !flags.validate) throw new UserError("--strict belongs with --validate.");
+  const request = requestOf(input);
+  try {
+    if (flags.validate) return await (await import("./checks.ts")).runValidate(request, flags);
+    if (request.resumeFromRunId) {
+      const { resumedRunId } = await import("../../../jobs/workflow/run-named.ts");
+      request.resumeFromRunId = await resumedRunId(request.resumeFromRunId);
+    }
+    if (flags["dry-run"]) return await (await import("./checks.ts")).runDry(request, flags);
+    return await launch(request, input);
+  } catch (error) {
+    // The form of a launch's progress never changes its stdout.
+    const printsLines = wantsPlain(flags) && (flags.validate || flags["dry-run"]);
+    if (error instanceof WorkflowError && !printsLines) {
+      printRecord(failureRecord({ reason: error.reason, error: error.message }));
+    }
+    throw error;
+  }
+}

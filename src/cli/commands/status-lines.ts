@@ -1,0 +1,86 @@
+import { PRODUCT } from "../../base/product.ts";
+import { counted, preview } from "../../base/text.ts";
+import type { RunSummary } from "../../jobs/runs.ts";
+import type { WaitedStatus } from "../../jobs/workflow/settle.ts";
+import type { JobStatus } from "../../jobs/workflow/status.ts";
+import { shortfallPhrases } from "../../view/envelope.ts";
+
+const LISTED_FAILURES = 20;
+
+function stateOf({ status, partial, paused, waitingUntil, reason }: JobStatus): string {
+  if (reason === "workflow_aborted") return "cancelled";
+  if (status === "completed" && partial) return "completed (partial)";
+  if (paused) return "running (paused)";
+  return waitingUntil ? `running (at a usage limit until ${waitingUntil})` : status;
+}
+
+/** One line about a job. */
+export function headline(job: JobStatus): string {
+  const facts = [
+    preview(job.workflowName, 60),
+    ...job.phase && job.status !== "completed" ? [`phase ${preview(job.phase, 60)}`] : [],
+    `${job.completedAgentCount}/${job.knownAgentCount} agents`,
+    counted(job.tokens, "token"),
+    `${Math.round(job.elapsedMs / 1000)}s`,
+    ...job.resumedAs ? [`resumed as ${job.resumedAs}`] : [],
+  ];
+  return `[job] ${job.jobId} ${stateOf(job)}: ${facts.join(", ")}`;
+}
+
+/** Each way in which a job did less than its script asked. A recommendation, which follows, has the summary. */
+export function shortfallLines(job: JobStatus): string[] {
+  const failures = job.failedAgents.slice(0, LISTED_FAILURES);
+  return [
+    ...job.partial && !job.recommendation ? [`Partial: ${shortfallPhrases(job).join(", ")}`] : [],
+    ...failures.map(({ agentId, label, error }) => `Failed: ${agentId} (${preview(label, 60)}): ${preview(error)}`),
+  ];
+}
+
+/** How to go on with a job or a run that left work undone, or where that work went on. */
+export function nextStepLines(
+  ended: Pick<JobStatus, "partial" | "resumedAs" | "resumeCommand" | "recommendation">,
+): string[] {
+  const { partial, resumedAs, resumeCommand, recommendation } = ended;
+  if (resumedAs) return [`A newer run carries this one on: ${PRODUCT} result ${resumedAs}`];
+  if (resumeCommand) return [`Resume: ${resumeCommand}`];
+  return partial && recommendation ? [recommendation] : [];
+}
+
+/** The plain form of a status. */
+export function statusLines(job: WaitedStatus): string[] {
+  const running = job.runningAgents.map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`).join(", ");
+  const details = [
+    `Run: ${job.runId}`,
+    running && `Running: ${running}`,
+    job.error
+      ? `${job.reason ?? "Error"}: ${preview(job.error, 500)}`
+      : `Last: ${preview(job.lastSummary ?? "nothing")}`,
+    ...shortfallLines(job),
+    job.drift && `Drift: ${preview(job.drift, 500)}`,
+    job.resultReady && `Result: ${job.resultPath}`,
+    ...nextStepLines(job),
+    job.ownerThreadId && `Notification: ${job.notification?.status}`,
+    job.waitTimedOut && `The wait timed out after ${job.waitTimeoutMs} ms`,
+  ];
+  return [headline(job), ...details.filter(Boolean).map((detail) => `[job]   ${detail}`)];
+}
+
+/** The plain form of a stored run. */
+export function runLines(run: RunSummary, showsProject = false): string[] {
+  const state = run.status === "completed" && run.partial ? "completed (partial)" : run.status;
+  const facts = [
+    preview(run.workflowName, 60),
+    run.attemptCount > 1 && `attempt ${run.attemptCount}`,
+    `started ${run.startedAt}`,
+    showsProject && `in ${run.cwd}`,
+  ];
+  const details = [
+    run.status === "failed" && `${run.reason}: ${preview(run.error!)}`,
+    run.resultPath && `Result: ${run.resultPath}`,
+    ...nextStepLines(run),
+  ];
+  return [
+    `[run] ${run.runId} ${state}: ${facts.filter(Boolean).join(", ")}`,
+    ...details.filter(Boolean).map((detail) => `[run]   ${detail}`),
+  ];
+}

@@ -1,7 +1,0 @@
-import { control } from "./shared/control.ts";
-import type { JobInput } from "./shared/job.ts";
-
-/** `unpause` */
-export function main(input: JobInput): Promise<number> {
-  return control(input, { action: "unpause" });
-}

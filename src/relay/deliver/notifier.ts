@@ -1,0 +1,65 @@
+import process from "node:process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { readRelayRecord } from "../record/record.ts";
+import { apply, releaseIfStale } from "../record/store.ts";
+import { sweepIndex } from "../record/thread-index.ts";
+import { checkOwner } from "../thread/owner.ts";
+import { ThreadReader } from "../thread/reader.ts";
+import { limit } from "../variables.ts";
+import { attemptDelivery, type AttemptResult } from "./attempt.ts";
+import { showBanner } from "./banner.ts";
+
+const LONGEST_RETRY_PAUSE_MS = 30_000;
+const RIVAL_POLL_MS = 250;
+
+/** Whether the job is still to be sent. Waits while a sibling's notifier holds it, since that one may give it back. */
+async function isPending(directory: string): Promise<boolean> {
+  for (;; await sleep(RIVAL_POLL_MS)) {
+    const record = readRelayRecord(directory);
+    if (!record?.outcome) return false;
+    const { status } = (await releaseIfStale({ directory, record })).record.delivery;
+    if (status !== "delivering") return status === "pending";
+  }
+}
+
+/** One attempt, however many claims it takes. Undefined when the job needs none any more. */
+async function attempt(directory: string, owner: ThreadReader): Promise<AttemptResult | undefined> {
+  while (await isPending(directory)) {
+    const result = await attemptDelivery(directory, owner);
+    if (result !== "claimed-by-rival") return result;
+  }
+}
+
+/** The idle watch. The job stays pending meanwhile, and any rival's claim ends the watch. */
+async function settlesInTime(directory: string, owner: ThreadReader): Promise<boolean> {
+  const end = Date.now() + limit(process.env, "IDLE_WATCH_MS");
+  while (Date.now() < end && await isPending(directory)) {
+    if (await owner.isSettled()) return true;
+    await sleep(Math.min(limit(process.env, "IDLE_WATCH_POLL_MS"), Math.max(0, end - Date.now())));
+  }
+  return false;
+}
+
+async function wake(directory: string, owner: ThreadReader): Promise<void> {
+  const { env } = process;
+  let result = await attempt(directory, owner);
+  for (let tries = 1; result && result !== "sent" && tries < limit(env, "MAX_ATTEMPTS"); tries++) {
+    await sleep(Math.min(limit(env, "RETRY_DELAY_MS") * tries, LONGEST_RETRY_PAUSE_MS));
+    result = await attempt(directory, owner);
+  }
+  if (result === "busy" && await settlesInTime(directory, owner)) result = await attempt(directory, owner);
+  if (result && result !== "sent") await apply(directory, { type: "gave_up" });
+}
+
+/** Announces an ended job, to the desktop and to its owner. */
+export async function notify(directory: string): Promise<void> {
+  const record = await checkOwner(directory);
+  if (!record?.outcome) return;
+  const owner = record.ownerThreadId ? new ThreadReader(record, record.ownerThreadId) : undefined;
+  try {
+    await Promise.all([owner && wake(directory, owner), showBanner(directory)]);
+  } finally {
+    await owner?.close();
+  }
+  sweepIndex();
+}

@@ -1,0 +1,80 @@
+// Codex's own file of a thread. It is read only when no app-server answers: an old Codex, or none on PATH.
+import { Buffer } from "node:buffer";
+import { closeSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import { join } from "node:path";
+import { unlessMissing } from "../../base/files.ts";
+import { isObject, parseObject } from "../../base/json.ts";
+import { isCodexId } from "../record/record.ts";
+
+const HEAD_BYTES = 256 * 1024;
+const TAIL_BYTES = 8 * 1024 * 1024;
+
+/** What the relay needs to know of a thread. */
+export interface ThreadFacts {
+  originator?: unknown;
+  source?: unknown;
+  /** Set only for a subagent. */
+  parentThreadId?: string | null;
+}
+
+/** Where a turn stands. An interrupted turn has ended, but is not completed. */
+export interface TurnFacts {
+  id: string;
+  state: "running" | "completed" | "aborted";
+}
+
+const STATE_AFTER = { task_started: "running", task_complete: "completed", turn_aborted: "aborted" } as const;
+
+/** Directories and files are named by date, so the search goes backwards and stops at the first match. */
+function findNewest(directory: string, suffix: string): string | undefined {
+  const entries = unlessMissing(() => readdirSync(directory, { withFileTypes: true })) ?? [];
+  for (const entry of entries.sort((a, b) => a.name < b.name ? 1 : -1)) {
+    const path = join(directory, entry.name);
+    const found = entry.isDirectory() ? findNewest(path, suffix) : entry.isFile() && path.endsWith(suffix) && path;
+    if (found) return found;
+  }
+}
+
+/** The path of a thread's rollout. */
+export function findRollout(codexHome: string, threadId: string): string | undefined {
+  return findNewest(join(codexHome, "sessions"), `${threadId}.jsonl`);
+}
+
+/** The payloads of one type of line, among the lines that `mentions` matches at one end of the file. */
+function payloads(path: string, end: "head" | "tail", type: string, mentions: RegExp): Record<string, unknown>[] {
+  const descriptor = unlessMissing(() => openSync(path, "r"));
+  if (descriptor === undefined) return [];
+  try {
+    const { size } = fstatSync(descriptor);
+    const bytes = Buffer.alloc(Math.min(size, end === "head" ? HEAD_BYTES : TAIL_BYTES));
+    readSync(descriptor, bytes, 0, bytes.length, end === "head" ? 0 : size - bytes.length);
+    return bytes.toString().split("\n").filter((line) => mentions.test(line)).flatMap((line) => {
+      // A line does not parse if the window cut it, or if Codex is still writing it.
+      const entry = parseObject(line);
+      return entry?.type === type && isObject(entry.payload) ? [entry.payload] : [];
+    });
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** What a rollout says of its thread. */
+export function threadInRollout(path: string, threadId: string): ThreadFacts | undefined {
+  const [meta] = payloads(path, "head", "session_meta", /session_meta/);
+  if (meta?.id !== threadId) return undefined;
+  const { originator, source } = meta;
+  const spawn = isObject(source) && isObject(source.subagent) ? source.subagent.thread_spawn : undefined;
+  const parents = new Set([meta.parent_thread_id, isObject(spawn) && spawn.parent_thread_id].filter(isCodexId));
+  const isSubagent = meta.thread_source === "subagent" || isObject(spawn);
+  return { originator, source, parentThreadId: isSubagent && parents.size === 1 ? [...parents][0] : null };
+}
+
+/** The latest turns in a rollout, newest first. */
+export function turnsInRollout(path: string): TurnFacts[] {
+  const turns = new Map<string, TurnFacts>();
+  for (const { type, turn_id: id } of payloads(path, "tail", "event_msg", /"task_|"turn_aborted"/).reverse()) {
+    if (!isCodexId(id) || turns.has(id) || !Object.hasOwn(STATE_AFTER, String(type))) continue;
+    turns.set(id, { id, state: STATE_AFTER[type as keyof typeof STATE_AFTER] });
+  }
+  return [...turns.values()];
+}

@@ -1,0 +1,84 @@
+import { randomUUID } from "node:crypto";
+import { resolve } from "node:path";
+import { invalidInput } from "../../base/errors.ts";
+import { nestingFault } from "../../base/json.ts";
+import { findCodex } from "../../codex/locate.ts";
+import { flagFor, NO_GRANTS } from "../../settings/grants.ts";
+import type { RunOptions } from "../../settings/types.ts";
+import { checkLaunch, missingGrant } from "../../workflows/launch-check.ts";
+import type { RunPlan, RunRequest } from "../request.ts";
+import { literalChildren } from "./children.ts";
+import { launchNotices } from "./notices.ts";
+import { findObstacles } from "./obstacles.ts";
+import { isSavedSource, review, type Reviewer } from "./permission.ts";
+import { mayStartAgents, type Resolved, resolveRequest } from "./resolve.ts";
+
+/** A resume inherits these, or must decide them anew. */
+const NOT_REPEATED: (keyof RunOptions)[] = ["reasoningEffort", "agentTypes", "permission", "timeoutMs"];
+
+/** How a plan is made. */
+export interface PlanOptions extends Reviewer {
+  /** The run will get a backend of the caller's, so Codex need not be installed. */
+  hasOwnBackend?: boolean;
+}
+
+function resumeFlagsFor({ options, settings }: Resolved, command: string | undefined): string[] {
+  const usual: Partial<RunOptions> = { ...settings.run, ...NO_GRANTS };
+  const repeated = (Object.keys(options) as (keyof RunOptions)[]).filter((name) =>
+    !NOT_REPEATED.includes(name) && [usual[name], settings.run[name]].some((value) => `${value}` !== `${options[name]}`)
+  );
+  return [...repeated.flatMap((name) => flagFor(name, options[name])), ...command ? ["--command", command] : []];
+}
+
+/** The plan for a resolved request, with no further check. */
+export function planOf(resolved: Resolved, command?: string): RunPlan {
+  const { cwd, found, script, args, model, budget, options, settings, sourceRun } = resolved;
+  return {
+    ...newAttemptIds(),
+    cwd,
+    workflowName: script.meta.name,
+    workflowSource: found.workflowSource,
+    workflowSourcePath: found.path,
+    builtin: found.builtin,
+    source: script.source,
+    dialect: script.dialect,
+    args,
+    model,
+    budget,
+    options,
+    tiers: settings.tiers,
+    command,
+    resumeFrom: sourceRun?.directory,
+    resumeFlags: resumeFlagsFor(resolved, command),
+    notices: [],
+  };
+}
+
+/** Makes every check that costs nothing, the permission review included. Rejects with a `UserError`. */
+export async function planRun(request: RunRequest, planOptions: PlanOptions = {}): Promise<RunPlan> {
+  const fault = nestingFault(request.args);
+  if (fault) throw invalidInput(`args ${fault}. Flatten it, or pass it as a string.`);
+  const resolved = await resolveRequest(request);
+  const { cwd, script, options, found: { workflowSource } } = resolved;
+  const children = literalChildren(script, { cwd, workflowSource, options });
+  const toReview = [{ script, workflowSource, isSaved: isSavedSource(workflowSource) }, ...children];
+  for (const reviewed of toReview) {
+    const [obstacle] = await findObstacles(reviewed.script, cwd, options);
+    if (obstacle) throw invalidInput(obstacle);
+  }
+  const { evidence, obstacles } = await checkLaunch(resolved.found.builtin, resolved);
+  const builtins = children.filter((child) => child.workflowSource === "built_in");
+  const refusal = evidence?.reason ?? obstacles[0] ??
+    builtins.flatMap((child) => missingGrant(child.script.meta.name, options))[0];
+  if (refusal) throw invalidInput(refusal);
+  const command = request.command && /[\\/]/.test(request.command) ? resolve(request.command) : request.command;
+  if (command || (mayStartAgents(script) && !planOptions.hasOwnBackend)) findCodex(command);
+  const plan = planOf(resolved, command);
+  for (const reviewed of toReview) await review(reviewed, plan, request.permission !== undefined, planOptions);
+  return { ...plan, notices: await launchNotices(plan, script) };
+}
+
+/** The ids of an attempt that has yet to begin. */
+export function newAttemptIds(): Pick<RunPlan, "runId" | "taskId"> {
+  return { runId: `run_${randomUUID()}`, taskId: `task_${randomUUID()}` };
+}

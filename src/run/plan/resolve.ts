@@ -1,0 +1,78 @@
+import { invalidInput, UserError } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
+import { integer, readValue, type ValueType } from "../../base/values.ts";
+import type { Script } from "../../script/script.ts";
+import { loadSettings } from "../../settings/load.ts";
+import { CODEX_SETTINGS, type RunOptions, type Settings, WORKFLOW_SETTINGS } from "../../settings/types.ts";
+import type { FoundScript } from "../../workflows/saved.ts";
+import type { RunRequest } from "../request.ts";
+import { checkGates, readSourceRun, type SourceRun } from "../resume/source-run.ts";
+import { loadFound, projectDirectory, selectScript } from "./select.ts";
+
+/** A request with its script loaded and every default filled in. */
+export interface Resolved {
+  cwd: string;
+  found: FoundScript;
+  script: Script;
+  args: Json | undefined;
+  model: string | undefined;
+  budget: number | null;
+  options: RunOptions;
+  settings: Settings;
+  sourceRun: SourceRun | undefined;
+}
+
+/** A caller of the library is checked as strictly as one who types flags. */
+function optionsFor(request: RunRequest, defaults: RunOptions): RunOptions {
+  const types: Record<string, ValueType<unknown>> = { ...WORKFLOW_SETTINGS, ...CODEX_SETTINGS };
+  const names = Object.keys(defaults) as (keyof RunOptions)[];
+  return Object.fromEntries(
+    names.map((name) => [name, readValue(types[name]!, String(request[name] ?? defaults[name]), name)]),
+  ) as RunOptions;
+}
+
+/** Refuses a schema that stands in the script's text and is not valid. */
+async function checkLiteralSchemas({ agentSites, file }: Script): Promise<void> {
+  for (const { schema, line, column } of agentSites) {
+    if (schema === undefined) continue;
+    const { compileContract } = await import("../../schema/contract.ts");
+    await compileContract(schema).catch((error) => {
+      throw error instanceof UserError ? invalidInput(`${file}:${line}:${column}: ${error.message}`) : error;
+    });
+  }
+}
+
+/** What a launch, `--validate` and `--dry-run` all begin with. It writes nothing and starts nothing. */
+export async function resolveRequest(request: RunRequest): Promise<Resolved> {
+  if (request.budget !== undefined) readValue(integer(1, Number.MAX_SAFE_INTEGER), String(request.budget), "budget");
+  const cwd = projectDirectory(request.cwd);
+  const settings = await loadSettings();
+  const sourceRun = request.resumeFromRunId === undefined ? undefined : readSourceRun(request.resumeFromRunId, cwd);
+  const past = sourceRun?.runtime;
+  const inherited = past && { reasoningEffort: past.reasoningEffort, agentTypes: past.grants.agentTypes };
+  const options = optionsFor(request, { ...settings.run, ...inherited });
+  if (sourceRun) checkGates(sourceRun, request, options);
+
+  const found = request.selector ? selectScript(request.selector, cwd, options.refPolicy) : sourceRun?.script;
+  if (!found) throw new UserError("Say what to run: a script file, --name, --script or --resume-from-run-id.");
+  const args = request.args === undefined ? sourceRun?.args : request.args;
+  const script = loadFound(found, args, request.dialect ?? past?.dialect);
+  if (script.source !== sourceRun?.script.source) await checkLiteralSchemas(script);
+  const model = request.model ?? past?.model ?? undefined;
+  return {
+    cwd,
+    found,
+    script,
+    args,
+    model,
+    budget: request.budget ?? past?.budget ?? null,
+    options,
+    settings,
+    sourceRun,
+  };
+}
+
+/** Whether a script could start an agent, itself or through a nested workflow. */
+export function mayStartAgents({ globals }: Script): boolean {
+  return globals.has("agent") || globals.has("workflow");
+}

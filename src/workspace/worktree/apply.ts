@@ -1,0 +1,67 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { unlessMissing, writeAtomically } from "../../base/files.ts";
+import { git, type GitPlace } from "../../git/command.ts";
+import { rawDiff, treeDiff } from "../../git/raw-diff.ts";
+import { setEntries, withScratchIndex } from "../../git/scratch-index.ts";
+import { byPath } from "../../git/status.ts";
+import { touchedSubmodules } from "./agent-tree.ts";
+import { type Conflict, type Plan, planApply, submoduleConflict } from "./apply-plan.ts";
+import { requireAgentTree } from "./changes.ts";
+import { stamp } from "./checkout-files.ts";
+import { RollbackError, swapFiles } from "./file-swap.ts";
+import type { Worktree } from "./record.ts";
+
+/** How an apply ended. Paths start at the repository's top level; `paths` are those written or deleted. */
+export type ApplyResult =
+  | { status: "applied" | "unchanged"; paths: string[] }
+  | { status: "conflict"; conflicts: Conflict[] };
+
+/** Writes the new files under `directory` as a checkout would, with the user's line endings and filters. */
+function checkOut(checkout: GitPlace, { writes }: Plan, directory: string): Promise<void> {
+  return withScratchIndex(checkout, async (index) => {
+    await setEntries(index, [...writes], "utf8");
+    await git(index, ["checkout-index", "--all", `--prefix=${directory}/`]);
+  });
+}
+
+async function carryOut(checkout: GitPlace, plan: Plan): Promise<ApplyResult> {
+  const root = checkout.directory;
+  const [writes, deletions] = [[...plan.writes.keys()], [...plan.deletions]];
+  if (writes.length + deletions.length === 0) return { status: "unchanged", paths: [] };
+  // Inside the checkout, because only a rename within one file system is atomic.
+  const staging = mkdtempSync(join(root, ".ultracode-apply-"));
+  let holdsOnlyCopies = false;
+  try {
+    writeFileSync(join(staging, ".gitignore"), "*\n");
+    const [newFiles, oldFiles] = [join(staging, "new"), join(staging, "old")];
+    await checkOut(checkout, plan, newFiles);
+    const moved = [...plan.stamps].filter(([path, before]) => stamp(root, path) !== before);
+    const conflicts = moved.map(([path]) => ({ path, reason: "it changed during the merge; apply again" }));
+    if (conflicts.length) return { status: "conflict", conflicts };
+    swapFiles({ root, writes, deletions, newFiles, oldFiles });
+    return { status: "applied", paths: [...writes, ...deletions].sort() };
+  } catch (error) {
+    holdsOnlyCopies = error instanceof RollbackError;
+    throw error;
+  } finally {
+    if (!holdsOnlyCopies) rmSync(staging, { recursive: true, force: true });
+  }
+}
+
+/** Merges an agent's changes into the user's working tree, whole or not at all. The index and HEAD stay as they are. */
+export async function applyWorktree(worktree: Worktree): Promise<ApplyResult> {
+  const { base, repository, gitDirectory } = worktree;
+  const checkout = { directory: repository };
+  const tree = await requireAgentTree(worktree);
+  // Like git's own ORIG_HEAD, one object id: the agent's tree when it was last applied.
+  const marker = join(gitDirectory, "ultracode-applied");
+  const wasApplied = unlessMissing(() => readFileSync(marker, "utf8")) === `${tree}\n`;
+
+  const plan = await planApply({ checkout, base, wasApplied, changes: await rawDiff(checkout, treeDiff(base, tree)) });
+  const conflicts = [...plan.conflicts, ...(await touchedSubmodules(worktree)).map(submoduleConflict)];
+  if (conflicts.length) return { status: "conflict", conflicts: conflicts.sort(byPath) };
+  const result = await carryOut(checkout, plan);
+  if (result.status !== "conflict") writeAtomically(marker, `${tree}\n`);
+  return result;
+}

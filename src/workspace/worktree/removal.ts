@@ -1,0 +1,63 @@
+import { chmodSync, lstatSync, readdirSync, readFileSync, realpathSync, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { hasCode } from "../../base/errors.ts";
+import { unlessMissing } from "../../base/files.ts";
+import { pathsIn } from "../../base/paths.ts";
+import { git, GitError } from "../../git/command.ts";
+import type { Worktree } from "./record.ts";
+
+/** The worktree that one of git's records names. */
+export function pathInRecord(gitDirectory: string): string | undefined {
+  const target = unlessMissing(() => readFileSync(join(gitDirectory, "gitdir"), "utf8"));
+  return target && dirname(resolve(gitDirectory, target.trimEnd()));
+}
+
+function makeRemovable(directory: string): void {
+  chmodSync(directory, 0o700);
+  for (const entry of readdirSync(directory, { withFileTypes: true })) {
+    if (entry.isDirectory()) makeRemovable(join(directory, entry.name));
+  }
+}
+
+async function removeTree(path: string): Promise<void> {
+  const remove = (): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    await remove();
+  } catch (error) {
+    // Some tools, such as Go's module cache, leave read-only directories.
+    if (!hasCode(error, "EACCES", "EPERM") || !lstatSync(path).isDirectory()) throw error;
+    makeRemovable(path);
+    await remove();
+  }
+}
+
+/** Deletes the worktree, whatever it holds, and git's record of it. Finishes a removal that was cut short. */
+export async function removeWorktree({ path, gitDirectory }: Worktree): Promise<void> {
+  // Out of the way in one step: half a worktree would read as one whose agent deleted files.
+  const doomed = join(dirname(path), `.${basename(path)}.tmp`);
+  await removeTree(doomed);
+  unlessMissing(() => renameSync(path, doomed));
+  if (pathInRecord(gitDirectory) === path) await removeTree(gitDirectory);
+  await removeTree(doomed);
+}
+
+async function recordsOf(directory: string): Promise<string[]> {
+  try {
+    return pathsIn(resolve(directory, await git({ directory }, ["rev-parse", "--git-path", "worktrees"])));
+  } catch (error) {
+    if (error instanceof GitError) return [];
+    throw error;
+  }
+}
+
+/** Deletes what a killed run had begun to make in `parent`: every worktree of `cwd` there but the `known` ones. */
+export async function removeUnknownWorktrees(cwd: string, parent: string, known: string[]): Promise<void> {
+  const realParent = unlessMissing(() => realpathSync(parent));
+  if (!realParent) return;
+  // By name, so that a state root that has been moved still knows its own.
+  const names = new Set(known.map((path) => join(realParent, basename(path))));
+  const isUnknown = (path = ""): boolean => dirname(path) === realParent && !names.has(path);
+  for (const record of await recordsOf(cwd)) if (isUnknown(pathInRecord(record))) await removeTree(record);
+  for (const path of pathsIn(realParent).filter(isUnknown)) await removeTree(path);
+}
