@@ -28,6 +28,7 @@ export {
   type AgentObserver,
   type AgentSession,
   type AgentSpec,
+  type BackendAbilities,
   type Capabilities,
   type ModelChoices,
   type TokenUsage,

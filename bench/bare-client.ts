@@ -51,7 +51,7 @@ const lines = new LineSplitter();
 let lastId = 0;
 
 server.stdout.on("data", (chunk) => {
-  for (const line of lines.push(chunk)) {
+  for (const { text: line } of lines.push(chunk)) {
     const { id, method, params, ...reply } = JSON.parse(line);
     if (!method) events.emit(`reply:${id}`, reply);
     else if (method === "turn/completed") events.emit(`done:${params.threadId}`, params.turn);

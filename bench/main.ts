@@ -4,7 +4,7 @@ import process from "node:process";
 import type { Row, Suite } from "./measure.ts";
 import { COMMANDS, measured } from "./programs.ts";
 
-const SUITES = ["agents", "jobs", "relay", "review", "host"];
+const SUITES = ["agents", "scale", "jobs", "relay", "review", "host"];
 
 function figure(value: number, unit: Row["unit"]): string {
   return unit === "x" ? `${value.toFixed(2)}x` : `${value.toFixed(value < 100 ? 1 : 0)} ${unit}`;

@@ -29,11 +29,13 @@ const LAYERS = [
 const SOURCE = join(REPOSITORY, "src");
 const files = readdirSync(SOURCE, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"));
 
-/** The source files that a file loads. Types are erased, so they load nothing. */
-function importsOf(file: string) {
+/** The source files that a file names. Types are erased, so they load nothing. */
+function importsOf(file: string, { withTypes = false } = {}) {
   const text = readFileSync(join(SOURCE, file), "utf8");
   const specifiers = text.matchAll(
-    /^(?:import|export) (?!type )[^;]*? from "(\.[^"]+)"|(?<!typeof )import\("(\.[^"]+)"\)/gm,
+    withTypes
+      ? /(?:from |import\()"(\.[^"]+)"/g
+      : /^(?:import|export) (?!type )[^;]*? from "(\.[^"]+)"|(?<!typeof )import\("(\.[^"]+)"\)/gm,
   );
   return [...specifiers].map(([, a, b]) => relative(SOURCE, join(SOURCE, dirname(file), a ?? b))).filter((path) =>
     files.includes(path)
@@ -43,11 +45,13 @@ function importsOf(file: string) {
 const graph = new Map(files.map((file) => [file, importsOf(file)]));
 const layerOf = (file: string) => LAYERS.indexOf(file.split("/")[0]);
 
-Deno.test("imports point down the layers", () => {
+Deno.test("imports point down the layers, types included", () => {
   assert.deepEqual(files.filter((file) => layerOf(file) < 0), []);
   assert.ok(graph.get("run/start.ts").includes("engine/attempt.ts"));
-  const upward = [...graph].flatMap(([file, imports]) =>
-    imports.filter((path) => layerOf(path) > layerOf(file)).map((path) => `${file} -> ${path}`)
+  const upward = files.flatMap((file) =>
+    importsOf(file, { withTypes: true }).filter((path) => layerOf(path) > layerOf(file)).map((path) =>
+      `${file} -> ${path}`
+    )
   );
   assert.deepEqual(upward, []);
 });

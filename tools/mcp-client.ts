@@ -28,7 +28,7 @@ export async function connectMcp(argv: string[], cwd: string, env: Record<string
   });
   const closed = once(child, "close").then(() => client.end("The MCP server exited."));
   const lines = new LineSplitter();
-  child.stdout.on("data", (chunk: Buffer) => lines.push(chunk).forEach((line) => client.receive(line)));
+  child.stdout.on("data", (chunk: Buffer) => [...lines.push(chunk)].forEach(({ text }) => client.receive(text)));
   const clientInfo = { name: "bare", version: "1" };
   await client.request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo });
   return Object.assign(client, {

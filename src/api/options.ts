@@ -34,6 +34,7 @@ const PLAIN_OPTIONS: Record<string, ValueType<unknown>> = {
   model: text("MODEL"),
   budget: integer(1, Number.MAX_SAFE_INTEGER),
   command: text("FILE"),
+  rerun: text("AGENT"),
 };
 
 function isFunction(value: unknown): boolean {
@@ -94,6 +95,7 @@ export function requestOf(options: WorkflowOptions): RunRequest {
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined || (value === null && name !== "args")) continue;
     if (name === "selector") request.selector = selectorOf(value);
+    else if (name === "rerun") request.rerun = [value].flat().map((one) => plainOption(name, one));
     else if (name === "args") request.args = argsOf(value);
     else if (Object.hasOwn(PLAIN_OPTIONS, name)) request[name] = plainOption(name, value);
     else if (!Object.hasOwn(LIVE_OPTIONS, name)) throw unknownOption(name);

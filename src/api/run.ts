@@ -28,6 +28,7 @@ async function* firstArguments(calls: AsyncIterable<unknown[]>): AsyncGenerator<
 /** A backend that fails to close must not cost the caller the outcome of the run. */
 function closingSafely(backend: AgentBackend, onEvent: (event: ProgressEvent) => void): AgentBackend {
   return {
+    abilities: backend.abilities,
     prepare: async (...args) => await backend.prepare(...args),
     open: async (...args) => await backend.open(...args),
     async close(): Promise<void> {

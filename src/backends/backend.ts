@@ -2,6 +2,8 @@ import type { Json, JsonObject } from "../base/json.ts";
 
 /** What runs agents for the engine. The engine owns queueing, retries, repair turns, the budget and the journal. */
 export interface AgentBackend {
+  /** What it can do. Default: `strict`, true and true. */
+  abilities?: Partial<BackendAbilities>;
   /**
    * Called once, before the first agent. Checks the choices without spending, and returns the model that agents get
    * when they name none. Rejects with a `WorkflowError` that says what to change.
@@ -12,6 +14,19 @@ export interface AgentBackend {
   /** Ends everything that the backend started. */
   close(): Promise<void>;
 }
+
+/** What a backend can do. */
+export interface BackendAbilities {
+  /** The `outputSchema` that it takes: one of OpenAI's strict subset, any that a script wrote, or none. */
+  schemas: "strict" | "any" | "none";
+  /** It reports what each response cost. */
+  usage: boolean;
+  /** It can carry an agent on from the items that it gave to `AgentObserver.item`. */
+  continuing: boolean;
+}
+
+/** The abilities of a backend that names none. */
+export const DEFAULT_ABILITIES: BackendAbilities = { schemas: "strict", usage: true, continuing: true };
 
 /** What a run has chosen before its first agent. */
 export interface ModelChoices {

@@ -8,6 +8,7 @@ export type Answerer = (prompt: string, agent: AgentSpec) => Json | Promise<Json
 /** A backend that answers from a function, for testing scripts without Codex. */
 export function standIn(answer: Answerer): AgentBackend {
   return {
+    abilities: { schemas: "any", usage: false, continuing: false },
     prepare: ({ model }) => Promise.resolve(model ?? "stand-in"),
     open: (spec, _observer, signal) =>
       Promise.resolve({

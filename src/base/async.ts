@@ -65,3 +65,14 @@ export class Slots {
     }
   }
 }
+
+/** Runs `work` once for all who ask while its last run is still under way. After a failure it fails for good. */
+export function grouped<T>(work: () => Promise<T>): () => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve();
+  let queued: Promise<T> | undefined;
+  return () =>
+    last = queued ??= last.then(() => {
+      queued = undefined;
+      return work();
+    });
+}

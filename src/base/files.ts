@@ -2,7 +2,6 @@ import { Buffer } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import {
   closeSync,
-  linkSync,
   mkdirSync,
   openSync,
   readlinkSync,
@@ -12,6 +11,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { join } from "node:path";
 import process from "node:process";
 import { hasCode, invalidInput, messageOf } from "./errors.ts";
 
@@ -43,34 +43,32 @@ export function temporaryPath(path: string): string {
   return `${path}.${ownerTag()}.${randomUUID().slice(0, 8)}.tmp`;
 }
 
-/** Options for whole-file writes. */
-export interface WriteOptions {
-  /** Sync the content to disk before the file appears. Default: false. */
-  flush?: boolean;
-}
-
-function publish(path: string, data: string | Uint8Array, { flush }: WriteOptions, place: typeof renameSync): void {
+/** Replaces a file so that readers see the old content or the new, never a part. `flush` syncs it to disk first. */
+export function writeAtomically(path: string, data: string | Uint8Array, { flush = false } = {}): void {
   const temporary = temporaryPath(path);
   try {
-    writeFileSync(temporary, data, { mode: PRIVATE_FILE, flag: "wx", flush: flush ?? false });
-    place(temporary, path);
-  } finally {
+    writeFileSync(temporary, data, { mode: PRIVATE_FILE, flag: "wx", flush });
+    renameSync(temporary, path);
+  } catch (error) {
     rmSync(temporary, { force: true });
+    throw error;
   }
 }
 
-/** Replaces a file so that readers see the old content or the new, never a part. */
-export function writeAtomically(path: string, data: string | Uint8Array, options: WriteOptions = {}): void {
-  publish(path, data, options, renameSync);
-}
+/** What a rename fails with when a directory that holds something is in its way. */
+export const OCCUPIED: string[] = ["ENOTEMPTY", "EEXIST", ...process.platform === "win32" ? ["EPERM"] : []];
 
-/** Creates a whole file unless it exists. Of several racing callers, exactly one gets true. */
-export function createAtomically(path: string, data: string | Uint8Array, options: WriteOptions = {}): boolean {
+/** Creates a directory that holds one file, unless it holds one already. Of racing callers, exactly one gets true. */
+export function claimDirectory(path: string, name: string, content = ""): boolean {
+  const staged = temporaryPath(path);
+  mkdirSync(staged, { mode: 0o700 });
   try {
-    publish(path, data, options, linkSync);
+    writeFileSync(join(staged, name), content, { mode: PRIVATE_FILE });
+    renameSync(staged, path);
     return true;
   } catch (error) {
-    if (hasCode(error, "EEXIST")) return false;
+    rmSync(staged, { recursive: true, force: true });
+    if (hasCode(error, ...OCCUPIED)) return false;
     throw error;
   }
 }

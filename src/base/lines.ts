@@ -1,43 +1,58 @@
 import { Buffer } from "node:buffer";
-import { closeSync, openSync, readSync } from "node:fs";
+import { statSync } from "node:fs";
+import { unlessMissing } from "./files.ts";
+import { readRange, withStoredFile } from "./stored-file.ts";
+
+const BLOCK_BYTES = 64 * 1024;
+
+/** A line without its line feed, the offset of its first byte, and that of the next line. */
+export interface Line {
+  text: string;
+  start: number;
+  end: number;
+}
 
 /** Cuts a byte stream into lines at 0x0A alone. `readline` also cuts at U+2028, which JSON text may hold. */
 export class LineSplitter {
   #parts: Buffer[] = [];
 
-  /** The lines that `chunk` completes, without their line feeds. The splitter keeps a view of `chunk`. */
-  push(chunk: Buffer): string[] {
-    const lines: string[] = [];
-    let start = 0;
-    for (let end = chunk.indexOf(0x0a); end !== -1; end = chunk.indexOf(0x0a, start)) {
-      const part = chunk.subarray(start, end);
-      lines.push((this.#parts.length ? Buffer.concat([...this.#parts.splice(0), part]) : part).toString());
-      start = end + 1;
-    }
-    if (start < chunk.length) this.#parts.push(chunk.subarray(start));
-    return lines;
-  }
+  constructor(private offset = 0) {}
 
-  /** How many bytes wait for their line feed. */
-  get pendingBytes(): number {
-    return this.#parts.reduce((sum, part) => sum + part.length, 0);
+  /** The lines that `chunk` completes. The splitter keeps a view of `chunk`. */
+  *push(chunk: Buffer): Generator<Line> {
+    let used = 0;
+    for (let feed; (feed = chunk.indexOf(0x0a, used)) !== -1; used = feed + 1) {
+      const part = chunk.subarray(used, feed);
+      const bytes = this.#parts.length ? Buffer.concat([...this.#parts.splice(0), part]) : part;
+      yield { text: bytes.toString(), start: this.offset, end: this.offset += bytes.length + 1 };
+    }
+    if (used < chunk.length) this.#parts.push(chunk.subarray(used));
   }
 }
 
-const CHUNK_BYTES = 256 * 1024;
+/** The size of a file, which is 0 until it exists. */
+export function sizeOf(path: string): number {
+  return unlessMissing(() => statSync(path).size) ?? 0;
+}
 
-/** The whole lines of a file, one at a time. A last line with no line feed is a torn write, and is left out. */
-export function* readLines(path: string): Generator<string> {
-  const descriptor = openSync(path, "r");
-  try {
-    const splitter = new LineSplitter();
-    while (true) {
-      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-      const length = readSync(descriptor, chunk, 0, CHUNK_BYTES, null);
-      if (length === 0) return;
-      yield* splitter.push(chunk.subarray(0, length));
-    }
-  } finally {
-    closeSync(descriptor);
+/** The whole lines of a stored file between two offsets. A last line with no line feed is torn, and is left out. */
+export function* readLines(path: string, start = 0, end = sizeOf(path)): Generator<Line> {
+  const splitter = new LineSplitter(start);
+  for (let offset = start; offset < end; offset += BLOCK_BYTES) {
+    yield* splitter.push(withStoredFile(path, (fd) => readRange(fd, offset, Math.min(end, offset + BLOCK_BYTES))));
   }
+}
+
+/** The offset from which a file holds just its last `count` lines that `isWanted` accepts. It reads from the end. */
+export function offsetOfLast(path: string, count: number, isWanted: (text: string) => boolean): number {
+  for (let end = sizeOf(path), length = BLOCK_BYTES, missing = count; end > 0;) {
+    const start = Math.max(0, end - length);
+    // The first may be only the end of a line.
+    const lines = [...readLines(path, start, end)].slice(start && 1).reverse();
+    for (const line of lines) if (isWanted(line.text) && --missing === 0) return line.start;
+    if (start === 0) break;
+    if (lines.length) end = lines.at(-1)!.start;
+    else length *= 2;
+  }
+  return 0;
 }

@@ -2,15 +2,12 @@
 // a full directory into place, which fails while another's file is there. A dead holder is evicted by deleting its file
 // by name, so a slow second evictor cannot remove the lock of whoever came next.
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, UserError } from "./errors.ts";
-import { PRIVATE_FILE, temporaryPath, unlessMissing } from "./files.ts";
+import { claimDirectory, OCCUPIED, unlessMissing } from "./files.ts";
 import { type Claimant, isKnownDead, ownClaimant } from "./process-identity.ts";
-
-const OCCUPIED = ["ENOTEMPTY", "EEXIST", ...process.platform === "win32" ? ["EPERM"] : []];
 
 /** A lock that this process holds. */
 export interface Lock {
@@ -53,17 +50,7 @@ export function tryLock(path: string): Lock | undefined {
     vacate(path, name);
   }
   const name = randomUUID();
-  const staged = temporaryPath(path);
-  mkdirSync(staged, { mode: 0o700 });
-  try {
-    writeFileSync(join(staged, name), JSON.stringify(ownClaimant()), { mode: PRIVATE_FILE });
-    renameSync(staged, path);
-    return { release: () => vacate(path, name) };
-  } catch (error) {
-    rmSync(staged, { recursive: true, force: true });
-    if (hasCode(error, ...OCCUPIED)) return undefined;
-    throw error;
-  }
+  return claimDirectory(path, name, JSON.stringify(ownClaimant())) ? { release: () => vacate(path, name) } : undefined;
 }
 
 /** Removes the lock at `path` if its holder died, be it while holding it or while letting it go. */

@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { invalidInput } from "./errors.ts";
 
 /** The candidate that `word` most likely meant: another letter case, a prefix or a small typo. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
@@ -26,8 +27,12 @@ export function agentsNamed<Agent>(
   name: string,
   agents: Agent[],
   refOf: (agent: Agent) => { agentId: string | null; label: string },
+  mustBeOne = false,
 ): Agent[] {
   const id = `agent_${name.replace(/^agent_/i, "")}`;
   const byId = agents.filter((agent) => refOf(agent).agentId === id);
-  return byId.length ? byId : agents.filter((agent) => refOf(agent).label === name);
+  const named = byId.length ? byId : agents.filter((agent) => refOf(agent).label === name);
+  if (!mustBeOne || named.length < 2) return named;
+  const ids = named.slice(0, 10).map((agent) => refOf(agent).agentId).join(", ") + (named.length > 10 ? ", …" : "");
+  throw invalidInput(`${named.length} agents have the label ${JSON.stringify(name)}; give an id: ${ids}.`);
 }

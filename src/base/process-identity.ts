@@ -11,12 +11,18 @@ export interface ProcessIdentity {
   startedAt: string;
 }
 
+/** Linux: the fields of a process's `stat`, from its state on. The command name before those may hold anything. */
+export function statFields(pid: number | string): string[] {
+  return readFileSync(`/proc/${pid}/stat`, "latin1").split(") ").at(-1)!.split(" ");
+}
+
+function bootId(): string {
+  return readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
+}
+
 function linuxStart(pid: number): string | undefined {
-  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-  // The command name may hold spaces and brackets, so fields count from its end.
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  if (fields[0] === "Z") return undefined;
-  return `${readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim()}:${fields[19]}`;
+  const fields = statFields(pid);
+  return fields[0] === "Z" ? undefined : `${bootId()}:${fields[19]}`;
 }
 
 function psStart(pid: number): string | undefined {
@@ -57,13 +63,8 @@ let own: Claimant | undefined;
 
 /** This process, as others can later judge it. */
 export function ownClaimant(): Claimant {
-  return own ??= {
-    ...ownIdentity(),
-    view: unlessMissing(() => ({
-      boot: readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim(),
-      pidNamespace: readlinkSync("/proc/self/ns/pid"),
-    })),
-  };
+  const view = (): Claimant["view"] => ({ boot: bootId(), pidNamespace: readlinkSync("/proc/self/ns/pid") });
+  return own ??= { ...ownIdentity(), view: unlessMissing(view) };
 }
 
 /** Whether the process has certainly ended. One in another PID namespace, as across Codex's sandbox, may live unseen. */

@@ -4,6 +4,8 @@ import type { ValueType } from "../base/values.ts";
 export interface Flag<T = unknown> {
   summary: string;
   type?: ValueType<T>;
+  /** Each use adds to a list with commas, where otherwise the last would win. */
+  repeats?: boolean;
 }
 
 /** A command's flags by name, without the dashes. */
@@ -24,7 +26,7 @@ export interface Command<F extends Flags = Flags> {
   aliases?: string[];
   summary: string;
   /** Each is `<required>` or `[optional]`. */
-  operands?: string[];
+  operands: string[];
   takesArgv?: boolean;
   /** Started by this program itself, and left out of help and completions. */
   internal?: boolean;
@@ -33,7 +35,12 @@ export interface Command<F extends Flags = Flags> {
   load(): Promise<(input: Input<F>, publicCommands: Command[]) => number | Promise<number>>;
 }
 
-/** Checks a row against its handler. */
-export function command<F extends Flags>(row: Command<F>): Command {
-  return row as unknown as Command;
+/** Checks a row against its handler. `usage` is its name and then its operands. */
+export function command<F extends Flags>(
+  usage: string,
+  summary: string,
+  row: Omit<Command<F>, "name" | "summary" | "operands">,
+): Command {
+  const [name, ...operands] = usage.split(/ (?=[<[])/);
+  return { name, summary, operands, ...row } as unknown as Command;
 }

@@ -2,13 +2,14 @@ import process from "node:process";
 import type { WriteStream } from "node:tty";
 import type { ProgressEvent } from "../view/events.ts";
 import { plainLines } from "../view/plain.ts";
+import type { Standing } from "../view/standing.ts";
 import { writeLines } from "./output.ts";
 
 /** Somewhere that people see a run's events. */
 export interface Display {
   show(event: ProgressEvent): void;
   /** Gives the terminal back. Call it before printing anything else. */
-  close(hasWorkerDied?: boolean): void;
+  close(wasInterrupted?: boolean): void;
 }
 
 /** Prints an event on stderr. */
@@ -22,7 +23,11 @@ export function lineDisplay(stream: WriteStream): Display {
 }
 
 /** The live view on a terminal that can show one, and plain lines anywhere else. `hint` says what Ctrl-C does. */
-export async function displayForPeople(stream: WriteStream, hint: string): Promise<Display> {
+export async function displayForPeople(
+  stream: WriteStream,
+  hint: string,
+  standing: () => Standing | undefined,
+): Promise<Display> {
   if (!stream.isTTY || process.env.TERM === "dumb") return lineDisplay(stream);
-  return (await import("./live-display.ts")).liveDisplay(stream, hint);
+  return (await import("./live-display.ts")).liveDisplay(stream, hint, standing);
 }

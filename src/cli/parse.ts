@@ -3,7 +3,7 @@ import { invalidInput } from "../base/errors.ts";
 import { PRODUCT } from "../base/product.ts";
 import { readValue } from "../base/values.ts";
 import type { Command, Flags, Input } from "./command.ts";
-import { flagHint, valueHint } from "./hints.ts";
+import { flagHint, valueHint } from "./help.ts";
 
 interface FlagToken {
   name: string;
@@ -27,7 +27,7 @@ function flagValue(command: Command, { name, rawName, value, inlineValue }: Flag
   return readValue(type, value, rawName, valueHint(name, value));
 }
 
-function checkOperands({ name, operands: expected = [], takesArgv }: Command, operands: string[]): void {
+function checkOperands({ name, operands: expected, takesArgv }: Command, operands: string[]): void {
   const missing = expected[operands.length];
   if (missing?.startsWith("<")) throw invalidInput(`${name} needs ${missing}. See ${PRODUCT} ${name} --help.`);
   if (operands.length <= expected.length) return;
@@ -48,8 +48,10 @@ export function parseInput(command: Command, args: string[]): Input<Flags> | "he
   const argv: string[] = [];
   let words = operands;
   for (const token of tokens) {
-    if (token.kind === "option") flags[token.name] = flagValue(command, token);
-    else if (token.kind === "positional") words.push(token.value);
+    if (token.kind === "option") {
+      const [value, earlier] = [flagValue(command, token), flags[token.name]];
+      flags[token.name] = earlier && command.flags[token.name]!.repeats ? `${earlier},${value}` : value;
+    } else if (token.kind === "positional") words.push(token.value);
     else if (command.takesArgv) words = argv;
   }
   checkOperands(command, operands);

@@ -1,19 +1,19 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import process from "node:process";
 import type { WriteStream } from "node:tty";
+import { statFields } from "../base/process-identity.ts";
 
 function processGroups(): [own?: string, terminals?: string] {
   if (process.platform !== "linux") {
     const row = execFileSync("/bin/ps", ["-o", "pgid=,tpgid=", "-p", String(process.pid)], { encoding: "utf8" });
     return row.trim().split(/\s+/) as [string, string];
   }
-  const fields = readFileSync("/proc/self/stat", "latin1").split(") ").at(-1)!.split(" ");
+  const fields = statFields("self");
   return [fields[2], fields[5]];
 }
 
 /** Whether a shell has put this process in the background, with `&` or `bg`, and is using the terminal itself. */
-export function isInBackground(): boolean {
+function isInBackground(): boolean {
   try {
     const [own, terminals] = processGroups();
     return Number(terminals) > 0 && terminals !== own;

@@ -60,7 +60,9 @@ export function spawnAppServer<Methods extends MethodTable<Methods> = Requests>(
 
   const lines = new LineSplitter();
   let stderr = "";
-  child.stdout.on("data", (chunk: Buffer) => lines.push(chunk).forEach((line) => client.receive(line)));
+  child.stdout.on("data", (chunk: Buffer) => {
+    for (const { text } of lines.push(chunk)) client.receive(text);
+  });
   child.stderr.setEncoding("utf8").on("data", (text: string) => stderr = (stderr + text).slice(-STDERR_CHARACTERS));
   // A broken pipe means an exit, which says more.
   child.stdin.on("error", () => {});

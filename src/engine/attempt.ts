@@ -1,98 +1,91 @@
-import { totalTokens } from "../backends/backend.ts";
-import { invalidInput, isRetryable, messageOf, WorkflowError } from "../base/errors.ts";
+import { invalidInput, messageOf, WorkflowError } from "../base/errors.ts";
 import { type Json, nestingFault } from "../base/json.ts";
-import { History } from "../journal/history.ts";
-import type { Emit, EventFields } from "../view/events.ts";
-import { AgentCalls } from "./agent-calls.ts";
-import { Budget } from "./budget.ts";
+import { agentsNamed } from "../base/names.ts";
+import type { Fact, Note } from "../journal/entries.ts";
+import { attemptFiles } from "../journal/layout.ts";
+import { isAgentCall } from "../journal/state.ts";
+import { failedFact } from "../journal/store.ts";
 import type { AttemptSetup, Context, Services } from "./context.ts";
 import { Deliveries } from "./deliveries.ts";
-import { Invocation, type ScriptEnd } from "./invocation.ts";
-import { Scheduler } from "./scheduler.ts";
-import { Scope } from "./scope.ts";
-import { Tally } from "./tally.ts";
-import { Throttle } from "./throttle.ts";
-import { Workers } from "./workers.ts";
+import { Invocation } from "./invocation.ts";
+import { Lane } from "./lane.ts";
+import { Scope, Steps } from "./lifecycle.ts";
+import type { ScriptEnd } from "./steps/mod.ts";
 
-const AUTO_CONCURRENCY = 16;
+/** How an attempt ended. A failure may be missing from a journal that could not be written. */
+export type AttemptEnd = { result: Json } | { failure: Fact<"workflow.run.failed"> };
 
-/** How an attempt ended, with the fields of the event that says so. */
-export type AttemptEnd =
-  | { status: "completed"; result: Json; fields: Omit<EventFields["workflow.completed"], "drift"> }
-  | { status: "failed"; fields: EventFields["workflow.failed"] };
+/** What comes before and after an attempt that belongs to a series of retries. */
+export interface Retrying {
+  /** Resolves when the script may start. */
+  delay?(): Promise<unknown> | undefined;
+  /** The retry that will follow this failure, if one will. */
+  after?(error: WorkflowError): Fact<"workflow.run.failed">["retry"];
+}
 
 /** Anything that stops a run, as a failure with a reason. */
 export function asFailure(error: unknown): WorkflowError {
   return error instanceof WorkflowError ? error : new WorkflowError("workflow_failed", messageOf(error));
 }
 
-function slotsFor({ options: { agentConcurrency } }: AttemptSetup): number {
-  if (agentConcurrency === "auto") return AUTO_CONCURRENCY;
-  return agentConcurrency === "unbounded" ? Infinity : agentConcurrency;
-}
-
 /** One pass through a script, from its first line to its end, on what earlier attempts have paid for. */
 export class Attempt {
-  readonly tally: Tally;
   readonly #context: Context;
-  readonly #workers: Workers;
+  readonly #steps: Steps;
   readonly #stopper = new AbortController();
   readonly #work = new Set<Promise<void>>();
-  readonly #startedAt = Date.now();
   #scriptEnd: ScriptEnd | undefined;
 
-  constructor(setup: AttemptSetup, services: Services, emit: Emit) {
-    const { signal } = this.#stopper;
-    const history = new History(setup.history);
-    const budget = new Budget(setup.budget, setup.history.spent);
-    const scheduler = new Scheduler(slotsFor(setup));
-    this.tally = new Tally(emit, budget);
+  constructor(setup: AttemptSetup, services: Services) {
+    const { run } = services.store;
+    const note = (note: Note): void => this.note(note);
     this.#context = {
       ...services,
-      setup,
-      history,
-      budget,
-      scheduler,
-      throttle: new Throttle(scheduler, setup.options, emit),
-      deliveries: new Deliveries(services.store, history, budget, (step) => this.#take(step)),
-      tally: this.tally,
-      signal,
+      ...setup,
+      run,
+      runtime: run.attempt.start.runtime,
+      lane: new Lane(services.backend, setup.options, note),
+      deliveries: new Deliveries((turn) => this.#take(turn)),
+      signal: this.#stopper.signal,
       stop: (error) => this.stop(error),
       track: (work) => this.#track(work),
+      note,
     };
-    this.#workers = new Workers(this.#context);
+    this.#steps = new Steps(this.#context);
   }
 
   /** Runs to the end, which is in the journal when this resolves. Nothing of the attempt is running by then. */
-  async run(): Promise<AttemptEnd> {
-    const context = this.#context;
-    const { setup, store, signal, deliveries, throttle } = context;
-    const hasStopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  async run(retrying: Retrying = {}): Promise<AttemptEnd> {
+    const { script, args, run, store, signal, deliveries, lane, options: { heartbeatMs } } = this.#context;
+    const hasStopped = new Promise((resolve) =>
+      signal.aborted ? resolve(0) : signal.addEventListener("abort", resolve)
+    );
     store.failure.addEventListener("abort", () => this.stop(store.failure.reason));
-    const heartbeat = this.#startHeartbeat();
+    let seq = 0;
+    const heartbeat = heartbeatMs
+      ? setInterval(() => this.note({ kind: "heartbeat", seq: ++seq }), heartbeatMs)
+      : undefined;
 
-    const workers = this.#workers;
-    const stage = { context, workers, agents: new AgentCalls(context, workers), running: new Set<Invocation>() };
-    const main = new Invocation(stage, setup.script, new Scope(""), null, (end) => {
+    const main = new Invocation(this.#context, this.#steps, script, new Scope(""), (end) => {
       if (!signal.aborted) this.#scriptEnd = end;
       this.stop("error" in end ? end.error : undefined);
     });
-    deliveries.immediate(() => main.start(setup.args));
+    const settled = [...run.unsettled].map((step) => this.#steps.settle(step));
+    this.#track(Promise.all([...settled, retrying.delay?.()]).then(() => deliveries.immediate(() => main.start(args))));
 
-    if (!signal.aborted) await hasStopped;
+    await hasStopped;
     while (this.#work.size) await Promise.all(this.#work);
     clearInterval(heartbeat);
-    throttle.close();
-    for (const invocation of stage.running) invocation.dispose();
+    lane.throttle.close();
+    main.dispose();
     const end = this.#scriptEnd;
-    return end && "json" in end
-      ? this.#complete(end.json).catch((error) => this.#fail(error))
-      : this.#fail(signal.reason);
+    const fail = (error: unknown): Promise<AttemptEnd> => this.#fail(asFailure(error), retrying);
+    return await (end && "json" in end ? this.#complete(end.json).catch(fail) : fail(signal.reason));
   }
 
   /** Whether only timers are left for the script to wait on. */
   get isIdle(): boolean {
-    return this.#work.size === 0;
+    return this.#steps.busy === 0 && this.#context.deliveries.isIdle;
   }
 
   /** Ends the attempt with this failure, unless it has ended already. */
@@ -100,71 +93,64 @@ export class Attempt {
     this.#stopper.abort(error);
   }
 
+  /** Journals something for people, unless the attempt has ended or it is a notice that they have had. */
+  note(note: Note): void {
+    const { run, store, notices } = this.#context;
+    if (run.attempt.end || (note.kind === "notice" && notices.size === notices.add(note.message).size)) return;
+    store.append({ kind: "workflow.note", note });
+  }
+
   /** Holds back, or lets go, the agents that have not started. */
   setPaused(isPaused: boolean): void {
-    const { scheduler, tally } = this.#context;
-    const hasChanged = isPaused ? scheduler.hold("paused") : scheduler.lift("paused");
-    if (hasChanged) tally.emit(isPaused ? "workflow.paused" : "workflow.unpaused", {});
+    const { scheduler } = this.#context.lane;
+    if (isPaused ? scheduler.hold("paused") : scheduler.lift("paused")) {
+      this.note({ kind: isPaused ? "paused" : "unpaused" });
+    }
   }
 
-  /** Fails one agent, and returns its id. */
-  skip(agent: string): string {
-    return this.#workers.skip(agent);
+  /** Fails the queued or running agent with this id, number or label, and returns its id. */
+  skip(name: string): string {
+    const [call] = agentsNamed(name, [...this.#steps.live.keys()].filter(isAgentCall), ({ step }) => step.agent, true);
+    if (!call) throw invalidInput(`No queued or running agent is called ${JSON.stringify(name)}.`);
+    this.#steps.abort(call, new WorkflowError("workflow_agent_skipped", "The user skipped this agent."));
+    return call.step.agent.agentId;
   }
 
-  #take(step: () => void): void {
+  #take(turn: () => void): void {
     try {
-      if (!this.#stopper.signal.aborted) step();
+      if (!this.#stopper.signal.aborted) turn();
     } catch (error) {
       this.stop(error);
     }
   }
 
   #track(work: Promise<void>): void {
-    const tracked = work.catch((error) => this.stop(error)).finally(() => this.#work.delete(tracked));
+    const forget = (): void => void this.#work.delete(tracked);
+    const tracked: Promise<void> = work.then(forget, (error) => (this.stop(error), forget()));
     this.#work.add(tracked);
   }
 
-  #startHeartbeat(): ReturnType<typeof setInterval> | undefined {
-    const { tally, setup: { options: { heartbeatMs } } } = this.#context;
-    let seq = 0;
-    const beat = (): void => {
-      const elapsedMs = Date.now() - this.#startedAt;
-      tally.emit("workflow.heartbeat", { elapsedMs, phase: tally.phase, seq: ++seq, ...tally.counts });
-    };
-    return heartbeatMs ? setInterval(beat, heartbeatMs) : undefined;
-  }
-
   async #complete(json: string): Promise<AttemptEnd> {
-    const { store, tally, budget } = this.#context;
-    const { usage, toolCalls, reusedAgentCount, preservedWorktrees, shortfall } = tally;
+    const { store, run: { attempt: { start, agents, usage, toolCalls, shortfall }, directories } } = this.#context;
     const result = JSON.parse(json) as Json;
     const fault = nestingFault(result);
     if (fault) throw invalidInput(`The script's result ${fault}. Return a flatter one, and resume.`);
-    const totals = {
-      resultPath: store.files.result,
-      agentCount: tally.counts.knownAgentCount,
-      toolCalls,
-      durationMs: Date.now() - this.#startedAt,
-    };
+    const held = store.hold(json);
     store.writeResult(result);
-    store.append("workflow.run.completed", { ...store.hold(json), ...totals, usage });
+    store.failure.throwIfAborted();
+    const totals = { agentCount: agents.length, usage, toolCalls, durationMs: Date.now() - start.at, shortfall };
+    const resultPath = attemptFiles(directories[0] ?? "").result;
+    store.append({ kind: "workflow.run.completed", ...held, resultPath, ...totals });
     await store.sync();
-    const spend = { tokens: totalTokens(usage), budget: budget.total, budgetSpent: budget.spent };
-    return {
-      status: "completed",
-      result,
-      fields: { ...totals, ...spend, reusedAgentCount, ...shortfall, preservedWorktrees },
-    };
+    return { result };
   }
 
-  async #fail(error: unknown): Promise<AttemptEnd> {
-    const { store, tally } = this.#context;
-    const { reason, message } = asFailure(error);
-    const durationMs = Date.now() - this.#startedAt;
-    store.append("workflow.run.failed", { reason, message, durationMs, byScript: this.#scriptEnd !== undefined });
+  async #fail(error: WorkflowError, { after }: Retrying): Promise<AttemptEnd> {
+    const { store, run } = this.#context;
+    const failure = { ...failedFact(run, error), byScript: this.#scriptEnd !== undefined, retry: after?.(error) };
+    if (!run.attempt.end) store.append(failure);
     // If this is lost too, the run reads as interrupted, and resumes just as well.
     await store.sync().catch(() => {});
-    return { status: "failed", fields: { error: message, reason, retryable: isRetryable(reason), ...tally.shortfall } };
+    return { failure };
   }
 }

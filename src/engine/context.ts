@@ -1,17 +1,15 @@
 import type { AgentBackend } from "../backends/backend.ts";
-import type { Json, JsonObject } from "../base/json.ts";
-import type { Grants } from "../journal/entries.ts";
-import type { History, HistoryData } from "../journal/history.ts";
+import type { Json } from "../base/json.ts";
+import type { Note, Runtime } from "../journal/entries.ts";
+import type { RunState } from "../journal/state.ts";
 import type { RunStore } from "../journal/store.ts";
+import type { TranscriptLine } from "../journal/transcripts.ts";
 import type { Sandbox, ScriptHost, ScriptInput, WorkflowTarget } from "../script/host.ts";
 import type { Script } from "../script/script.ts";
 import type { RunOptions, Tier } from "../settings/types.ts";
-import type { Worktree } from "../workspace/worktree/record.ts";
-import type { Budget } from "./budget.ts";
+import type { Worktree } from "../workspace/worktree/worktree.ts";
 import type { Deliveries } from "./deliveries.ts";
-import type { Scheduler } from "./scheduler.ts";
-import type { Tally } from "./tally.ts";
-import type { Throttle } from "./throttle.ts";
+import type { Lane } from "./lane.ts";
 
 /** A named profile for agents. */
 export interface AgentType {
@@ -22,37 +20,33 @@ export interface AgentType {
   isReadOnly: boolean;
 }
 
-/** What one attempt runs, and how. */
+/** What one attempt runs, beside what its first entry says. */
 export interface AttemptSetup {
   script: Script;
   args: Json | undefined;
-  cwd: string;
-  attemptIndex: number;
-  /** Null only for a script that can start no agent. */
-  model: string | null;
-  budget: number | null;
-  grants: Grants;
   options: RunOptions;
   tiers: Record<string, Tier>;
   agentTypes: ReadonlyMap<string, AgentType>;
-  history: HistoryData;
   /** Each transcript that an agent may continue, by its id. */
-  transcripts: ReadonlyMap<string, { items: Json[]; refusedWrites: number }>;
+  transcripts: ReadonlyMap<string, TranscriptLine[]>;
+  /** What the user has been told since the launch, and is not told again. */
+  notices: Set<string>;
 }
 
 /** The engine's ways out to the world. */
 export interface Services {
-  backend: Pick<AgentBackend, "open">;
+  backend: Pick<AgentBackend, "open" | "abilities">;
   /** Awaited before each live agent, so that a pure replay starts no backend. */
   ready(): Promise<unknown>;
   store: RunStore;
   createSandbox(script: Script, input: ScriptInput, host: ScriptHost): Sandbox;
   /** Finds and loads a nested workflow, or throws a `WorkflowError`. */
   loadChild(target: WorkflowTarget, args: Json | undefined): Script;
-  readWorkspace(kind: "workspaceContext" | "changeEvidence", options: JsonObject): Promise<Json>;
+  /** A value that changes when the project does; null where none can be taken. */
+  stampProject(): Promise<string | null>;
   /** Undefined when worktrees are only pretended, as in a dry run. */
   worktrees?: {
-    create(path: string): Promise<Worktree>;
+    create(name: string): Promise<Worktree>;
     hasChanges(worktree: Worktree): Promise<boolean>;
     remove(worktree: Worktree): Promise<void>;
   };
@@ -61,18 +55,16 @@ export interface Services {
 }
 
 /** What the parts of one attempt share. */
-export interface Context extends Services {
-  setup: AttemptSetup;
-  history: History;
-  budget: Budget;
-  scheduler: Scheduler;
-  throttle: Throttle;
+export interface Context extends Services, AttemptSetup {
+  run: RunState;
+  runtime: Runtime;
+  lane: Lane;
   deliveries: Deliveries;
-  tally: Tally;
   /** Aborts when the attempt must end. */
   signal: AbortSignal;
   /** Ends the attempt with this failure, unless it has ended already. */
   stop(error: unknown): void;
   /** Makes the end of the attempt wait for `work`. If that rejects, the attempt stops. */
   track(work: Promise<void>): void;
+  note(note: Note): void;
 }

@@ -1,3 +1,6 @@
+import TinyQueue from "tinyqueue";
+import { abortable } from "../base/async.ts";
+
 /** Why no agent may start. */
 export type Hold = "paused" | "rate_limit" | "usage_limit";
 
@@ -5,8 +8,9 @@ export type Hold = "paused" | "rate_limit" | "usage_limit";
 export class Scheduler {
   #limit: number;
   #running = 0;
+  #asked = 0;
   readonly #holds = new Set<Hold>();
-  readonly #queue: (() => void)[] = [];
+  readonly #queue = new TinyQueue<{ order: number; take(): boolean }>([], (a, b) => a.order - b.order);
 
   /** @param max May be `Infinity`. */
   constructor(readonly max: number) {
@@ -33,22 +37,15 @@ export class Scheduler {
     return this.#holds.size > 0 || this.#running + 1 > this.#limit;
   }
 
+  /** Offers a slot to `take` when its turn comes. It says whether it took it, and must then `release` it. */
+  enqueue(take: () => boolean, place: "first" | "last" = "last"): void {
+    this.#queue.push({ order: (place === "first" ? -1 : 1) * ++this.#asked, take });
+    this.#admit();
+  }
+
   /** Waits for a slot, which the caller must `release`. */
-  acquire(signal: AbortSignal, place: "first" | "last" = "last"): Promise<void> {
-    return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      const leave = (): void => {
-        this.#queue.splice(this.#queue.indexOf(admit), 1);
-        reject(signal.reason);
-      };
-      const admit = (): void => {
-        signal.removeEventListener("abort", leave);
-        resolve();
-      };
-      signal.addEventListener("abort", leave, { once: true });
-      this.#queue[place === "first" ? "unshift" : "push"](admit);
-      this.#admit();
-    });
+  acquire(signal: AbortSignal, place?: "first" | "last"): Promise<void> {
+    return abortable(new Promise((resolve) => this.enqueue(() => (resolve(), !signal.aborted), place)), signal);
   }
 
   /** Gives a slot back. */
@@ -72,7 +69,7 @@ export class Scheduler {
   #admit(): void {
     while (this.#queue.length && !this.isFull) {
       this.#running++;
-      this.#queue.shift()!();
+      if (!this.#queue.pop()!.take()) this.#running--;
     }
   }
 }

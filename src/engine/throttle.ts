@@ -1,6 +1,6 @@
 import type { AgentError } from "../backends/backend.ts";
 import { WorkflowError } from "../base/errors.ts";
-import type { Emit } from "../view/events.ts";
+import type { Note } from "../journal/entries.ts";
 import type { Hold, Scheduler } from "./scheduler.ts";
 
 /** Rate-limited rounds in a row, with no answer to any agent between them, before the run stops. */
@@ -21,7 +21,7 @@ export interface ThrottleOptions {
 }
 
 /**
- * Slows the whole run when the provider limits any agent. Agents that were sent together are limited together, so
+ * Slows all the agents of a provider when it limits any. Agents that were sent together are limited together, so
  * failures count by round: only the first of each one halves the concurrency and starts a wait.
  */
 export class Throttle {
@@ -35,7 +35,7 @@ export class Throttle {
   constructor(
     private readonly scheduler: Scheduler,
     private readonly options: ThrottleOptions,
-    private readonly emit: Emit,
+    private readonly note: (note: Note) => void,
   ) {}
 
   /** To be read when a try begins, and passed back with its fate. */
@@ -48,7 +48,7 @@ export class Throttle {
     this.#roundsWithoutAnswer = { rate: 0, usage: 0 };
     if (round !== this.#round) return;
     const { scheduler } = this;
-    if (this.#limitBeforeWait !== undefined) this.emit("workflow.limit.lifted", {});
+    if (this.#limitBeforeWait !== undefined) this.note({ kind: "lifted" });
     scheduler.limit = this.#limitBeforeWait ?? scheduler.limit + 1 / scheduler.limit;
     this.#limitBeforeWait = undefined;
   }
@@ -86,7 +86,7 @@ export class Throttle {
     this.#limitBeforeWait ??= this.scheduler.limit;
     this.scheduler.limit = 1;
     this.#hold("usage_limit", error, backoffMs(this.options.retryDelayMs, ++this.#roundsWithoutAnswer.usage));
-    this.emit("workflow.limit.waiting", { until: new Date(this.#resumesAt).toISOString(), error: error.message });
+    this.note({ kind: "limited", until: new Date(this.#resumesAt).toISOString(), error: error.message });
   }
 
   #hold(reason: Hold, { retryAt = 0 }: AgentError, atLeastMs: number): void {

@@ -47,7 +47,7 @@ export function setEntries(index: ScratchIndex, entries: [string, Version][], en
 }
 
 /** Every entry of the place's index, by path. */
-export async function readEntries(place: GitPlace): Promise<Map<string, Version>> {
+export async function readIndexEntries(place: GitPlace): Promise<Map<string, Version>> {
   const records = splitRecords(await git(place, ["ls-files", "--stage", "-z"]));
   return new Map(records.map((record) => {
     const [mode, id] = record.split(" ", 2) as [string, string];

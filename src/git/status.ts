@@ -1,5 +1,68 @@
-import { git, type GitPlace, splitRecords } from "./command.ts";
-import { dirtySubmodules } from "./submodules.ts";
+// A submodule's `.git` lies in the working tree, where an agent or a sandboxed caller may have rewritten it. Git would
+// enter it to look for changes and run its filters, outside any sandbox. So every command of ours ignores dirty
+// submodules, and this file looks into them under the settings of the checkout that holds them.
+import { join } from "node:path";
+import { git, GitError, type GitPlace, splitRecords } from "./command.ts";
+import { holdsRepository } from "./project.ts";
+import { SUBMODULE } from "./raw-diff.ts";
+import { readIndexEntries } from "./scratch-index.ts";
+
+/** A link could make a submodule hold itself. */
+const MAX_DEPTH = 8;
+
+/** A submodule with uncommitted work. */
+export interface DirtySubmodule {
+  path: string;
+  /** From the top of the checkout. Just `path` when git cannot read the submodule. */
+  files: string[];
+}
+
+/** The submodule's own repository, for commands that read no working file. Offline, since a fetch runs programs too. */
+function ownPlace(directory: string): GitPlace {
+  return { directory, isOffline: true };
+}
+
+/** The commit that a submodule has checked out. */
+export function submoduleHead(directory: string): Promise<string> {
+  return git(ownPlace(directory), ["rev-parse", "HEAD"]);
+}
+
+/** The paths that the place's index lists as submodules, checked out or not. */
+export async function submodulePaths(place: GitPlace): Promise<string[]> {
+  return [...await readIndexEntries(place)].filter(([, { mode }]) => mode === SUBMODULE).map(([path]) => path);
+}
+
+async function changedFiles(directory: string, gitDirectory: string, depth: number): Promise<string[]> {
+  const own = ownPlace(directory);
+  const indexFile = join(await git(own, ["rev-parse", "--absolute-git-dir"]), "index");
+  const borrowed = { directory, gitDirectory, indexFile };
+  const [staged, unstaged, nested] = await Promise.all([
+    git(own, ["diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=dirty", "HEAD"]),
+    git(borrowed, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"]),
+    depth < MAX_DEPTH ? dirtyWithin(borrowed, depth + 1) : [],
+  ]);
+  return [...new Set([...splitRecords(staged + unstaged), ...nested.flatMap(({ files }) => files)])];
+}
+
+async function dirtyWithin(place: GitPlace, depth: number): Promise<DirtySubmodule[]> {
+  const dirty: DirtySubmodule[] = [];
+  let { gitDirectory } = place;
+  for (const path of await submodulePaths(place)) {
+    if (!holdsRepository(join(place.directory, path))) continue;
+    gitDirectory ??= await git(place, ["rev-parse", "--absolute-git-dir"]);
+    const files = await changedFiles(join(place.directory, path), gitDirectory, depth).then(
+      (names) => names.map((name) => `${path}/${name}`),
+      (error) => error instanceof GitError ? [path] : Promise.reject(error),
+    );
+    if (files.length) dirty.push({ path, files });
+  }
+  return dirty;
+}
+
+/** The checked-out submodules that have staged, unstaged or untracked changes. */
+export function dirtySubmodules(checkout: GitPlace): Promise<DirtySubmodule[]> {
+  return dirtyWithin(checkout, 0);
+}
 
 /** One line of `git status --short`. */
 export interface StatusEntry {

@@ -14,7 +14,7 @@ import { PRODUCT } from "../base/product.ts";
 export type SkillFiles = Record<string, string>;
 
 /** The skills that `skills --install` writes, by name. */
-export const SKILLS: Record<string, SkillFiles> = {
+const SKILLS: Record<string, SkillFiles> = {
   "ultracode-for-codex": { "SKILL.md": orchestrator, "references/progress-visuals.md": visuals },
   "ultracode-for-codex-cli": { "SKILL.md": cli },
   "agent-script-authoring": { "SKILL.md": authoring },

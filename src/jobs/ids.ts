@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { invalidInput } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
+import { unlessDamaged } from "../base/stored-file.ts";
 import { readRelay } from "../relay/mod.ts";
 
 const MATCHES_NAMED = 5;
@@ -22,14 +23,14 @@ export function onlyMatch(typed: string, matches: string[], advice: string): str
   if (matches.length === 1) return matches[0]!;
   if (!matches.length) throw invalidInput(`No job matches ${JSON.stringify(typed)}. ${advice}`);
   const some = `${matches.slice(0, MATCHES_NAMED).join(", ")}${matches.length > MATCHES_NAMED ? ", …" : ""}`;
-  throw invalidInput(`${JSON.stringify(typed)} matches ${matches.length} jobs (${some}). Give more of the id.`);
+  throw invalidInput(
+    `${JSON.stringify(typed)} matches ${matches.length} ${
+      matches.at(-1)!.startsWith("run_") ? "ids" : "jobs"
+    } (${some}). Give more of the id.`,
+  );
 }
 
 /** Whether the job in `directory` belongs to this thread. A damaged record belongs to nobody. */
 export function isOwnedBy(owner: string | null, directory: string): boolean {
-  try {
-    return readRelay(directory)?.ownerThreadId === owner;
-  } catch {
-    return false;
-  }
+  return unlessDamaged(() => readRelay(directory))?.ownerThreadId === owner;
 }

@@ -1,14 +1,16 @@
 import { readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { refuseInSandbox } from "../base/codex-sandbox.ts";
+import { groupedBy } from "../base/collections.ts";
 import { messageOf } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
 import { isAlive } from "../base/process-identity.ts";
+import { unlessDamaged } from "../base/stored-file.ts";
 import { preview } from "../base/text.ts";
-import { runFiles } from "../journal/layout.ts";
-import { listRunDirectories, successionOf } from "../journal/locate.ts";
+import { attemptFiles, everyAttempt, siblingOf } from "../journal/layout.ts";
 import { readStart } from "../journal/reader.ts";
-import { removeRun, whyRunIsKept } from "../run/removal.ts";
+import { lastOfVersion1 } from "../journal/version-1/attempt.ts";
+import { removeAttempt, whyRunIsKept } from "../run/worktrees.ts";
 import { loadSettings } from "../settings/load.ts";
 import type { Settings } from "../settings/types.ts";
 import { jobNamesIn } from "./ids.ts";
@@ -16,7 +18,6 @@ import { unseenProcesses } from "./process/group.ts";
 import { PROCESS_JOB_ID, processesRoot, readProcessRecord } from "./process/record.ts";
 import { commandOf } from "./process/view.ts";
 import { programsRoot } from "./program.ts";
-import { runIdsOf } from "./workflow/find.ts";
 import { backgroundRoot, readWorkflowJobIn, WORKFLOW_JOB_ID } from "./workflow/job.ts";
 
 /** Something stored that can be pruned. A `program` is a copy of this program that workers ran from. */
@@ -86,21 +87,15 @@ class Sweep {
     type: Stored["type"],
     path: string,
     changedAt: number,
-    whyKept: () => string | undefined | Promise<string | undefined>,
+    whyKept: () => string | undefined,
     remove: (path: string) => void | Promise<void> = discard,
   ): Promise<boolean> {
     if (changedAt > this.cutoff) return false;
-    const stored = {
-      type,
-      id: basename(path),
-      path,
-      name: null,
-      cwd: null,
-      ...unlessDamaged(() => this.#describe(type, path)),
-    };
+    const { name = null, cwd = null } = unlessDamaged(() => this.#describe(type, path)) ?? {};
+    const stored = { type, id: basename(path), path, name, cwd };
     let reason: string | undefined;
     try {
-      reason = await whyKept();
+      reason = whyKept();
       if (!reason && !this.dryRun) await remove(path);
     } catch (error) {
       reason = messageOf(error);
@@ -116,13 +111,13 @@ function isProcessRunning(directory: string): boolean {
   return isAlive(record.worker) || unseenProcesses(record).length > 0;
 }
 
-/** What `read` gives of a job, unless the job is damaged. */
-function unlessDamaged<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+/** The attempts of each stored run, oldest first. One that cannot be read is taken for a run's first. */
+function everyRun(): string[][] {
+  const attempts = everyAttempt().map((path) => {
+    const { firstRunId = basename(path), attemptIndex = 0 } = unlessDamaged(() => readStart(path)) ?? {};
+    return { path, attemptIndex, first: lastOfVersion1(siblingOf(path, firstRunId)) };
+  }).sort((a, b) => a.attemptIndex - b.attemptIndex);
+  return [...groupedBy(attempts, ({ first }) => first).values()].map((run) => run.map(({ path }) => path));
 }
 
 /** Removes the jobs, of both kinds, and the stored runs in which nothing has changed for `olderThanMs`. */
@@ -142,21 +137,19 @@ export async function prune(olderThanMs: number, dryRun = false): Promise<PruneR
   }
   for (const path of directoriesIn(backgroundRoot(settings), WORKFLOW_JOB_ID)) {
     if (await sweepJob("workflow_job", path, () => isAlive(readWorkflowJobIn(path, settings).worker))) continue;
-    const runIds = unlessDamaged(() => runIdsOf(readWorkflowJobIn(path, settings))) ?? [];
-    for (const runId of runIds) jobOfRun.set(runId, basename(path));
+    const runId = unlessDamaged(() => readWorkflowJobIn(path, settings).metadata.runId);
+    if (runId) jobOfRun.set(runId, basename(path));
   }
-  const runs = listRunDirectories();
-  const successors = new Set(runs.map((path) => successionOf(path).holder));
-  for (const first of runs.filter((path) => !successors.has(path))) {
-    // Resuming a kept attempt means carrying on from its newest descendant, so those stay too.
-    let keptRun: string | undefined;
-    for (let path: string | undefined = first; path;) {
-      const [run, next]: [string, string | undefined] = [path, successionOf(path).holder];
-      const keeper = jobOfRun.get(basename(run)) ?? keptRun;
-      const whyKept = (): string | Promise<string | undefined> => keeper ? `${keeper} is kept` : whyRunIsKept(run);
-      const changedAt = modifiedAt(runFiles(run).journal) ?? lastChange(run);
-      if (!await sweep.consider("run", run, changedAt, whyKept, removeRun)) keptRun ??= basename(run);
-      path = next;
+  for (const attempts of everyRun()) {
+    const changedAt = Math.max(...attempts.map((path) => modifiedAt(attemptFiles(path).journal) ?? lastChange(path)));
+    const job = attempts.map((path) => jobOfRun.get(basename(path))).find(Boolean);
+    if (changedAt > sweep.cutoff) continue;
+    let reason = job ? `${job} is kept` : await whyRunIsKept(attempts).catch(messageOf);
+    // Newest first, since each attempt needs all those before it.
+    for (const path of attempts.toReversed()) {
+      if (!await sweep.consider("run", path, changedAt, () => reason, removeAttempt)) {
+        reason ??= `${basename(path)} is kept`;
+      }
     }
   }
   // A copy is marked when a worker starts from it, so a worker that has run for long may be using an old one.

@@ -94,7 +94,7 @@ export async function launchWorkerAndWait<Answer>(launch: WorkerLaunch): Promise
   const lines = new LineSplitter();
   for await (const chunk of (await createJob(launch, "pipe")).stdout!) {
     const [answer] = lines.push(chunk);
-    if (answer) return JSON.parse(answer);
+    if (answer) return JSON.parse(answer.text);
   }
   throw new UserError(`The job's worker ended before it began; see ${join(launch.job.directory, WORKER_LOG)}.`);
 }

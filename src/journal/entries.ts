@@ -1,168 +1,270 @@
-import type { Capabilities, TokenUsage } from "../backends/backend.ts";
-import type { FailureReason } from "../base/errors.ts";
-import type { Json } from "../base/json.ts";
-import type { Dialect } from "../script/script.ts";
-import type { Worktree } from "../workspace/worktree/record.ts";
+// Every kind of journal entry, declared once: these schemas check what is written and read, and give the types.
+import * as v from "valibot";
+import { type FailureReason, isFailureReason } from "../base/errors.ts";
+import { isObject, type Json } from "../base/json.ts";
+import { shapeFault, TEXT, TEXT_OR_NULL, TIME } from "../base/stored-file.ts";
+import type { PhasePlan } from "../script/host.ts";
+import { DIALECTS } from "../script/script.ts";
+import type { Grants } from "../settings/grants.ts";
+import { END_STATES, WORKFLOW_SOURCES } from "./terms.ts";
 
-/** The version of the journal, of the history that it refers to, and of the transcripts beside it. */
-export const JOURNAL_VERSION = 1;
+/** The version of the journal, and of the transcripts beside it. */
+export const JOURNAL_VERSION = 2;
 
-/** Where a script came from. */
-export type WorkflowSource = "inline" | "file" | "script_path" | "project" | "user" | "plugin" | "built_in";
-
-/** How an attempt ended. `interrupted` means that its process died. */
-export type EndState = "completed" | "failed" | "cancelled" | "interrupted";
-
-/** The power that the user gave a run. */
-export interface Grants {
-  agentFileWrite: "disabled" | "enabled" | "workspace";
-  agentNetwork: "disabled" | "enabled";
-  agentWebSearch: "disabled" | "enabled";
-  agentMcp: string[];
-  agentTypes: "disabled" | "enabled";
-  nestedWorkflows: "disabled" | "enabled";
-}
-
-/** What an attempt ran with. */
-export interface Runtime {
-  cwd: string;
-  model: string | null;
-  reasoningEffort: string;
-  dialect: Dialect;
-  budget: number | null;
-  grants: Grants;
-  refPolicy: "strict" | "lenient";
-  evidenceScope: "default" | "all";
-  /** The built-in that the script is, or is a stored copy of. */
-  builtin: string | null;
-  workspaceFingerprint: Json;
-}
-
-/** Everything beside the prompt that an agent's answer depends on. */
-export interface SemanticOptions {
-  model: string;
-  effort: string;
-  capabilities: Capabilities;
-  schemaHash?: string;
-  isolation?: "worktree";
-  agentType?: string;
-  agentTypeHash?: string;
-  key?: string;
-}
-
-/** Which calls a live result makes stale: every later one, or the later ones that have no key and predate an edit. */
-export type Invalidation = "all" | "unkeyed";
+const NUMBER = v.number();
+const MAYBE_TEXT = v.optional(TEXT);
+const TEXTS = v.array(TEXT);
+const FLAG = v.optional(v.literal(true));
+const ANY_JSON = v.optional(v.custom<Json>(() => true));
+const REASON = v.custom<FailureReason>(isFailureReason);
+const USAGE = v.object({
+  inputTokens: NUMBER,
+  cachedInputTokens: NUMBER,
+  outputTokens: NUMBER,
+  reasoningOutputTokens: NUMBER,
+});
 
 /** A small result stands in the entry; a large one is stored beside the journal. */
-export type Success = { result: Json } | { resultHash: string };
+const SUCCESS = v.object({ result: ANY_JSON, resultHash: MAYBE_TEXT, resultPreview: MAYBE_TEXT });
+const FAILURE = v.object({ reason: REASON, message: TEXT, overBudget: FLAG });
+const AGENT_END = { agentCallKey: TEXT, usage: USAGE, toolCalls: NUMBER, repairs: NUMBER, refusedWrites: NUMBER };
 
-/** A failure that the script gets to see. */
-export interface Failure {
-  reason: FailureReason;
-  message: string;
-  overBudget?: true;
-}
+/** What an attempt left undone. */
+export const SHORTFALL = v.object({
+  partial: v.boolean(),
+  failedAgentCount: NUMBER,
+  failedAgents: v.array(v.object({ agentId: TEXT, label: TEXT, reason: REASON, error: TEXT })),
+  droppedItemCount: NUMBER,
+  refusedWrites: v.nullable(v.object({ count: NUMBER, agents: TEXTS, allowWith: TEXT_OR_NULL })),
+  budgetExhausted: v.boolean(),
+});
 
-/** How a call ended. */
-export type Ending = Success | Failure;
+/** Only a run of version 1 that has lost its notes has no shortfall. */
+const RUN_END = { durationMs: NUMBER, shortfall: v.optional(SHORTFALL) };
 
-/** A worktree that was kept. */
-export interface PreservedWorktree {
-  path: string;
-  attemptIndex: number;
-  /** `unfinished`: it is clean, but a resume will continue its failed agent there. */
-  reason: "changed" | "unfinished" | "preserve_all";
-}
+const RUNTIME = v.strictObject({
+  cwd: TEXT,
+  /** The top of the repository that holds `cwd`, else `cwd`. */
+  project: MAYBE_TEXT,
+  model: TEXT_OR_NULL,
+  reasoningEffort: TEXT,
+  dialect: v.picklist(DIALECTS),
+  budget: v.nullable(NUMBER),
+  maxAgents: NUMBER,
+  /** What the script reads as `budget.agentConcurrency`. */
+  agentConcurrency: v.nullish(NUMBER),
+  grants: v.custom<Grants>(isObject),
+  refPolicy: v.picklist(["strict", "lenient"]),
+  evidenceScope: v.picklist(["default", "all"]),
+  /** The built-in that the script is, or is a stored copy of. */
+  builtin: TEXT_OR_NULL,
+  /** From when the first attempt started, since results from then may still be reused. */
+  workspaceFingerprint: v.custom<Json>(() => true),
+});
 
-/** What an agent did, in the attempt that ended it. */
-export interface AgentReport {
-  usage: TokenUsage;
-  toolCalls: number;
-  repairs: number;
-  refusedWrites: number;
-  preservedWorktrees: PreservedWorktree[];
-}
+const RESUMPTION = v.strictObject({
+  runId: TEXT,
+  endState: v.picklist(END_STATES),
+  reusableAgentCount: NUMBER,
+  isEdit: v.boolean(),
+  /** Steps that lose their ending, and carry on where they were. */
+  retried: TEXTS,
+  /** Steps that lose their transcript and their worktree too. */
+  restarted: TEXTS,
+  /** Where the project was, if it has moved. */
+  movedFrom: MAYBE_TEXT,
+});
 
-type AgentEnd = AgentReport & { agentCallKey: string; cached: boolean };
+const SEMANTIC_OPTIONS = v.strictObject({
+  model: TEXT,
+  effort: TEXT,
+  capabilities: v.strictObject({
+    write: v.picklist(["none", "worktree", "workspace"]),
+    network: v.boolean(),
+    webSearch: v.boolean(),
+    mcpServers: TEXTS,
+  }),
+  schemaHash: MAYBE_TEXT,
+  isolation: v.optional(v.literal("worktree")),
+  agentType: MAYBE_TEXT,
+  agentTypeHash: MAYBE_TEXT,
+  key: MAYBE_TEXT,
+});
+
+const PHASE_PLAN = v.custom<PhasePlan>((plan) => isObject(plan) && Array.isArray(plan.agents));
+const NOTE = v.variant("kind", [
+  v.object({ kind: v.picklist(["log", "notice"]), message: TEXT, mistake: MAYBE_TEXT }),
+  v.object({ kind: v.literal("phase"), title: TEXT, detail: v.nullish(TEXT) }),
+  v.object({ kind: v.literal("plan"), mode: MAYBE_TEXT, rationale: MAYBE_TEXT, phases: v.array(PHASE_PLAN) }),
+  v.object({ kind: v.literal("phasePlan"), plan: PHASE_PLAN }),
+  v.object({
+    kind: v.literal("dropped"),
+    combinator: v.picklist(["parallel", "pipeline"]),
+    index: NUMBER,
+    message: TEXT,
+  }),
+  v.object({ kind: v.literal("heartbeat"), seq: NUMBER }),
+  v.object({ kind: v.literal("limited"), until: TIME, error: TEXT }),
+  v.object({ kind: v.picklist(["lifted", "paused", "unpaused"]) }),
+  v.object({ kind: v.literal("cancel"), signal: TEXT, isRepeated: v.boolean() }),
+]);
+
+/** Which of the steps that the script has yet to call again a result makes stale. Only version 1 says `all`. */
+const INVALIDATION = v.picklist(["checks", "unkeyed", "all"]);
 
 /** The fields of each kind of entry, beyond the envelope. */
-export interface EntryFields {
+const FIELDS = {
   "workflow.run.started": {
-    workflowName: string;
-    workflowSource: WorkflowSource;
-    workflowSourcePath: string | null;
-    scriptPath: string;
-    scriptHash: string;
-    /** The stored text of the script. The file at `scriptPath` is the user's to edit. */
-    sourceHash: string;
-    args?: Json;
-    argsHash?: string;
-    runtime: Runtime;
+    /** The run's identity: the attempt under which all later ones are listed. */
+    firstRunId: TEXT,
+    /** The attempt that the user launched, of which this may be a retry. */
+    launchRunId: TEXT,
+    jobId: MAYBE_TEXT,
+    /** The Codex conversation that an attached launch came from. */
+    threadId: MAYBE_TEXT,
     /** 0 for a new run; one more for each resume or retry. */
-    attemptIndex: number;
-    resumedFromRunId?: string;
-    /** The stored `HistoryData` that this attempt began with. */
-    historyHash?: string;
-  };
-  /** The script made the call. */
+    attemptIndex: NUMBER,
+    workflowName: TEXT,
+    workflowSource: v.picklist(WORKFLOW_SOURCES),
+    workflowSourcePath: TEXT_OR_NULL,
+    scriptPath: TEXT,
+    scriptHash: TEXT,
+    /** The stored text of the script. The file at `scriptPath` is the user's to edit. */
+    sourceHash: TEXT,
+    args: ANY_JSON,
+    argsHash: MAYBE_TEXT,
+    phases: v.array(v.object({ title: TEXT, detail: MAYBE_TEXT })),
+    runtime: RUNTIME,
+    resumes: v.optional(RESUMPTION),
+    resumeCommand: TEXT,
+    drift: TEXT_OR_NULL,
+    notices: TEXTS,
+  },
   "workflow.agent.started": {
-    agentIndex: number;
-    agentId: string;
-    label: string;
-    phase: string | null;
-    previousAgentCallKey: string | null;
-    agentCallKey: string;
-    scope: string;
-    occurrence: number;
+    agentIndex: NUMBER,
+    agentId: TEXT,
+    label: TEXT,
+    phase: TEXT_OR_NULL,
+    previousAgentCallKey: TEXT_OR_NULL,
+    agentCallKey: TEXT,
+    scope: TEXT,
+    occurrence: NUMBER,
     /** Only its start when `promptBounded`; the whole is then stored under `promptHash`. */
-    prompt: string;
-    promptBounded: boolean;
-    promptHash: string;
-    semanticOpts: SemanticOptions;
-    transcriptId: string;
-    invalidates?: Invalidation;
-  };
-  /** It left the queue. */
-  "workflow.agent.dispatched": { agentCallKey: string };
-  "workflow.agent.worktree": { agentCallKey: string; worktree: Worktree };
-  "workflow.agent.spent": { agentCallKey: string; usage: TokenUsage };
-  "workflow.agent.completed": AgentEnd & Success;
-  "workflow.agent.failed": AgentEnd & Failure;
-  /** A timer or a `workspaceContext()`. A timer's result lists the calls that it overtook. */
-  "workflow.call.started": { callKey: string; invalidates?: Invalidation };
-  "workflow.call.ended": { callKey: string } & Ending;
-  /** The script received the ending of a call, and could then read this `budget.spent()`. */
-  "workflow.call.delivered": { callKey: string; spent: number; invalidates?: Invalidation };
-  "workflow.child.started": { childId: string; scriptHash: string };
-  "workflow.run.completed": Success & {
-    resultPath: string;
-    agentCount: number;
-    usage: TokenUsage;
-    toolCalls: number;
-    durationMs: number;
-  };
-  /** `byScript`: the script itself threw, rather than being stopped. */
-  "workflow.run.failed": { reason: FailureReason; message: string; durationMs: number; byScript: boolean };
+    prompt: TEXT,
+    promptBounded: v.boolean(),
+    promptHash: TEXT,
+    semanticOpts: SEMANTIC_OPTIONS,
+    transcriptId: TEXT,
+    /** Its type may not write, so no flag would let it. */
+    hasReadOnlyType: FLAG,
+    isQueued: FLAG,
+  },
+  /** A step of any other kind. What `isWork` means is said at `StepSpec`. */
+  "workflow.call.started": { callKey: TEXT, stepKind: TEXT, isWork: v.boolean() },
+  /** A step that can change the project has a `projectStamp`, which is null where none can be taken. */
+  "workflow.call.dispatched": { callKey: TEXT, projectStamp: v.nullish(TEXT) },
+  "workflow.agent.worktree": {
+    agentCallKey: TEXT,
+    worktree: v.strictObject({ path: TEXT, agentCwd: TEXT, repository: TEXT, gitDirectory: TEXT, base: TEXT }),
+  },
+  "workflow.agent.spent": { agentCallKey: TEXT, usage: USAGE },
+  /** `source` is `repair`, or the kind of a tool call. */
+  "workflow.agent.activity": { agentCallKey: TEXT, source: TEXT, activity: TEXT },
+  "workflow.agent.retrying": { agentCallKey: TEXT, delayMs: NUMBER, error: TEXT },
+  "workflow.agent.completed": { ...AGENT_END, ...SUCCESS.entries },
+  "workflow.agent.failed": { ...AGENT_END, ...FAILURE.entries },
+  "workflow.call.completed": { callKey: TEXT, ...SUCCESS.entries },
+  "workflow.call.failed": { callKey: TEXT, ...FAILURE.entries },
+  /** What a step left behind, once nothing of it runs. After a crash, the next attempt finds that out. */
+  "workflow.call.settled": {
+    callKey: TEXT,
+    changedProject: FLAG,
+    worktreeFate: v.optional(v.picklist(["changed", "unfinished", "preserve_all", "removed"])),
+  },
+  /** The script received the ending of a step, and could then read this `budget.spent()`. */
+  "workflow.call.delivered": { callKey: TEXT, spent: NUMBER, invalidates: v.optional(v.array(INVALIDATION)) },
+  "workflow.child.started": { childId: TEXT, scriptHash: TEXT },
+  "workflow.note": { note: NOTE },
+  /** Facts that only repeat earlier ones; see `repeats.ts`. */
+  "workflow.replayed": { repeats: TEXT },
+  "workflow.run.completed": {
+    ...SUCCESS.entries,
+    resultPath: TEXT,
+    agentCount: NUMBER,
+    usage: USAGE,
+    toolCalls: NUMBER,
+    ...RUN_END,
+  },
+  "workflow.run.failed": {
+    reason: REASON,
+    message: TEXT,
+    /** The script itself threw, rather than being stopped. */
+    byScript: v.boolean(),
+    /** The retry that follows. */
+    retry: v.optional(v.object({ index: NUMBER, limit: NUMBER })),
+    ...RUN_END,
+  },
+};
+
+const ENVELOPE = v.object({
+  version: NUMBER,
+  seq: NUMBER,
+  previousEntryHash: TEXT_OR_NULL,
+  recordedAt: TIME,
+  taskId: TEXT,
+  runId: TEXT,
+  entryHash: MAYBE_TEXT,
+});
+
+const SCHEMAS = new Map<unknown, v.GenericSchema>(
+  Object.entries(FIELDS).map(([kind, fields]) => [kind, v.strictObject({ kind: TEXT, ...fields })]),
+);
+
+type Kind = keyof typeof FIELDS;
+type Checked<Fields extends v.ObjectEntries> = v.InferOutput<v.ObjectSchema<Fields, undefined>>;
+
+/** What one entry says. */
+export type Fact<K extends Kind = Kind> = { [Each in Kind]: { kind: Each } & Checked<typeof FIELDS[Each]> }[K];
+
+/** What every line has around its fact. */
+export type Envelope = v.InferOutput<typeof ENVELOPE>;
+
+/** The first fact of an attempt, with its envelope and its time in epoch milliseconds. */
+export type Start = Fact<"workflow.run.started"> & Pick<Envelope, "version" | "runId" | "taskId"> & { at: number };
+
+/** What an attempt ran with. */
+export type Runtime = v.InferOutput<typeof RUNTIME>;
+
+/** Everything beside the prompt that an agent's answer depends on. */
+export type SemanticOptions = v.InferOutput<typeof SEMANTIC_OPTIONS>;
+
+/** Something that the script or the run said, which no step waits for. */
+export type Note = v.InferOutput<typeof NOTE>;
+
+/** One way in which a result makes later steps stale. */
+export type Invalidation = v.InferOutput<typeof INVALIDATION>;
+
+/** The result of a step or of a run. */
+export type Success = v.InferOutput<typeof SUCCESS>;
+
+/** A failure that the script gets to see. */
+export type StepFailure = v.InferOutput<typeof FAILURE>;
+
+/** How a step ended. */
+export type Ending = Success | StepFailure;
+
+/** Whether a step ended badly. */
+export function isFailure(ending: Ending): ending is StepFailure {
+  return "reason" in ending;
 }
 
-/** The kind of an entry. */
-export type EntryKind = keyof EntryFields;
+/** Why `fact` is not one that a journal can hold, if it is not. */
+export function factFault(fact: { kind?: unknown }): string | undefined {
+  const schema = SCHEMAS.get(fact.kind);
+  return schema ? shapeFault(schema, fact) : `its kind ${JSON.stringify(fact.kind)} is unknown`;
+}
 
-/** One line of a journal. */
-export type Entry<Kind extends EntryKind = EntryKind> = {
-  [K in Kind]: {
-    version: number;
-    seq: number;
-    previousEntryHash: string | null;
-    recordedAt: string;
-    taskId: string;
-    runId: string;
-    kind: K;
-    entryHash: string;
-  } & EntryFields[K];
-}[Kind];
-
-/** Whether a call ended badly. */
-export function isFailure(ending: Ending): ending is Failure {
-  return "reason" in ending;
+/** The same for an envelope. */
+export function envelopeFault(envelope: unknown): string | undefined {
+  return shapeFault(ENVELOPE, envelope);
 }

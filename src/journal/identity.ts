@@ -2,14 +2,23 @@ import { sha256 } from "../base/hash.ts";
 import { canonicalJson } from "../base/json.ts";
 import type { SemanticOptions } from "./entries.ts";
 
-/** Calls in a row mostly share their options, and sorting those is much of what a replay costs. */
-let latest = { text: "", canonical: "" };
+/** Calls in a row mostly share their options. Sorting those would be much of a replay's time, and holding them of its memory. */
+let latest: { text: string; canonical: string; options: SemanticOptions } | undefined;
+
+function remembered(options: SemanticOptions): NonNullable<typeof latest> {
+  const text = options === latest?.options ? latest.text : JSON.stringify(options);
+  if (text !== latest?.text) latest = { text, canonical: canonicalJson({ ...options, key: undefined }), options };
+  return latest;
+}
+
+/** `options`, or the equal object that the last call had. */
+export function sharedOptions(options: SemanticOptions): SemanticOptions {
+  return remembered(options).options;
+}
 
 /** The same for calls that ask the same thing of the same kind of agent, whatever their keys. */
 export function agentIdentity(promptHash: string, options: SemanticOptions): string {
-  const text = JSON.stringify(options);
-  if (text !== latest.text) latest = { text, canonical: canonicalJson({ ...options, key: undefined }) };
-  return sha256(promptHash + latest.canonical);
+  return sha256(promptHash + remembered(options).canonical);
 }
 
 /**
@@ -22,7 +31,14 @@ export function callKeyOf(scope: string, identity: string, place: string | numbe
   return sha256(JSON.stringify([scope, identity, place]));
 }
 
-/** How a timer's result names a call that it overtook. The end of its key alone keeps long lists small. */
-export function shortKey(callKey: string): string {
-  return callKey.slice(-12);
+const DIGEST_RANGE = 2 ** 48;
+
+/** What one call adds to the digest of a set of calls. */
+export function digestOf(callKey: string): number {
+  return parseInt(callKey.slice(-12), 16);
+}
+
+/** A digest with another added, or with a negative one taken out. The order of the changes does not matter. */
+export function addToDigest(digest: number, other: number): number {
+  return (digest + other + DIGEST_RANGE) % DIGEST_RANGE;
 }

@@ -1,125 +1,167 @@
-import { rmSync, writeFileSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, relative } from "node:path";
 import { messageOf, WorkflowError } from "../base/errors.ts";
-import { createAtomically, makePrivateDirectory, PRIVATE_FILE, writeAtomically } from "../base/files.ts";
+import { makePrivateDirectory, PRIVATE_FILE, unlessMissing, writeAtomically } from "../base/files.ts";
 import { type Json, prettyJson } from "../base/json.ts";
 import { ownIdentity } from "../base/process-identity.ts";
-import type { EntryFields, EntryKind, Success } from "./entries.ts";
-import type { HistoryData } from "./history.ts";
-import { type RunFiles, runFiles } from "./layout.ts";
-import { successionOf } from "./locate.ts";
-import { type TranscriptStep, TranscriptWriter } from "./transcripts.ts";
-import { INLINE_LENGTH, readValueText, syncPath, ValueWriter } from "./values.ts";
-import { JournalWriter } from "./writer.ts";
+import { preview } from "../base/text.ts";
+import { claimNextAttempt, type Lineage } from "./attempts.ts";
+import { type Fact, factFault, JOURNAL_VERSION, type Success } from "./entries.ts";
+import { begin, fold } from "./fold.ts";
+import { attemptFiles } from "./layout.ts";
+import { LogWriter } from "./log.ts";
+import { RunReader } from "./reader.ts";
+import { repeatFinder } from "./repeats.ts";
+import type { RunState } from "./state.ts";
+import { type Happening, TranscriptWriter } from "./transcripts.ts";
+import { INLINE_LENGTH, syncPath, ValueWriter } from "./values.ts";
 
 /** Where an attempt records itself. A failed write aborts `failure` rather than throwing at whoever happened to write. */
 export interface RunStore {
-  readonly files: RunFiles;
+  /** What every fact so far adds up to. */
+  readonly run: RunState;
   /** Aborts with `workflow_journal_write_failed`. */
   readonly failure: AbortSignal;
-  append<Kind extends EntryKind>(kind: Kind, fields: EntryFields[Kind]): void;
+  append(fact: Fact): void;
   /** Resolves once everything appended so far is on disk; rejects if that can no longer be. */
   sync(): Promise<void>;
-  /** Keeps JSON text for an entry to refer to. */
+  /** Keeps JSON text for a fact to refer to. */
   hold(json: string): Success;
-  /** The JSON text of something held, by this attempt or an earlier one. */
-  textOf(held: Success): string;
-  record(transcriptId: string, step: TranscriptStep): void;
+  record(transcriptId: string, happening: Happening): void;
   writeResult(result: Json): void;
-  /** Frees the run for a resume. */
-  close(): Promise<void>;
 }
 
 /** What a new attempt starts from. */
 export interface NewAttempt {
+  /** With all that earlier attempts left. */
+  run: RunState;
+  /** Undefined for a new run. */
+  lineage: Lineage | undefined;
   taskId: string;
   source: string;
   args: Json | undefined;
-  start: Omit<EntryFields["workflow.run.started"], "scriptPath" | "sourceHash" | "args" | "argsHash" | "historyHash">;
-  resumes?: { directory: string; historyHash: string | undefined; history: HistoryData };
+  start: Omit<Fact<"workflow.run.started">, "kind" | "scriptPath" | "sourceHash" | "args" | "argsHash">;
+  /** Hears each fact after the first, once it has been folded. */
+  onFact(fact: Fact): void;
 }
 
 function writeFailure(directory: string, cause: unknown): WorkflowError {
   const advice = "Free some disk space, or mend the directory's permissions, and resume";
-  return new WorkflowError(
-    "workflow_journal_write_failed",
-    `Cannot write to ${directory}: ${messageOf(cause)}. ${advice}.`,
-  );
+  const message = `Cannot write to ${directory}: ${messageOf(cause)}. ${advice}.`;
+  return new WorkflowError("workflow_journal_write_failed", message);
 }
 
-class DiskStore implements RunStore {
-  readonly files: RunFiles;
+/** An attempt's directory. */
+export class DiskStore implements RunStore {
+  readonly run: RunState;
   readonly #failure = new AbortController();
   readonly failure: AbortSignal = this.#failure.signal;
   readonly #values: ValueWriter;
   readonly #transcripts: TranscriptWriter;
-  readonly #journal: JournalWriter;
+  readonly #log: LogWriter;
+  readonly #repeatOf: (fact: Fact) => string | undefined;
   #lastWrite: Promise<void> | undefined;
 
-  constructor(private readonly directory: string, { taskId, start }: NewAttempt) {
-    this.files = runFiles(directory);
-    makePrivateDirectory(this.files.values);
-    makePrivateDirectory(this.files.transcripts);
-    writeFileSync(this.files.owner, JSON.stringify(ownIdentity()), { mode: PRIVATE_FILE });
-    this.#values = new ValueWriter(directory);
-    this.#transcripts = new TranscriptWriter(directory, start.attemptIndex);
-    const ids = { taskId, runId: basename(directory) };
-    this.#journal = new JournalWriter(this.files.journal, ids, () => this.#values.sync());
+  private constructor(readonly directory: string, private readonly attempt: NewAttempt) {
+    const files = attemptFiles(directory);
+    for (const folder of [files.values, files.transcripts]) makePrivateDirectory(folder);
+    writeFileSync(files.owner, JSON.stringify(ownIdentity()), { mode: PRIVATE_FILE });
+    this.run = attempt.run;
+    this.run.directories.unshift(directory);
+    this.#repeatOf = repeatFinder(this.run);
+    this.#values = new ValueWriter(this.run);
+    this.#transcripts = new TranscriptWriter(directory, attempt.start.attemptIndex);
+    const ids = { taskId: attempt.taskId, runId: basename(directory) };
+    this.#log = new LogWriter(files.journal, ids, this.#values);
   }
 
-  async begin({ source, args, start, resumes }: NewAttempt): Promise<void> {
-    if (resumes) {
-      this.#values.inherit(resumes.directory, resumes.historyHash);
-      this.#transcripts.inherit(resumes.directory);
+  /** Creates an attempt, and only then claims its run. So a crash loses nothing, and of two rivals one is refused. */
+  static async create(directory: string, attempt: NewAttempt): Promise<DiskStore> {
+    let store: DiskStore | undefined;
+    try {
+      store = new DiskStore(directory, attempt);
+      await store.#begin();
+      return store;
+    } catch (error) {
+      await store?.close();
+      if (store) rmSync(directory, { recursive: true, force: true });
+      throw error instanceof WorkflowError ? error : writeFailure(directory, error);
     }
-    writeFileSync(this.files.script, source, { mode: PRIVATE_FILE });
-    const held = args === undefined ? undefined : this.hold(JSON.stringify(args));
-    this.append("workflow.run.started", {
-      ...start,
-      scriptPath: this.files.script,
-      sourceHash: this.#values.put(JSON.stringify(source)),
-      ...held && ("result" in held ? { args } : { argsHash: held.resultHash }),
-      historyHash: resumes && this.#values.put(JSON.stringify(resumes.history)),
-    });
-    const directories = [this.files.values, this.directory, dirname(this.directory)];
-    await Promise.all([this.sync(), ...directories.map((path) => syncPath(path, "directory"))]);
   }
 
-  append<Kind extends EntryKind>(kind: Kind, fields: EntryFields[Kind]): void {
-    if (this.failure.aborted) return;
-    const write = this.#journal.append(kind, fields);
-    if (write !== this.#lastWrite) (this.#lastWrite = write).catch((error) => this.#fail(error));
+  async #begin(): Promise<void> {
+    const { directory, attempt: { source, args, start, taskId, lineage } } = this;
+    const [runId, { script: scriptPath, values }] = [basename(directory), attemptFiles(directory)];
+    writeFileSync(scriptPath, source, { mode: PRIVATE_FILE });
+    const argsHash = args === undefined ? undefined : this.hold(JSON.stringify(args)).resultHash;
+    const stored = { scriptPath, sourceHash: this.#values.put(JSON.stringify(source)) };
+    const fact = { kind: "workflow.run.started", ...start, ...stored, ...argsHash ? { argsHash } : { args } } as const;
+    const at = Date.now();
+    this.#check(fact);
+    begin(this.run, { ...fact, version: JOURNAL_VERSION, runId, taskId, at });
+    this.#write(fact, at);
+    const synced = (...folders: string[]): Promise<void>[] => folders.map((path) => syncPath(path, "directory"));
+    await Promise.all([this.sync(), ...synced(values, directory, dirname(directory))]);
+    if (!lineage) return;
+    const claim = claimNextAttempt(lineage, runId);
+    if (claim) return void await Promise.all(synced(claim, dirname(claim), lineage.first));
+    throw new WorkflowError("workflow_resume_running", `Another resume of ${start.resumes!.runId} got in first.`);
+  }
+
+  append(fact: Fact): void {
+    const repeat = this.#repeatOf(fact);
+    const at = this.#log.timeFor(repeat !== undefined);
+    // Nothing moves until the fact has passed, so the failure of the run can still follow one that was refused.
+    if (!repeat) this.#check(fact);
+    fold(this.run, fact, at);
+    this.#write(repeat ?? fact, at);
+    this.attempt.onFact(fact);
   }
 
   async sync(): Promise<void> {
-    await this.#journal.sync().catch((error) => this.#fail(error));
+    await this.#log.sync().catch((error) => this.#fail(error));
     this.failure.throwIfAborted();
   }
 
   hold(json: string): Success {
-    const resultHash = json.length > INLINE_LENGTH ? this.#attempt(() => this.#values.put(json)) : undefined;
-    return resultHash ? { resultHash } : { result: JSON.parse(json) as Json };
+    const result = JSON.parse(json) as Json;
+    const resultHash = json.length > INLINE_LENGTH ? this.#try(() => this.#values.put(json)) : undefined;
+    return resultHash
+      ? { resultHash, resultPreview: typeof result === "string" ? preview(result) : preview(json) }
+      : { result };
   }
 
-  textOf(held: Success): string {
-    return "resultHash" in held ? readValueText(this.directory, held.resultHash) : JSON.stringify(held.result);
-  }
-
-  record(transcriptId: string, step: TranscriptStep): void {
-    this.#attempt(() => this.#transcripts.append(transcriptId, step));
+  record(transcriptId: string, happening: Happening): void {
+    this.#try(() => this.#transcripts.append(transcriptId, happening));
   }
 
   writeResult(result: Json): void {
-    this.#attempt(() => writeAtomically(this.files.result, prettyJson(result)));
+    const [path, ...earlier] = this.run.directories.map((directory) => attemptFiles(directory).result);
+    const text = prettyJson(result);
+    const same = earlier.findLast((file) => unlessMissing(() => readFileSync(file, "utf8")) === text);
+    try {
+      if (same) return symlinkSync(relative(this.directory, same), path!);
+    } catch { /* This file system has no links. */ }
+    this.#try(() => writeAtomically(path!, text));
   }
 
+  /** Closes the files. The attempt counts as running until `releaseAttempt`. */
   async close(): Promise<void> {
-    await this.#journal.close();
+    await this.#log.close();
     this.#transcripts.close();
-    rmSync(this.files.owner, { force: true });
   }
 
-  #attempt<T>(write: () => T): T | undefined {
+  #check(fact: Fact): void {
+    const fault = factFault(fact);
+    if (fault) throw new Error(`Refused to write a ${fact.kind} entry: ${fault}`);
+  }
+
+  #write(fact: Fact | string, at: number): void {
+    const write = this.failure.aborted ? undefined : this.#log.append(fact, at);
+    if (write !== this.#lastWrite) (this.#lastWrite = write)?.catch((error) => this.#fail(error));
+  }
+
+  #try<T>(write: () => T): T | undefined {
     try {
       return this.failure.aborted ? undefined : write();
     } catch (error) {
@@ -132,23 +174,19 @@ class DiskStore implements RunStore {
   }
 }
 
-/**
- * Creates an attempt's directory, with everything that it inherits, and only then claims the run that it resumes. So a
- * crash at any point loses nothing, and of two rival resumes one is refused.
- */
-export async function createStore(directory: string, attempt: NewAttempt): Promise<RunStore> {
-  let store: DiskStore | undefined;
-  try {
-    store = new DiskStore(directory, attempt);
-    await store.begin(attempt);
-    const source = attempt.resumes?.directory;
-    if (source && !createAtomically(successionOf(source).file, `${basename(directory)}\n`, { flush: true })) {
-      throw new WorkflowError("workflow_resume_running", `Another resume of ${basename(source)} has just started.`);
-    }
-    return store;
-  } catch (error) {
-    await store?.close();
-    if (store) rmSync(directory, { recursive: true, force: true });
-    throw error instanceof WorkflowError ? error : writeFailure(directory, error);
-  }
+/** The fact that ends an attempt with this failure. */
+export function failedFact({ attempt }: RunState, { reason, message }: WorkflowError): Fact<"workflow.run.failed"> {
+  const durationMs = Date.now() - attempt.start.at;
+  return { kind: "workflow.run.failed", reason, message, byScript: false, durationMs, shortfall: attempt.shortfall };
+}
+
+/** Ends the journal of an attempt whose process has been killed, unless it has an end. */
+export async function endKilledAttempt(directory: string, error: WorkflowError): Promise<void> {
+  const reader = new RunReader(directory);
+  for (const _ of reader.read(directory));
+  const { end, start } = reader.run.attempt;
+  if (end || start.version !== JOURNAL_VERSION) return;
+  const log = new LogWriter(attemptFiles(directory).journal, start, new ValueWriter(reader.run), reader.position);
+  await log.append(failedFact(reader.run, error), Date.now());
+  await log.sync().finally(() => log.close());
 }

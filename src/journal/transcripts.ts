@@ -1,82 +1,67 @@
-import { closeSync, linkSync, openSync, readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import * as v from "valibot";
 import type { ToolResult } from "../backends/backend.ts";
-import { PRIVATE_FILE, unlessMissing } from "../base/files.ts";
-import type { Json } from "../base/json.ts";
+import { PRIVATE_FILE } from "../base/files.ts";
+import { type Json, parseObject } from "../base/json.ts";
 import { readLines } from "../base/lines.ts";
-import { runFiles } from "./layout.ts";
+import { pathsIn } from "../base/paths.ts";
+import { TEXT } from "../base/stored-file.ts";
+import { attemptFiles } from "./layout.ts";
+import { isSealed, seal } from "./log.ts";
+import type { RunState } from "./state.ts";
 
-/** One thing that happened in an agent's conversation. */
-export type TranscriptStep =
-  /** What the backend needs in order to continue it. */
-  | { type: "item"; item: Json }
-  | { type: "tool"; tool: ToolResult }
-  | { type: "repair"; answer: string; problem: string }
-  | { type: "retry"; error: string };
-
-/** A step as it is stored. One transcript keeps its id through every attempt that continues it. */
-export type TranscriptLine = { transcriptId: string; at: string } & TranscriptStep;
-
+const TOOL = v.object({ summary: TEXT, output: TEXT });
+const HAPPENING = v.variant("type", [
+  /** What the backend needs in order to continue the conversation. */
+  v.object({ type: v.literal("item"), item: v.custom<Json>(() => true) }),
+  v.object({ type: v.literal("tool"), tool: v.custom<ToolResult>((tool) => v.is(TOOL, tool)) }),
+  v.object({ type: v.literal("repair"), answer: TEXT, problem: TEXT }),
+  v.object({ type: v.literal("retry"), error: TEXT }),
+]);
+const LINE = v.intersect([v.object({ at: TEXT }), HAPPENING]);
 const LEADING_ID = /^\{"transcriptId":"([^"]+)"/;
 
-/** The fields of a step that must be text. Undefined when it is no step. */
-function textsOf(step: TranscriptStep): unknown[] | undefined {
-  if (step.type === "item") return step.item === undefined ? undefined : [];
-  if (step.type === "tool") return [step.tool?.summary, step.tool?.output];
-  if (step.type === "repair") return [step.answer, step.problem];
-  if (step.type === "retry") return [step.error];
-}
+/** One thing that happened in an agent's conversation. */
+export type Happening = v.InferOutput<typeof HAPPENING>;
 
-function parseStep(line: string): TranscriptLine | undefined {
-  try {
-    const step = JSON.parse(line) as TranscriptLine;
-    return textsOf(step)?.concat([step.at]).every((text) => typeof text === "string") ? step : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function attemptFiles(directory: string): string[] {
-  const names = unlessMissing(() => readdirSync(runFiles(directory).transcripts)) ?? [];
-  return names.filter((name) => /^\d+\.jsonl$/.test(name)).sort((a, b) => parseInt(a) - parseInt(b));
-}
+/** A happening as it is stored. */
+export type TranscriptLine = v.InferOutput<typeof LINE>;
 
 /**
- * The transcripts with these ids, in one pass. Transcripts are not synced, so a power cut can damage a line; the
- * transcripts then end before it, which costs repeated steps but never a gap.
+ * The transcripts with these ids, in one pass. One keeps its id through every attempt that continues it. They are not
+ * synced, so a power cut can damage a line; they then end before it, which costs repeated steps but never a gap.
  */
-export function readTranscripts(directory: string, ids: Iterable<string>): Map<string, TranscriptLine[]> {
-  const transcripts = new Map([...ids].map((id): [string, TranscriptLine[]] => [id, []]));
-  if (transcripts.size === 0) return transcripts;
-  for (const name of attemptFiles(directory)) {
-    for (const line of readLines(join(runFiles(directory).transcripts, name))) {
-      const id = LEADING_ID.exec(line)?.[1];
+export function readTranscripts(
+  { directories }: Pick<RunState, "directories">,
+  ids: string[],
+): Map<string, TranscriptLine[]> {
+  const transcripts = new Map(ids.map((id): [string, TranscriptLine[]] => [id, []]));
+  const files = directories.flatMap((directory) => pathsIn(attemptFiles(directory).transcripts, /^\d+\.jsonl$/));
+  for (const file of ids.length ? files.sort((a, b) => parseInt(basename(a)) - parseInt(basename(b))) : []) {
+    for (const { text } of readLines(file)) {
+      const id = LEADING_ID.exec(text)?.[1];
       if (id && !transcripts.has(id)) continue;
-      const step = id && parseStep(line);
-      if (!step) break;
-      transcripts.get(id)!.push(step);
+      const line = parseObject(text);
+      // The lines of version 1 have no hash.
+      if (!id || !v.is(LINE, line) || ("entryHash" in line && !isSealed(text))) break;
+      transcripts.get(id)!.push(line);
     }
   }
   return transcripts;
 }
 
-/** Appends the steps of all of one attempt's agents to one file. */
+/** Appends what all of one attempt's agents do to one file. */
 export class TranscriptWriter {
   #descriptor: number | undefined;
 
   constructor(private readonly directory: string, private readonly attemptIndex: number) {}
 
-  /** Links the files of earlier attempts into this one. */
-  inherit(source: string): void {
-    const [from, to] = [runFiles(source).transcripts, runFiles(this.directory).transcripts];
-    for (const name of attemptFiles(source)) linkSync(join(from, name), join(to, name));
-  }
-
-  /** Adds a step. */
-  append(transcriptId: string, step: TranscriptStep): void {
-    const file = join(runFiles(this.directory).transcripts, `${this.attemptIndex}.jsonl`);
+  /** Adds a line. */
+  append(transcriptId: string, happening: Happening): void {
+    const file = join(attemptFiles(this.directory).transcripts, `${this.attemptIndex}.jsonl`);
     this.#descriptor ??= openSync(file, "ax", PRIVATE_FILE);
-    writeFileSync(this.#descriptor, `${JSON.stringify({ transcriptId, at: new Date().toISOString(), ...step })}\n`);
+    writeFileSync(this.#descriptor, seal({ transcriptId, at: new Date().toISOString(), ...happening }).line);
   }
 
   /** Closes the file. */

@@ -1,21 +1,24 @@
-import { linkSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
 import { PRIVATE_FILE, unlessMissing } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import type { Json } from "../base/json.ts";
-import type { Entry, Success } from "./entries.ts";
-import { runFiles } from "./layout.ts";
-import { Damage } from "./reader.ts";
+import type { Fact, Start, Success } from "./entries.ts";
+import { attemptFiles } from "./layout.ts";
+import { Damage } from "./log.ts";
 
 /** JSON text longer than this is stored beside the journal. */
 export const INLINE_LENGTH = 16 * 1024;
 
 const SYNCS_AT_ONCE = 32;
 
-function fileName(hash: string): string {
-  return `${hash.replace(/^sha256:|\W/g, "")}.json`;
+/** The attempts that may hold a value, newest first. */
+type Attempts = { directories: string[] };
+
+function fileOf(directory: string, hash: string): string {
+  return join(attemptFiles(directory).values, `${hash.replace(/^sha256:|\W/g, "")}.json`);
 }
 
 /** Waits until a file, or a directory's list of names, is on disk. */
@@ -25,69 +28,74 @@ export async function syncPath(path: string, kind: "file" | "directory"): Promis
   await handle.sync().finally(() => handle.close());
 }
 
+function findValue({ directories }: Attempts, hash: string): string | Damage {
+  let damage: Damage | undefined;
+  for (const file of directories.map((directory) => fileOf(directory, hash))) {
+    const bytes = unlessMissing(() => readFileSync(file));
+    if (bytes && sha256(bytes) === hash) return bytes.toString();
+    if (bytes) damage = new Damage(file, undefined, "it does not match its hash");
+  }
+  return damage ?? new Damage(fileOf(directories.at(-1)!, hash), undefined, "it is missing");
+}
+
 /** The JSON text that a run stored under `hash`, checked against it. */
-export function readValueText(directory: string, hash: string): string {
-  const file = join(runFiles(directory).values, fileName(hash));
-  const bytes = unlessMissing(() => readFileSync(file));
-  if (!bytes) throw new Damage(file, undefined, "it is missing");
-  if (sha256(bytes) !== hash) throw new Damage(file, undefined, "it does not match its hash");
-  return bytes.toString();
+export function storedText(run: Attempts, hash: string): string {
+  const text = findValue(run, hash);
+  if (text instanceof Damage) throw text;
+  return text;
 }
 
-/** The value that a run stored under `hash`. */
-export function readValue<T = Json>(directory: string, hash: string): T {
-  return JSON.parse(readValueText(directory, hash)) as T;
+/** The JSON text of a result, wherever it is held. */
+export function resultText(run: Attempts, { result, resultHash }: Success): string {
+  return resultHash ? storedText(run, resultHash) : JSON.stringify(result ?? null);
 }
 
-/** The result of a call or a run, wherever it is held. */
-export function resultOf(directory: string, success: Success): Json {
-  return "resultHash" in success ? readValue(directory, success.resultHash) : success.result;
+/** The result of a step or a run. */
+export function storedResult(run: Attempts, success: Success): Json {
+  return success.resultHash ? JSON.parse(resultText(run, success)) : success.result ?? null;
 }
 
-/** The args of a run; undefined if it had none. */
-export function argsOf(directory: string, { args, argsHash }: Entry<"workflow.run.started">): Json | undefined {
-  return argsHash ? readValue(directory, argsHash) : args;
+/** The args of an attempt; undefined if it had none. */
+export function storedArgs(run: Attempts, { args, argsHash }: Start): Json | undefined {
+  return argsHash ? JSON.parse(storedText(run, argsHash)) : args;
 }
 
-/** Stores the large values of one attempt. */
+/** An agent's whole prompt. */
+export function storedPrompt(run: Attempts, call: Fact<"workflow.agent.started">): string {
+  return call.promptBounded ? JSON.parse(storedText(run, call.promptHash)) : call.prompt;
+}
+
+/** Stores those large values of a run's newest attempt that the run does not have yet. */
 export class ValueWriter {
-  readonly #directory: string;
-  readonly #names = new Set<string>();
+  readonly #hashes = new Set<string>();
   readonly #unsynced: string[] = [];
 
-  constructor(runDirectory: string) {
-    this.#directory = runFiles(runDirectory).values;
-  }
-
-  /** Links an earlier attempt's values into this one, so that each directory stands alone at no cost in space. */
-  inherit(sourceDirectory: string, exceptHash: string | undefined): void {
-    const source = runFiles(sourceDirectory).values;
-    for (const name of readdirSync(source)) {
-      if (exceptHash && name === fileName(exceptHash)) continue;
-      linkSync(join(source, name), join(this.#directory, name));
-    }
-  }
+  constructor(private readonly run: Attempts) {}
 
   /** Stores JSON text and returns its hash. It is on disk after the next `sync`. */
   put(json: string): string {
     const hash = sha256(json);
-    const name = fileName(hash);
-    if (this.#names.has(name)) return hash;
-    const file = join(this.#directory, name);
-    // An inherited file may be a torn write that no entry came to refer to.
-    if (unlessMissing(() => readFileSync(file, "utf8")) !== json) {
+    if (!this.#hashes.has(hash) && findValue(this.run, hash) !== json) {
+      const file = fileOf(this.run.directories[0]!, hash);
       writeFileSync(file, json, { mode: PRIVATE_FILE });
       this.#unsynced.push(file);
     }
-    this.#names.add(name);
+    this.#hashes.add(hash);
     return hash;
+  }
+
+  /** Whether some value is not yet known to be on disk. */
+  get isSyncDue(): boolean {
+    return this.#unsynced.length > 0;
   }
 
   /** Waits until every value stored so far is on disk. */
   async sync(): Promise<void> {
-    const files = this.#unsynced.splice(0);
-    if (!files.length) return;
-    while (files.length) await Promise.all(files.splice(0, SYNCS_AT_ONCE).map((file) => syncPath(file, "file")));
-    await syncPath(this.#directory, "directory");
+    const files = [...this.#unsynced];
+    for (let from = 0; from < files.length; from += SYNCS_AT_ONCE) {
+      await Promise.all(files.slice(from, from + SYNCS_AT_ONCE).map((file) => syncPath(file, "file")));
+    }
+    await syncPath(attemptFiles(this.run.directories[0]!).values, "directory");
+    this.#unsynced.splice(0, files.length);
   }
 }

@@ -1,11 +1,13 @@
 import { basename } from "node:path";
-import type { EndState, Entry } from "./entries.ts";
-import type { HistoryData } from "./history.ts";
-import { endStateOf } from "./inherit.ts";
-import { runFiles } from "./layout.ts";
-import { isRunning } from "./locate.ts";
-import { Damage, readJournal } from "./reader.ts";
-import { readValue, readValueText } from "./values.ts";
+import { sizeOf } from "../base/lines.ts";
+import { isRunning } from "./attempts.ts";
+import { type Fact, isFailure } from "./entries.ts";
+import { attemptFiles } from "./layout.ts";
+import { Damage } from "./log.ts";
+import { RunReader } from "./reader.ts";
+import { endStateOf, type RunState } from "./state.ts";
+import type { EndState } from "./terms.ts";
+import { storedText } from "./values.ts";
 
 /** What `verify` prints. */
 export interface VerificationRecord {
@@ -14,43 +16,42 @@ export interface VerificationRecord {
   status: "intact" | "damaged";
   runId: string;
   journalPath: string;
-  /** How many were sound before any damage. */
+  /** How many of this attempt's were sound before any damage. */
   entryCount: number;
   valueCount: number;
   endState: EndState | "running" | null;
-  /** The first damage. For a stored value, `line` is that of the entry which refers to it. */
+  /** The first damage. For a stored value, `line` is that of the entry which needs it. */
   damage: { file: string; line: number; problem: string } | null;
 }
 
-function* valuesOf(directory: string, entry: Entry): Generator<string | undefined> {
-  if ("resultHash" in entry) yield entry.resultHash;
-  if (entry.kind === "workflow.agent.started" && entry.promptBounded) yield entry.promptHash;
-  if (entry.kind !== "workflow.run.started") return;
-  yield* [entry.sourceHash, entry.argsHash, entry.historyHash];
-  for (const { ending } of entry.historyHash ? readValue<HistoryData>(directory, entry.historyHash).calls : []) {
-    if (ending && "resultHash" in ending) yield ending.resultHash;
-  }
+/** The hashes of the stored results that a run can still replay. */
+export function recordedValues({ steps }: RunState): string[] {
+  return [...steps.values()].flatMap(({ ending }) => ending && !isFailure(ending) ? ending.resultHash ?? [] : []);
 }
 
-/** Checks a run's chain of entries and every value that they refer to. */
+function valuesOf(fact: Fact, run: RunState): (string | undefined)[] {
+  if (fact.kind === "workflow.run.started") return [fact.sourceHash, fact.argsHash, ...recordedValues(run)];
+  if (fact.kind === "workflow.agent.started") return fact.promptBounded ? [fact.promptHash] : [];
+  return "resultHash" in fact ? [fact.resultHash] : [];
+}
+
+/** Checks the journal of an attempt, those of the attempts that it carries on, and every value that it needs. */
 export function verifyRun(directory: string): VerificationRecord {
-  const journalPath = runFiles(directory).journal;
+  const journalPath = attemptFiles(directory).journal;
   const values = new Set<string>();
-  let last: Entry | undefined;
+  let reader: RunReader | undefined;
   let damage: VerificationRecord["damage"] = null;
   try {
-    for (const entry of readJournal(directory)) {
-      for (const hash of valuesOf(directory, entry)) {
-        if (!hash || values.has(hash)) continue;
-        readValueText(directory, hash);
-        values.add(hash);
+    if (!sizeOf(journalPath)) throw new Damage(journalPath, 1, "it has no entry");
+    reader = new RunReader(directory);
+    for (const fact of reader.read(directory)) {
+      for (const hash of valuesOf(fact, reader.run)) {
+        if (hash && !values.has(hash) && storedText(reader.run, hash)) values.add(hash);
       }
-      last = entry;
     }
-    if (!last) throw new Damage(journalPath, 1, "it has no entry");
   } catch (error) {
     if (!(error instanceof Damage)) throw error;
-    damage = { file: error.file, line: (last?.seq ?? 0) + 1, problem: error.problem };
+    damage = { file: error.file, line: error.line ?? reader?.position.seq ?? 1, problem: error.problem };
   }
   return {
     kind: "ultracode.workflow.verify",
@@ -58,9 +59,13 @@ export function verifyRun(directory: string): VerificationRecord {
     status: damage ? "damaged" : "intact",
     runId: basename(directory),
     journalPath,
-    entryCount: last?.seq ?? 0,
+    entryCount: !reader ? 0 : damage ? damage.line - 1 : reader.position.seq,
     valueCount: values.size,
-    endState: damage ? null : isRunning(directory) ? "running" : endStateOf(last!),
+    endState: damage
+      ? null
+      : !reader!.run.attempt.end && isRunning(directory)
+      ? "running"
+      : endStateOf(reader!.run.attempt),
     damage,
   };
 }

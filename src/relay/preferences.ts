@@ -6,21 +6,21 @@ import { codexHome } from "../base/homes.ts";
 import { isObject, prettyJson } from "../base/json.ts";
 import { withLock } from "../base/lock.ts";
 import { choice, type ValueType } from "../base/values.ts";
-import type { CompletionMode } from "./record/record.ts";
+import { COMPLETION_MODES, type CompletionMode } from "./record/record.ts";
 import { type Environment, variable } from "./variables.ts";
 
 /** What `process config` shows and sets. */
-export interface Preferences {
+export type Preferences = {
   schemaVersion: 1;
   completionMode: CompletionMode;
   /** Null leaves the banner to the surface. */
   notifyUser: boolean | null;
   cliLiveInjection: boolean;
   foregroundCheck: boolean;
-}
+};
 
 /** The values of a completion mode. */
-export const COMPLETION_MODE: ValueType<CompletionMode> = choice("auto", "report", "inspect");
+export const COMPLETION_MODE: ValueType<CompletionMode> = choice(...COMPLETION_MODES);
 
 /** The mode that the environment sets, if it sets one. A bad value means the most modest mode. */
 export function completionModeOf(env: Environment): CompletionMode | undefined {
@@ -28,21 +28,16 @@ export function completionModeOf(env: Environment): CompletionMode | undefined {
   return mode === undefined ? undefined : COMPLETION_MODE.parse(mode) ?? "report";
 }
 
+/** The first is the default. */
 const ALLOWED: { [Key in keyof Preferences]: Preferences[Key][] } = {
   schemaVersion: [1],
-  completionMode: ["auto", "report", "inspect"],
+  completionMode: [...COMPLETION_MODES],
   notifyUser: [null, true, false],
   cliLiveInjection: [false, true],
   foregroundCheck: [true, false],
 };
 
-const DEFAULTS: Preferences = {
-  schemaVersion: 1,
-  completionMode: "auto",
-  notifyUser: null,
-  cliLiveInjection: false,
-  foregroundCheck: true,
-};
+const DEFAULTS = Object.fromEntries(Object.entries(ALLOWED).map(([key, [first]]) => [key, first])) as Preferences;
 
 /** Where the preferences are kept. */
 export function preferencesFile(home: string = codexHome()): string {

@@ -1,80 +1,143 @@
+import { join } from "node:path";
+import type { AgentBackend } from "../backends/backend.ts";
+import { grouped } from "../base/async.ts";
+import { pick } from "../base/collections.ts";
 import { PRODUCT } from "../base/product.ts";
 import { shellCommand } from "../base/text.ts";
+import { capabilitiesOf, tierOf } from "../engine/agent/profile.ts";
 import type { AttemptSetup, Services } from "../engine/context.ts";
-import { runDirectory } from "../journal/locate.ts";
-import { createStore } from "../journal/store.ts";
+import { slotsFor } from "../engine/lane.ts";
+import { projectRoot } from "../git/project.ts";
+import type { Fact } from "../journal/entries.ts";
+import { attemptFiles } from "../journal/layout.ts";
+import { RunState } from "../journal/state.ts";
+import { DiskStore, type NewAttempt } from "../journal/store.ts";
+import { loadSandboxes } from "../script/sandbox.ts";
 import type { Script } from "../script/script.ts";
 import { grantsOf } from "../settings/grants.ts";
-import type { Emit, EventFields } from "../view/events.ts";
 import { describeDrift, workspaceFingerprint } from "../workspace/fingerprint.ts";
-import { inheritFrom, NO_INHERITANCE } from "./inheritance.ts";
-import { runModel } from "./models.ts";
+import { projectStamp } from "../workspace/stamp.ts";
+import { loadChild } from "./plan/children.ts";
 import { agentTypesFor } from "./plan/obstacles.ts";
 import { mayStartAgents } from "./plan/resolve.ts";
 import type { RunPlan } from "./request.ts";
-import { projectServices } from "./services.ts";
+import { inheritFrom } from "./resume/inherit.ts";
 
-/** An attempt that has a journal and has yet to run. */
-export interface Beginning {
-  setup: AttemptSetup;
-  services: Omit<Services, "backend" | "ready">;
-  started: EventFields["workflow.started"];
+/** What an attempt gets from the project. */
+export type ProjectServices = Omit<Services, "backend" | "ready" | "store">;
+
+/** What an attempt gets from its launch. */
+export interface Circumstances extends Pick<NewAttempt, "onFact">, Pick<AttemptSetup, "notices"> {
+  prepare(): Promise<string>;
+  signal: AbortSignal;
+  launch: Pick<Fact<"workflow.run.started">, "launchRunId" | "jobId" | "threadId">;
 }
 
-function resumeCommand({ cwd, runId, resumeFlags }: RunPlan): string {
-  const required = ["--accept-llm-guide=v1", "--cwd", cwd, "--resume-from-run-id", runId];
-  return shellCommand([PRODUCT, "run", ...required, ...resumeFlags]);
+/** The run's own model, with the name of a tier replaced by what it stands for. */
+function runModel({ model, tiers }: RunPlan): string | undefined {
+  // A custom provider may really serve `claude-*`, so on the command line that is an id.
+  const tier = model && !model.startsWith("claude-") ? tierOf(model, tiers) : undefined;
+  return tier ? tier.model : model;
 }
 
-/** A resume that knows its model leaves the backend alone until an agent must really run. */
-async function modelFor(plan: RunPlan, script: Script, prepare: () => Promise<string>): Promise<string | null> {
-  const chosen = runModel(plan);
-  return mayStartAgents(script) && !(plan.resumeFrom && chosen) ? await prepare() : chosen ?? null;
+/** Returns what readies the backend and gives the run's model. It does so once, unless that fails. */
+export function preparer(
+  backend: AgentBackend,
+  plan: RunPlan,
+  script: Script,
+  signal: AbortSignal,
+): () => Promise<string> {
+  const { options, tiers } = plan;
+  const named = script.agentSites.flatMap(({ model }) =>
+    model === undefined ? [] : (tierOf(model, tiers) ?? { model }).model ?? []
+  );
+  const choices = {
+    model: runModel(plan),
+    effort: options.reasoningEffort,
+    otherModels: [...new Set(named)],
+    mcpServers: options.agentMcp,
+    capabilities: capabilitiesOf(options),
+  };
+  let prepared: Promise<string> | undefined;
+  return () =>
+    prepared ??= backend.prepare(choices, signal).catch((error) => {
+      prepared = undefined;
+      throw error;
+    });
+}
+
+/** The real sandbox, workspace, saved workflows and clock, for the project of a plan. */
+export async function projectServices(plan: RunPlan): Promise<ProjectServices> {
+  const worktrees = (): Promise<typeof import("../workspace/worktree/worktree.ts")> =>
+    import("../workspace/worktree/worktree.ts");
+  const { cwd, runDirectory } = plan;
+  return {
+    createSandbox: await loadSandboxes({}, plan.options.maxAgents),
+    loadChild: (target, args) => loadChild(target, args, plan),
+    stampProject: grouped(() => projectStamp(cwd)),
+    worktrees: {
+      create: async (name) =>
+        (await worktrees()).createWorktree({ cwd, path: join(attemptFiles(runDirectory).worktrees, name) }),
+      hasChanges: async (worktree) => (await worktrees()).hasChanges(worktree),
+      remove: async (worktree) => (await worktrees()).removeWorktree(worktree),
+    },
+    setTimer(fire: () => void, delayMs: number): () => void {
+      const timer = setTimeout(fire, delayMs);
+      return () => clearTimeout(timer);
+    },
+  };
+}
+
+/** The first entry of a new run with this plan. */
+export function firstStart(plan: RunPlan, script: Script, model: string | null): NewAttempt["start"] {
+  const { cwd, runId, options } = plan;
+  const slots = slotsFor(options);
+  const resume = [PRODUCT, "run", "--accept-llm-guide=v1", "--cwd", cwd, "--resume-from-run-id", runId];
+  return {
+    firstRunId: runId,
+    launchRunId: runId,
+    attemptIndex: 0,
+    ...pick(plan, "workflowName", "workflowSource", "workflowSourcePath"),
+    scriptHash: script.hash,
+    phases: script.meta.phases,
+    runtime: {
+      model,
+      ...pick(plan, "cwd", "dialect", "budget", "builtin"),
+      ...pick(options, "reasoningEffort", "refPolicy", "evidenceScope", "maxAgents"),
+      agentConcurrency: Number.isFinite(slots) ? slots : null,
+      grants: grantsOf(options),
+      workspaceFingerprint: null,
+    },
+    resumeCommand: shellCommand([...resume, ...plan.resumeFlags]),
+    drift: null,
+    notices: [],
+  };
 }
 
 /** Gathers what an attempt needs, and creates its journal. Until that last step, a failure leaves nothing behind. */
 export async function beginAttempt(
   plan: RunPlan,
   script: Script,
-  { prepare, notify, signal }: { prepare: () => Promise<string>; notify: Emit; signal: AbortSignal },
-): Promise<Beginning> {
-  const { cwd, args, budget, options, tiers, dialect, builtin, workflowName, workflowSource, workflowSourcePath } =
-    plan;
+  { prepare, signal, launch, onFact, notices }: Circumstances,
+): Promise<{ setup: AttemptSetup; services: ProjectServices; store: DiskStore }> {
+  const { cwd, args, options, tiers, resumeFrom } = plan;
+  const chosen = runModel(plan);
   const [model, fingerprint, { types: agentTypes, warnings }, services] = await Promise.all([
-    modelFor(plan, script, prepare),
+    // A resume that knows its model leaves the backend alone until an agent must really run.
+    mayStartAgents(script) && !(resumeFrom && chosen) ? prepare() : chosen ?? null,
     workspaceFingerprint(cwd),
     agentTypesFor(cwd, options),
     projectServices(plan),
   ]);
-  for (const message of warnings) notify("workflow.notice", { message });
-
-  const { reasoningEffort, refPolicy, evidenceScope } = options;
-  const choices = { model, reasoningEffort, dialect, budget };
-  const inheritance = plan.resumeFrom
-    ? await inheritFrom(plan.resumeFrom, { ...choices, scriptHash: script.hash, args })
-    : NO_INHERITANCE;
-  const { history, transcripts, attemptIndex, resumes, resumedFrom, fingerprint: original = fingerprint } = inheritance;
-  const grants = grantsOf(options);
-  const origin = { workflowName, workflowSource, workflowSourcePath, scriptHash: script.hash };
-  const runtime = { cwd, ...choices, grants, refPolicy, evidenceScope, builtin, workspaceFingerprint: original };
-  const directory = runDirectory(cwd, plan.runId);
+  const fresh = { ...firstStart(plan, script, model), ...launch };
+  fresh.notices = [...plan.notices, ...warnings].filter((notice) => notices.size < notices.add(notice).size);
+  Object.assign(fresh.runtime, { workspaceFingerprint: fingerprint, project: fingerprint ? projectRoot(cwd) : cwd });
+  const { run, lineage, start, transcripts } = resumeFrom
+    ? await inheritFrom(plan, fresh)
+    : { run: new RunState(), lineage: undefined, start: fresh, transcripts: new Map() };
+  start.drift = describeDrift(start.runtime.workspaceFingerprint, fingerprint) ?? null;
   signal.throwIfAborted();
-  const start = { ...origin, runtime, attemptIndex, resumedFromRunId: resumedFrom?.runId };
-  const store = await createStore(directory, { taskId: plan.taskId, source: script.source, args, start, resumes });
-  return {
-    setup: { script, args, cwd, attemptIndex, model, budget, grants, options, tiers, agentTypes, history, transcripts },
-    services: { ...services, store },
-    started: {
-      ...origin,
-      scriptPath: store.files.script,
-      runDirectory: directory,
-      cwd,
-      ...choices,
-      phases: script.meta.phases,
-      grants,
-      resumeCommand: resumeCommand(plan),
-      resumedFrom,
-      drift: describeDrift(original, fingerprint) ?? null,
-    },
-  };
+  const attempt = { run, lineage, taskId: plan.taskId, source: script.source, args, start, onFact };
+  const store = await DiskStore.create(plan.runDirectory, attempt);
+  return { setup: { script, args, options, tiers, agentTypes, transcripts, notices }, services, store };
 }

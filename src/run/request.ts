@@ -1,6 +1,6 @@
 import type { FailureReason } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
-import type { WorkflowSource } from "../journal/entries.ts";
+import type { WorkflowSource } from "../journal/terms.ts";
 import type { Dialect } from "../script/script.ts";
 import type { RunOptions, Tier } from "../settings/types.ts";
 import type { EventFields } from "../view/events.ts";
@@ -15,6 +15,8 @@ export interface RunRequest extends Partial<RunOptions> {
   /** Required unless the run is a resume. */
   selector?: Selector;
   resumeFromRunId?: string;
+  /** For a resume: agents, by id, number or label, or phases, that run again though they finished. */
+  rerun?: string | string[];
   args?: Json;
   dialect?: Dialect;
   /** Default: Codex's own choice. */
@@ -30,6 +32,7 @@ export interface RunPlan {
   /** The ids of the first attempt. Each retry gets its own. */
   runId: string;
   taskId: string;
+  runDirectory: string;
   cwd: string;
   workflowName: string;
   workflowSource: WorkflowSource;
@@ -45,8 +48,9 @@ export interface RunPlan {
   builtin: string | null;
   /** The Codex executable, as the request gave it. */
   command?: string;
-  /** The directory of the run that this one resumes. */
+  /** The directory of the attempt that this one resumes. */
   resumeFrom?: string;
+  rerun: string[];
   /** The flags that a resume must repeat in order to run as this does. */
   resumeFlags: string[];
   /** What the user is told at the launch. */
@@ -89,24 +93,17 @@ export interface RunHandle {
   skip(agent: string): string;
 }
 
-type Facts = FailureRecord["failure"];
-
-/** The record of a failed run. What is left out is null: the run never got that far. */
+/** The record of a failed run. What `progress` would give is null without it: the run never got that far. */
 export function failureRecord(
-  { reason, error, ...facts }: Pick<Facts, "reason" | "error"> & Partial<Facts>,
+  failure: Pick<FailureRecord["failure"], "reason" | "error"> & Partial<FailureRecord["failure"]>,
+  progress?: {
+    start: Record<"workflowName" | "taskId" | "runId", string>;
+    phase: string | null;
+    census: { done: number };
+  },
 ): FailureRecord {
-  const unknown = {
-    workflowName: null,
-    taskId: null,
-    runId: null,
-    phase: null,
-    agentsCompleted: 0,
-    resumeCommand: null,
-  };
-  return {
-    kind: "ultracode.workflow.failure",
-    version: 1,
-    status: "failed",
-    failure: { reason, error, ...unknown, ...facts },
-  };
+  const { start: { workflowName = null, taskId = null, runId = null } = {}, phase = null, census } = progress ?? {};
+  const { reason, error, resumeCommand = null, ...more } = failure;
+  const known = { workflowName, taskId, runId, phase, agentsCompleted: census?.done ?? 0, resumeCommand, ...more };
+  return { kind: "ultracode.workflow.failure", version: 1, status: "failed", failure: { reason, error, ...known } };
 }

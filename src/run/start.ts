@@ -1,25 +1,29 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentBackend } from "../backends/backend.ts";
 import { createCodexBackend } from "../backends/codex/backend.ts";
-import { sumOf } from "../base/collections.ts";
 import { isRetryable, UserError, WorkflowError } from "../base/errors.ts";
 import { findCodex } from "../codex/locate.ts";
-import { asFailure, Attempt } from "../engine/attempt.ts";
+import { asFailure, Attempt, type Retrying } from "../engine/attempt.ts";
 import type { Services } from "../engine/context.ts";
-import { NO_SHORTFALL } from "../engine/tally.ts";
 import { backoffMs } from "../engine/throttle.ts";
-import { noteKeeper } from "../journal/notes.ts";
+import { releaseAttempt } from "../journal/attempts.ts";
+import type { Fact } from "../journal/entries.ts";
+import { attemptFiles, siblingOf } from "../journal/layout.ts";
+import { type DiskStore, failedFact } from "../journal/store.ts";
+import { noShortfall } from "../journal/terms.ts";
 import { loadScript } from "../script/load.ts";
 import type { Script } from "../script/script.ts";
-import { progressEvent } from "../view/envelope.ts";
-import type { Emit, EventFields, ProgressEvent } from "../view/events.ts";
-import { beginAttempt } from "./begin.ts";
-import { commandAfter, recommendation } from "./guidance.ts";
-import { preparer } from "./models.ts";
+import { commandAfter, progressEvent } from "../view/envelope.ts";
+import type { ProgressEvent } from "../view/events.ts";
+import { completionOf, Narrator } from "../view/narrator.ts";
+import { type Standing, standingOf } from "../view/standing.ts";
+import { beginAttempt, preparer } from "./begin.ts";
+import { type ControlEffect, type ControlRequest, serveControl } from "./control.ts";
 import { newAttemptIds } from "./plan/plan.ts";
 import { mayStartAgents } from "./plan/resolve.ts";
 import { fileNameOf } from "./plan/select.ts";
-import { type FailureRecord, failureRecord, type RunHandle, type RunOutcome, type RunPlan } from "./request.ts";
+import { failureRecord, type RunHandle, type RunOutcome, type RunPlan } from "./request.ts";
+import { SummaryKeeper } from "./summary.ts";
 
 /** How a run is observed, and what it runs on. */
 export interface StartOptions {
@@ -28,20 +32,26 @@ export interface StartOptions {
   backend?: AgentBackend;
   /** Replaces the clock of the script's timers. */
   setTimer?: Services["setTimer"];
+  /** The job that carries the launch, or else the Codex conversation that it came from. */
+  origin?: Pick<Fact<"workflow.run.started">, "jobId" | "threadId">;
 }
 
-/** The attempts of one run, from the first to the last retry. */
-class Run implements RunHandle {
+/** One launch in this process: an attempt, and its retries. */
+export class RunUnderWay implements RunHandle {
   readonly outcome: Promise<RunOutcome>;
   readonly #stopper = new AbortController();
-  readonly #keepNote = noteKeeper();
+  readonly #ended = new AbortController();
+  readonly #narrator = new Narrator();
   readonly #notices = new Set<string>();
+  /** Of each attempt that got a journal. */
+  readonly #directories: string[] = [];
+  /** Of the last of them, which is what a failure tells the user to resume. */
+  #store: DiskStore | undefined;
+  #lastStanding: Standing | undefined;
   #attempt: Attempt | undefined;
+  #summary: SummaryKeeper | undefined;
   #backend: AgentBackend | undefined;
   #isPaused = false;
-  #hasEnded = false;
-  /** The latest attempt that got a journal: what events belong to, and what a failure tells the user to resume. */
-  #latest: { ids: { taskId: string; runId: string }; started: EventFields["workflow.started"] } | undefined;
 
   constructor(private readonly plan: RunPlan, private readonly options: StartOptions) {
     const { signal } = this.#stopper;
@@ -52,119 +62,154 @@ class Run implements RunHandle {
     // A caller gets its handle before its first event.
     this.outcome = Promise.resolve().then(() => this.#runAttempts()).catch((error) => this.#failEarly(error))
       .finally(async () => {
-        this.#hasEnded = true;
         clearTimeout(timer);
+        // A caller may keep the handle for long, and a large run's state is large.
+        this.#lastStanding = this.standing();
+        this.#store = this.#attempt = this.#summary = undefined;
         await this.#backend?.close();
       });
   }
 
+  /** Undefined until it has a journal. */
+  standing(): Standing | undefined {
+    const run = this.#store?.run;
+    return run ? standingOf(run, this.#narrator.last) : this.#lastStanding;
+  }
+
   cancel(signal: string): void {
-    if (this.#hasEnded) return;
-    const event = this.#stopper.signal.aborted ? "workflow.cancel.already_requested" : "workflow.cancel.requested";
-    this.#emit(event, { workflowName: this.plan.workflowName, signal });
+    if (this.#ended.signal.aborted) return;
+    const isRepeated = this.#stopper.signal.aborted;
+    const event = `workflow.cancel.${isRepeated ? "already_requested" : "requested"}` as const;
+    if (this.#attempt) this.#attempt.note({ kind: "cancel", signal, isRepeated });
+    else this.#emit([progressEvent(event, { workflowName: this.plan.workflowName, signal })]);
     this.#stopper.abort(new WorkflowError("workflow_aborted", `The run was cancelled by ${signal}.`));
   }
 
-  pause(): void {
-    this.#isPaused = true;
-    this.#attempt?.setPaused(true);
+  pause(isPaused = true): void {
+    this.#attempt?.setPaused(isPaused);
+    this.#isPaused = isPaused;
   }
 
   unpause(): void {
-    this.#isPaused = false;
-    this.#attempt?.setPaused(false);
+    this.pause(false);
   }
 
   skip(agent: string): string {
-    if (!this.#attempt) throw new UserError("The run has not started any agent yet.");
+    if (!this.#attempt) throw new UserError("The run has no agent now.");
     return this.#attempt.skip(agent);
   }
 
-  readonly #emit: Emit = (name, fields) => {
-    if (name === "workflow.notice" && !this.#isNews((fields as EventFields["workflow.notice"]).message)) return;
-    const event = progressEvent(name, fields, this.#latest?.ids);
-    this.#keepNote(event);
-    this.options.onEvent?.(event);
-  };
+  async #obey(request: ControlRequest): Promise<ControlEffect> {
+    if (request.action === "skip") return { status: "skipped", agentId: this.skip(request.agent) };
+    if (request.action === "cancel") return this.cancel(request.signal), { status: "cancelling" };
+    const wasPaused = this.#isPaused;
+    this[request.action]();
+    // So that a status right after the answer agrees with it.
+    this.#summary?.flush();
+    await this.#store?.sync();
+    if (request.action === "pause") return { status: wasPaused ? "already_paused" : "paused" };
+    return { status: wasPaused ? "unpaused" : "not_paused" };
+  }
 
-  #isNews(notice: string): boolean {
-    return this.#notices.size < this.#notices.add(notice).size;
+  #emit(events: ProgressEvent[]): void {
+    for (const event of events) this.options.onEvent?.(event);
+  }
+
+  #hear(fact: Fact): void {
+    // The end is reported once it is on disk.
+    if (fact.kind === "workflow.run.completed" || fact.kind === "workflow.run.failed") return;
+    this.#summary!.touch();
+    this.#emit(this.#narrator.hear(fact, this.#store!.run));
+  }
+
+  #release(): void {
+    this.#ended.abort();
+    this.#directories.forEach(releaseAttempt);
   }
 
   async #runAttempts(): Promise<RunOutcome> {
     let { plan } = this;
-    const { cwd, workflowName, dialect, options: { verbosity, retryLimit, retryDelayMs } } = plan;
+    const { cwd, dialect, options: { verbosity, retryLimit: limit, retryDelayMs } } = plan;
     const { signal } = this.#stopper;
     const script = loadScript(plan.source, { file: fileNameOf({ ...plan, path: plan.workflowSourcePath }), dialect });
-    for (const message of plan.notices) this.#emit("workflow.notice", { message });
     const command = mayStartAgents(script) && !this.options.backend ? findCodex(plan.command) : "codex";
     const backend = this.#backend = this.options.backend ?? createCodexBackend({ command, cwd, verbosity });
     const prepare = preparer(backend, plan, script, signal);
 
-    for (let retryIndex = 1;; retryIndex++) {
-      const outcome = await this.#runAttempt(plan, script, backend, prepare);
-      const mayRetry = retryIndex <= retryLimit && !signal.aborted;
-      if (outcome.status === "completed" || !mayRetry || !isRetryable(outcome.record.failure.reason)) return outcome;
-      this.#emit("workflow.retrying", { workflowName, retryIndex, retryLimit });
-      await sleep(backoffMs(retryDelayMs, retryIndex), undefined, { signal });
-      const { runDirectory: resumeFrom, model } = this.#latest!.started;
-      plan = { ...plan, ...newAttemptIds(), resumeFrom, model: model ?? undefined };
+    for (let index = 1;; index++) {
+      const outcome = await this.#runAttempt(plan, script, prepare, {
+        // The wait belongs to the next attempt, so that there is always one to show and to cancel.
+        delay: () => index > 1 ? sleep(backoffMs(retryDelayMs, index - 1), undefined, { signal }) : undefined,
+        after: ({ reason }) => index <= limit && !signal.aborted && isRetryable(reason) ? { index, limit } : undefined,
+      });
+      if (outcome) return outcome;
+      const { directory: resumeFrom, run: { attempt: { start: { runtime } } } } = this.#store!;
+      const ids = newAttemptIds();
+      const retry = { runDirectory: siblingOf(resumeFrom, ids.runId), resumeFrom, rerun: [], notices: [] };
+      plan = { ...plan, ...ids, ...retry, model: runtime.model ?? undefined };
     }
   }
 
+  /** Gives nothing when a retry is to follow. */
   async #runAttempt(
     plan: RunPlan,
     script: Script,
-    backend: AgentBackend,
     prepare: () => Promise<string>,
-  ): Promise<RunOutcome> {
+    retrying: Retrying,
+  ): Promise<RunOutcome | undefined> {
     const { signal } = this.#stopper;
-    const { runId, taskId, workflowName } = plan;
-    const { setup, services, started } = await beginAttempt(plan, script, { prepare, notify: this.#emit, signal });
-    this.#latest = { ids: { taskId, runId }, started };
-    const setTimer = this.options.setTimer ?? services.setTimer;
-    const attempt = this.#attempt = new Attempt(setup, { ...services, backend, ready: prepare, setTimer }, this.#emit);
-    this.#emit("workflow.started", started);
+    const { origin, setTimer } = this.options;
+    const launch = { ...origin, launchRunId: this.plan.runId };
+    const onFact = (fact: Fact): void => this.#hear(fact);
+    const circumstances = { prepare, signal, launch, onFact, notices: this.#notices };
+    const { setup, services, store } = await beginAttempt(plan, script, circumstances);
+    const { run } = store;
+    this.#store = store;
+    if (this.#directories.push(store.directory) === 1) {
+      serveControl(attemptFiles(store.directory).control, (request) => this.#obey(request), this.#ended.signal);
+    }
+    const summary = this.#summary = new SummaryKeeper(run, this.#narrator);
+    const own = { store, backend: this.#backend!, ready: prepare, setTimer: setTimer ?? services.setTimer };
+    const attempt = this.#attempt = new Attempt(setup, { ...services, ...own });
+    summary.flush();
+    this.#hear(run.attempt.start);
     attempt.setPaused(this.#isPaused);
     if (signal.aborted) attempt.stop(signal.reason);
-    const end = await attempt.run().finally(() => services.store.close());
+    const end = await attempt.run(retrying).finally(() => store.close());
 
-    const { phase, phases, counts } = attempt.tally;
-    if (end.status === "failed") return this.#fail(end.fields, { phase, agentsCompleted: counts.completedAgentCount });
-    const summary = { ...end.fields, drift: started.drift };
-    this.#hasEnded = true;
-    this.#emit("workflow.completed", summary);
-    this.#emit("workflow.summary.ready", {
-      workflowName,
-      phasesSummary: phases,
-      totalPhaseCount: phases.length,
-      totalPlannedAgentCount: sumOf(phases, ({ plannedAgentCount }) => plannedAgentCount),
-    });
-    this.#emit("workflow.review.recommended", {
-      workflowName,
-      recommendation: recommendation(summary, runId, started.resumeCommand),
-    });
-    return { status: "completed", runId, result: end.result, summary };
+    const events = this.#narrator.hear("failure" in end ? end.failure : run.attempt.end!, run);
+    const isRetried = "failure" in end && end.failure.retry !== undefined;
+    summary.close(!store.failure.aborted);
+    if (!isRetried) this.#release();
+    this.#emit(events);
+    if ("failure" in end) return isRetried ? undefined : this.#failure(end.failure);
+    return { status: "completed", runId: plan.runId, result: end.result, summary: completionOf(run) };
   }
 
   /** A failure outside any attempt: before the first, or between two. */
   #failEarly(thrown: unknown): RunOutcome {
     const { signal } = this.#stopper;
-    const { reason, message } = asFailure(signal.aborted ? signal.reason : thrown);
-    return this.#fail({ error: message, reason, retryable: isRetryable(reason), ...NO_SHORTFALL }, {});
+    const failure = asFailure(signal.aborted ? signal.reason : thrown);
+    const [{ reason, message: error }, { workflowName }] = [failure, this.plan];
+    const run = this.#store?.run;
+    this.#release();
+    this.#emit(
+      run ? this.#narrator.hear(failedFact(run, failure), run) : [
+        progressEvent("workflow.failed", { error, reason, retryable: isRetryable(reason), ...noShortfall() }),
+        progressEvent("workflow.terminal_failure", { workflowName, reason, error, resumeCommand: null }),
+      ],
+    );
+    return this.#failure(failure);
   }
 
-  #fail(fields: EventFields["workflow.failed"], progress: Partial<FailureRecord["failure"]>): RunOutcome {
-    const { reason, error } = fields;
-    const resumeCommand = this.#latest ? commandAfter(reason, this.#latest.started) : null;
-    const failure = { workflowName: this.plan.workflowName, reason, error, resumeCommand };
-    this.#emit("workflow.failed", fields);
-    this.#emit("workflow.terminal_failure", failure);
-    return { status: "failed", record: failureRecord({ ...failure, ...this.#latest?.ids, ...progress }) };
+  #failure({ reason, message: error }: Pick<WorkflowError, "reason" | "message">): RunOutcome {
+    const [start, { workflowName }] = [this.#store?.run.attempt.start, this.plan];
+    const resumeCommand = start ? commandAfter(reason, start) : null;
+    return { status: "failed", record: failureRecord({ reason, error, workflowName, resumeCommand }, this.standing()) };
   }
 }
 
 /** Runs a plan in this process, with its retries. */
-export function startRun(plan: RunPlan, options: StartOptions = {}): RunHandle {
-  return new Run(plan, options);
+export function startRun(plan: RunPlan, options: StartOptions = {}): RunUnderWay {
+  return new RunUnderWay(plan, options);
 }

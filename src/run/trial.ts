@@ -1,7 +1,6 @@
 // `setup --try`: the smallest real run, which takes every step from the sign-in to the sandbox and back.
 import { PRODUCT } from "../base/product.ts";
 import { counted, preview } from "../base/text.ts";
-import { runDirectory } from "../journal/locate.ts";
 import { readTranscripts } from "../journal/transcripts.ts";
 import { NO_GRANTS } from "../settings/grants.ts";
 import { planRun } from "./plan/plan.ts";
@@ -33,7 +32,7 @@ export async function runTrial(
     return { passed: false, runId, tokens: null, detail: `The trial agent failed: ${error}` };
   }
   const { runId, result, summary: { tokens } } = outcome;
-  const [steps = []] = readTranscripts(runDirectory(plan.cwd, runId), ["0/agent_1"]).values();
+  const [steps = []] = readTranscripts({ directories: [plan.runDirectory] }, ["0/agent_1"]).values();
   const passed = steps.some((step) => step.type === "tool" && step.tool.kind === "command" && step.tool.ok);
   const detail = passed
     ? `A trial agent ran a command and answered, for ${counted(tokens, "token")}.`

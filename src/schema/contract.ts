@@ -1,10 +1,10 @@
 import { messageOf } from "../base/errors.ts";
-import { type Json, type JsonObject, nestingFault } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, nestingFault } from "../base/json.ts";
 import { decode, parseAnswer } from "./decode.ts";
 import { schemaError } from "./keywords.ts";
 import { cachedBySchema, normalize } from "./normalize.ts";
 import { clip, describeErrors, problemAt, shortlist } from "./problems.ts";
-import { instructionsFor, repairPromptFor } from "./prompts.ts";
+import { instructionsFor, repairPromptFor, spelledOut } from "./prompts.ts";
 import { type Layout, wireNamesFor } from "./shape.ts";
 import { isStrict } from "./strict.ts";
 import { loadValidator, type Validate } from "./validator.ts";
@@ -13,30 +13,40 @@ import { deriveWire } from "./wire.ts";
 
 /** How to ask a model for a value of one authored schema, and how to read what it says. */
 export interface AnswerContract {
-  /** The strict schema sent as outputSchema. */
-  wireSchema: JsonObject;
+  /** What is sent as outputSchema, to a backend that takes one. */
+  wireSchema: JsonObject | undefined;
   /** Appended to the prompt: what strict mode cannot express and how the wire form differs. Empty when nothing does. */
   instructions: string;
   /** Parses an answer, maps it back and validates it against the authored schema. */
   read(answer: string): { value: Json } | { problem: string; repairPrompt: string };
 }
 
-const compileOnce = cachedBySchema(compile);
+/** The schemas that a backend takes. */
+type Form = "strict" | "any" | "none";
+
+const compilerFor = (form: Form): (schema: Json) => Promise<AnswerContract> =>
+  cachedBySchema((one) => compile(one, form));
+const COMPILERS = { strict: compilerFor("strict"), any: compilerFor("any"), none: compilerFor("none") };
 
 /** The contract for a JSON Schema of any draft. Rejects with what is wrong with the schema, and where. */
-export async function compileContract(schema: Json): Promise<AnswerContract> {
+export async function compileContract(schema: Json, form: Form = "strict"): Promise<AnswerContract> {
   try {
-    return await compileOnce(schema);
+    return await COMPILERS[form](schema);
   } catch (error) {
     throw error instanceof RangeError ? schemaError("#", "is nested too deeply") : error;
   }
 }
 
-async function compile(authored: Json): Promise<AnswerContract> {
+async function compile(authored: Json, form: Form): Promise<AnswerContract> {
   const normal = normalize(authored);
   const compileValidator = await loadValidator(normal);
   const variants = new Variants(normal);
   const validate = compileValidator(normal.root);
+  if (form !== "strict") {
+    const schema = isObject(authored) ? authored : {};
+    const instructions = form === "none" ? spelledOut(authored) : "";
+    return { wireSchema: form === "any" ? schema : undefined, instructions, read: reader(schema, validate) };
+  }
   if (isStrict(authored)) return { wireSchema: authored, instructions: "", read: reader(authored, validate) };
 
   const { layout, wireSchema } = deriveWire(variants, wireNamesFor(authored));

@@ -15,7 +15,7 @@ import {
 } from "./shape.ts";
 
 /** Parses JSON text. Throws on a number too large to hold, which would otherwise be stored as null. */
-export function parseJson(text: string): Json {
+function parseJson(text: string): Json {
   return JSON.parse(text, (_key, value) => {
     if (value === Infinity || value === -Infinity) throw new SyntaxError("a number is too large");
     return value;

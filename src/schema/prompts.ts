@@ -30,6 +30,11 @@ export function instructionsFor({ root, names, isComplete }: Layout, authored: J
   ].filter(Boolean).join("\n");
 }
 
+/** Asks for a value of a schema that cannot be sent in any other way. */
+export function spelledOut(schema: Json): string {
+  return `Your final answer is JSON, with no other text, that satisfies this JSON Schema:\n${JSON.stringify(schema)}`;
+}
+
 /** Asks for a corrected answer. It repeats the schema, which a provider that ignores `outputSchema` never showed. */
 export function repairPromptFor(problems: string[], wireSchema: JsonObject): string {
   const schema = JSON.stringify(wireSchema);

@@ -14,7 +14,7 @@ function isOneOf(allowed: Json[]): (value: Json) => boolean {
  * The keywords that compare values. Ajv's own comparison throws or errs on an object with a property named `valueOf`,
  * `toString` or `constructor`, and takes quadratic time for `uniqueItems`.
  */
-export const EQUALITY_KEYWORDS: (FuncKeywordDefinition & { keyword: string })[] = [
+const EQUALITY_KEYWORDS: (FuncKeywordDefinition & { keyword: string })[] = [
   { keyword: "enum", errors: false, compile: isOneOf },
   { keyword: "const", errors: false, compile: (only: Json) => isOneOf([only]) },
   {

@@ -136,7 +136,7 @@ export interface Budget {
   spent(): number;
   /** What is left of `total`: never below 0, and `Infinity` without a budget. */
   remaining(): number;
-  /** The most `agent()` calls in one run. */
+  /** The most `agent()` calls in one run: `--max-agents`. */
   readonly maxAgentCalls: number;
   /** How many items of one `parallel` or `pipeline` call can have an agent running at once. */
   readonly maxParallelism: number;

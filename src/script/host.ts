@@ -1,10 +1,7 @@
 import type { FailureReason, WorkflowError } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 
-/** The most `agent()` calls in one run, nested workflows included. */
-export const MAX_AGENT_CALLS = 1000;
-
-/** The most items in one `parallel()` or `pipeline()` call. */
+/** The most items in one `parallel()` or `pipeline()` call, unless `--max-agents` is larger. */
 export const MAX_ITEMS = 4096;
 
 /** The largest answer or result, in bytes of JSON. */
@@ -28,12 +25,20 @@ export interface AgentOptions {
 /** What `workflow()` is asked to run. */
 export type WorkflowTarget = { name: string } | { scriptPath: string } | { script: string };
 
-/** A checked request that the host answers later, through `Sandbox.settle`. An interval is a chain of timers. */
-export type HostCall =
-  | { kind: "agent"; prompt: string; options: AgentOptions }
-  | { kind: "workflow"; target: WorkflowTarget; args: Json | undefined }
-  | { kind: "workspaceContext" | "changeEvidence"; options: JsonObject }
-  | { kind: "timer"; delayMs: number };
+/** The checked arguments of each kind of step. An interval is a chain of timers. */
+interface StepArguments {
+  agent: { prompt: string; options: AgentOptions };
+  workflow: { target: WorkflowTarget; args: Json | undefined };
+  workspaceContext: { options: JsonObject };
+  changeEvidence: { options: JsonObject };
+  timer: { delayMs: number };
+}
+
+/** A kind of thing that a script can wait for. */
+export type StepKind = keyof StepArguments;
+
+/** A request that the host answers later, through `Sandbox.settle`. */
+export type HostCall<Kind extends StepKind = StepKind> = { [K in Kind]: { kind: K } & StepArguments[K] }[Kind];
 
 /** An agent that a plan announces. */
 export interface PlannedAgent {
@@ -87,6 +92,7 @@ export interface ScriptInput {
   budgetTotal: number | null;
   /** Null when unbounded. */
   agentConcurrency: number | null;
+  maxAgents: number;
 }
 
 /** Where a script stands once it has nothing left to compute. */

@@ -16,6 +16,8 @@ export interface LoadOptions {
   file: string;
   /** Overrides `meta.dialect` and what the script's text suggests. */
   dialect?: Dialect;
+  /** Overrides only what the text suggests, so that an edit does not change a run's dialect by accident. */
+  earlierDialect?: Dialect;
 }
 
 /** Whether every use of `args` reads a field with no guard, and so would throw if it were undefined. */
@@ -28,7 +30,7 @@ function assumesArgs(tree: Tree): boolean {
   });
 }
 
-function examine(source: Source, chosenDialect: Dialect | undefined): Script {
+function examine(source: Source, options: LoadOptions): Script {
   const tree = new Tree(source);
   const absent = refuseBanned(tree);
   const { meta, dialect: declaredDialect } = readMeta(tree);
@@ -39,7 +41,8 @@ function examine(source: Source, chosenDialect: Dialect | undefined): Script {
   const globals = new Set(WORKFLOW_GLOBALS.filter((name) => tree.freeNames.has(name)));
   const isPortable = meta.description !== undefined && !agentSites.some((site) => site.hasKey) &&
     !ULTRACODE_GLOBALS.some((name) => globals.has(name));
-  const dialect = chosenDialect ?? declaredDialect ?? (isPortable ? "portable" : "ultracode");
+  const dialect = options.dialect ?? declaredDialect ?? options.earlierDialect ??
+    (isPortable ? "portable" : "ultracode");
   return {
     file: source.file,
     source: tree.source.text,
@@ -55,7 +58,8 @@ function examine(source: Source, chosenDialect: Dialect | undefined): Script {
 }
 
 /** Parses and checks a script without running it. Throws a `WorkflowError` that names file, line and column. */
-export function loadScript(text: string, { file, dialect }: LoadOptions): Script {
+export function loadScript(text: string, options: LoadOptions): Script {
+  const { file } = options;
   const bytes = Buffer.byteLength(text);
   if (bytes > MAX_SCRIPT_BYTES) {
     const message = `The script has ${bytes} bytes; the limit is ${MAX_SCRIPT_BYTES}. Pass its data in through args.`;
@@ -63,7 +67,7 @@ export function loadScript(text: string, { file, dialect }: LoadOptions): Script
   }
   const source = new Source(file, text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
   try {
-    return examine(source, dialect);
+    return examine(source, options);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw source.error("workflow_input_invalid", 0, "The script nests too deeply. Split its longest expression.");

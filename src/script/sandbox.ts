@@ -4,6 +4,9 @@ import { RunningScript } from "./sandbox/running-script.ts";
 import { loadWasm } from "./sandbox/wasm.ts";
 import type { Script } from "./script.ts";
 
+/** What a pending call takes. Room is made beforehand, since each growth makes the host collect all its garbage. */
+const BYTES_FOR_A_CALL = 3000;
+
 /** Makes the sandbox of one script. Nothing runs until its `start`. */
 export type CreateSandbox = (script: Script, input: ScriptInput, host: ScriptHost) => Sandbox;
 
@@ -13,7 +16,11 @@ export type CreateSandbox = (script: Script, input: ScriptInput, host: ScriptHos
  */
 export async function loadSandboxes(
   { maxComputeMs = 30_000, maxMemoryBytes = 512 * 1024 * 1024 }: Partial<Limits> = {},
+  expectedCalls = 0,
 ): Promise<CreateSandbox> {
-  const machine = new Machine(await loadWasm(maxMemoryBytes), { maxComputeMs, maxMemoryBytes });
+  const machine = new Machine(await loadWasm(maxMemoryBytes, expectedCalls * BYTES_FOR_A_CALL), {
+    maxComputeMs,
+    maxMemoryBytes,
+  });
   return (script, input, host) => new RunningScript(machine, script, input, host);
 }

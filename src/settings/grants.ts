@@ -1,4 +1,17 @@
-import type { Grants } from "../journal/entries.ts";
+import { pick } from "../base/collections.ts";
+import type { RunOptions } from "./types.ts";
+
+const GRANTS = [
+  "agentFileWrite",
+  "agentNetwork",
+  "agentWebSearch",
+  "agentMcp",
+  "agentTypes",
+  "nestedWorkflows",
+] as const;
+
+/** The power that the user gave a run. */
+export type Grants = Pick<RunOptions, typeof GRANTS[number]>;
 
 /** The grants of a run that was given none. */
 export const NO_GRANTS: Grants = {
@@ -12,8 +25,7 @@ export const NO_GRANTS: Grants = {
 
 /** The options that give a run power, and no others. */
 export function grantsOf(options: Grants): Grants {
-  const { agentFileWrite, agentNetwork, agentWebSearch, agentMcp, agentTypes, nestedWorkflows } = options;
-  return { agentFileWrite, agentNetwork, agentWebSearch, agentMcp, agentTypes, nestedWorkflows };
+  return pick(options, ...GRANTS);
 }
 
 /** The flag and value that set an option. */

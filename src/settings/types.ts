@@ -35,6 +35,7 @@ export const WORKFLOW_SETTINGS = {
   onUsageLimit: choice("wait", "fail"),
   worktreeRetention: choice("preserve-all", "remove-clean"),
   agentConcurrency: CONCURRENCY,
+  maxAgents: integer(1, 100_000),
   nestedWorkflows: GATE,
   evidenceScope: choice("default", "all"),
   refPolicy: choice("strict", "lenient"),

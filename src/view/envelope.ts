@@ -1,5 +1,9 @@
-import { counted, preview } from "../base/text.ts";
-import type { EventFields, EventName, ProgressEvent, Shortfall } from "./events.ts";
+import type { FailureReason } from "../base/errors.ts";
+import { PRODUCT } from "../base/product.ts";
+import { counted, preview, shellCommand } from "../base/text.ts";
+import type { Start } from "../journal/entries.ts";
+import type { Shortfall } from "../journal/terms.ts";
+import type { EventFields, EventName, ProgressEvent } from "./events.ts";
 
 const SUMMARY_LENGTH = 300;
 
@@ -15,6 +19,11 @@ export function shortfallPhrases(shortfall: Shortfall): string[] {
   ].filter(Boolean);
 }
 
+/** What a resume can reuse, as a clause. */
+export function reuseOf({ reusableAgentCount }: { reusableAgentCount: number }): string {
+  return `can reuse up to ${counted(reusableAgentCount, "finished agent")}`;
+}
+
 function completion(fields: EventFields["workflow.completed"]): string {
   const reused = fields.reusedAgentCount ? ` (${fields.reusedAgentCount} reused)` : "";
   const totals = `${counted(fields.agentCount, "agent")}${reused}, ${counted(fields.tokens, "token")}`;
@@ -26,7 +35,10 @@ function completion(fields: EventFields["workflow.completed"]): string {
 const EVENTS: { [Name in EventName]: [status: string, summary: (fields: EventFields[Name]) => string] } = {
   "workflow.notice": ["notice", (e) => e.message],
   "workflow.permission.required": ["waiting_for_permission", (e) => `${e.workflowName} needs your permission`],
-  "workflow.started": ["running", (e) => `Started ${e.workflowName}`],
+  "workflow.started": [
+    "running",
+    (e) => `Started ${e.workflowName}${e.resumedFrom ? `, which ${reuseOf(e.resumedFrom)}` : ""}`,
+  ],
   "workflow.plan.ready": ["planned", (e) => `Planned ${counted(e.phaseCount, "phase")}`],
   "workflow.phase.planned": ["planned", (e) => `Planned ${e.title}: ${counted(e.plannedAgentCount, "agent")}`],
   "workflow.phase.started": ["running", (e) => e.detail ? `${e.title}: ${e.detail}` : e.title],
@@ -62,17 +74,47 @@ export function progressEvent<Name extends EventName>(
   event: Name,
   fields: EventFields[Name],
   ids?: { taskId: string; runId: string },
+  at = Date.now(),
 ): ProgressEvent {
   const [status, summarize] = EVENTS[event];
-  return {
-    kind: "ultracode.workflow.progress",
-    version: 1,
-    event,
-    status,
-    summary: preview(summarize(fields), SUMMARY_LENGTH),
-    at: new Date().toISOString(),
-    taskId: ids?.taskId,
-    runId: ids?.runId,
-    ...fields,
-  } as ProgressEvent;
+  const summary = preview(summarize(fields), SUMMARY_LENGTH);
+  const envelope = { kind: "ultracode.workflow.progress", version: 1, event, status, summary };
+  const place = { at: new Date(at).toISOString(), taskId: ids?.taskId, runId: ids?.runId };
+  // Not a literal: after one burst of events, V8 would put every later one straight into its old generation.
+  return Object.assign({}, envelope, place, fields) as unknown as ProgressEvent;
+}
+
+/** What to do with the result of a run that completed. */
+export function recommendation(summary: EventFields["workflow.completed"], { runId, resumeCommand }: Start): string {
+  const { partial, refusedWrites, budgetExhausted, failedAgents, preservedWorktrees, keptAgents } = summary;
+  const changed = preservedWorktrees.filter(({ reason }) => reason === "changed").length;
+  const skipped = failedAgents.filter(({ reason }) => reason === "workflow_agent_skipped").length;
+  const allowWith = refusedWrites?.allowWith;
+  const finish = [
+    allowWith ? resumeCommand.replace(/ --agent-file-write \w+/, "") : resumeCommand,
+    allowWith,
+    budgetExhausted && "--budget <a larger total>",
+  ];
+  const worktrees = (action: string): string => `${PRODUCT} worktrees ${action} ${runId}`;
+  return [
+    partial
+      ? `The result is partial: ${shortfallPhrases(summary).join(", ")}.`
+      : "Check the result against the project before acting on it.",
+    skipped > 0 && "A resume does not run a skipped agent again, unless its call is edited.",
+    keptAgents.length > 0 &&
+    `${counted(keptAgents.length, "agent")} that had acted ran before the project changed again; ` +
+      "to repeat one, resume with --rerun <agent or phase>.",
+    changed > 0 &&
+    `${counted(changed, "worktree")} with changes: see ${worktrees("diff")} and then ${worktrees("apply")} --plain`,
+    (failedAgents.length > skipped || allowWith) && `To finish it: ${finish.filter(Boolean).join(" ")}`,
+  ].filter(Boolean).join(" ");
+}
+
+/** The command that carries on after a failure. A script that crashed needs an edit, so it names the user's file. */
+export function commandAfter(reason: FailureReason, start: Start): string {
+  const { resumeCommand, workflowSource, workflowSourcePath: file } = start;
+  const isOwnFile = file !== null && workflowSource === "file";
+  return reason === "workflow_failed" && isOwnFile
+    ? `${resumeCommand} ${shellCommand(["--script-file", file])}`
+    : resumeCommand;
 }

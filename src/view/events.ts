@@ -1,7 +1,8 @@
 import type { FailureReason } from "../base/errors.ts";
-import type { EndState, Grants, PreservedWorktree, WorkflowSource } from "../journal/entries.ts";
+import type { EndState, PreservedWorktree, Shortfall, WorkflowSource } from "../journal/terms.ts";
 import type { PhasePlan, PlannedAgent } from "../script/host.ts";
 import type { Dialect, ScriptMeta } from "../script/script.ts";
+import type { Grants } from "../settings/grants.ts";
 
 /** Names one agent call. */
 export interface AgentRef {
@@ -34,19 +35,6 @@ interface AgentEnd extends AgentRef, Counts {
   elapsedMs: number;
   worktreePreserved: boolean;
   preservedWorktrees: PreservedWorktree[];
-}
-
-/** Every way in which a run that returned may still have done less than its script asked. */
-export interface Shortfall {
-  /** True when any of the fields below reports something. */
-  partial: boolean;
-  failedAgentCount: number;
-  failedAgents: { agentId: string; label: string; reason: FailureReason; error: string }[];
-  /** Items that `parallel` or `pipeline` turned into null because they threw. */
-  droppedItemCount: number;
-  /** Agents whose writes the sandbox refused, and the flag that would allow them. */
-  refusedWrites: { count: number; agents: string[]; allowWith: string | null } | null;
-  budgetExhausted: boolean;
 }
 
 /** The agents of one phase. */
@@ -88,6 +76,7 @@ export interface EventFields {
     budget: number | null;
     /** The shell command that resumes this attempt. */
     resumeCommand: string;
+    /** Its count is an upper bound: an edit, or a change to the project, can make finished agents stale. */
     resumedFrom: { runId: string; endState: EndState; reusableAgentCount: number } | null;
     /** How the workspace differs from when the resumed run started. */
     drift: string | null;
@@ -102,7 +91,7 @@ export interface EventFields {
   "workflow.agent.started": AgentRef & Counts & { promptPreview: string };
   /** The agent began a tool call or a repair turn. */
   "workflow.agent.activity": AgentRef & Counts & { activity: string; tokens: number; toolCalls: number };
-  "workflow.agent.retrying": AgentRef & { retryIndex: number; delayMs: number; error: string };
+  "workflow.agent.retrying": AgentRef & Counts & { retryIndex: number; delayMs: number; error: string };
   "workflow.agent.completed": AgentEnd & {
     resultPreview: string;
     repairs: number;
@@ -126,6 +115,8 @@ export interface EventFields {
     budget: number | null;
     budgetSpent: number;
     drift: string | null;
+    /** Agents that had acted, and so were reused though an earlier step changed the project again. */
+    keptAgents: Pick<AgentRef, "agentId" | "label">[];
     preservedWorktrees: PreservedWorktree[];
   };
   "workflow.failed": Shortfall & { error: string; reason: FailureReason; retryable: boolean };
@@ -173,6 +164,3 @@ export type ProgressEvent<Name extends EventName = EventName> = {
     runId?: string;
   } & EventFields[N];
 }[Name];
-
-/** Reports an event. */
-export type Emit = <Name extends EventName>(event: Name, fields: EventFields[Name]) => void;

@@ -1,5 +1,5 @@
 import type { Json } from "../base/json.ts";
-import type { Grants } from "../journal/entries.ts";
+import type { Grants } from "../settings/grants.ts";
 
 const UNITS = [[1e9, "B"], [1e6, "M"], [1e3, "k"]] as const;
 

@@ -1,7 +1,7 @@
 import { totalTokens } from "../backends/backend.ts";
 import { counted, preview } from "../base/text.ts";
 import { measuredTime, readable } from "./format.ts";
-import type { Inspection } from "./stored/inspection.ts";
+import type { Inspection } from "./inspection.ts";
 
 const HEADING_LENGTH = 600;
 

@@ -1,6 +1,7 @@
 import { counted, inert, preview, shellCommand } from "../base/text.ts";
-import { shortfallPhrases } from "./envelope.ts";
-import type { AgentRef, EventName, ProgressEvent, Shortfall } from "./events.ts";
+import type { Shortfall } from "../journal/terms.ts";
+import { reuseOf, shortfallPhrases } from "./envelope.ts";
+import type { AgentRef, EventFields, EventName, ProgressEvent } from "./events.ts";
 import { describeGrants } from "./format.ts";
 
 const LISTED_FAILURES = 20;
@@ -23,9 +24,8 @@ function startLines(event: ProgressEvent<"workflow.started">): Line[] {
     describeGrants(event.grants),
   ];
   if (resumedFrom) {
-    const reusable = counted(resumedFrom.reusableAgentCount, "finished agent");
     lines.push(
-      `Resuming ${resumedFrom.runId}, whose end state is ${resumedFrom.endState}; it holds ${reusable}.`,
+      `Resuming ${resumedFrom.runId}, whose end state is ${resumedFrom.endState}; it ${reuseOf(resumedFrom)}.`,
     );
     lines.push(drift ? `Drift: ${drift}` : "No drift was found in the workspace.");
   }
@@ -52,6 +52,13 @@ function failureLines({ failedAgents }: Shortfall): Line[] {
   ]);
   const more = failedAgents.length - lines.length;
   return more ? [...lines, ["workflow", `Failed: ${more} more`]] : lines;
+}
+
+/** The agents that a resume kept because they had acted. */
+export function keptLines(agents: EventFields["workflow.completed"]["keptAgents"]): string[] {
+  const names = agents.slice(0, LISTED_FAILURES).map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`);
+  const more = agents.length > names.length ? ` and ${agents.length - names.length} more` : "";
+  return names.length ? [`Kept, having acted before the project changed again: ${names.join(", ")}${more}`] : [];
 }
 
 function linesOf(event: ProgressEvent): Line[] {
@@ -86,6 +93,7 @@ function linesOf(event: ProgressEvent): Line[] {
       return [
         ["workflow", `${event.summary}, ${seconds(event.durationMs)}`],
         ...failureLines(event),
+        ...keptLines(event.keptAgents ?? []).map((text): Line => ["workflow", text]),
         ...event.drift ? [["workflow", `Drift: ${event.drift}`] as Line] : [],
       ];
     case "workflow.failed": {

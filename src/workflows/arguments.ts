@@ -12,7 +12,7 @@ export interface ArgumentRule {
 }
 
 /** Text with something in it. */
-export const TEXT: ArgumentRule = {
+export const TEXT_ARGUMENT: ArgumentRule = {
   expected: "a string that is not blank",
   accepts: (value) => typeof value === "string" && value.trim() !== "",
 };
@@ -20,7 +20,7 @@ export const TEXT: ArgumentRule = {
 /** A list of such texts. */
 export const TEXTS: ArgumentRule = {
   expected: "an array of strings that are not blank",
-  accepts: (value) => Array.isArray(value) && value.every(TEXT.accepts),
+  accepts: (value) => Array.isArray(value) && value.every(TEXT_ARGUMENT.accepts),
 };
 
 /** One of these words, in any letter case. */
@@ -42,9 +42,11 @@ export function countUpTo(max: number): ArgumentRule {
 /** One text, or a list of 1 to `max`. */
 export function textOrTexts(max: number): ArgumentRule {
   return {
-    expected: `${TEXT.expected}, or an array of 1 to ${max} such strings`,
+    expected: `${TEXT_ARGUMENT.expected}, or an array of 1 to ${max} such strings`,
     accepts: (value) =>
-      Array.isArray(value) ? TEXTS.accepts(value) && countUpTo(max).accepts(value.length) : TEXT.accepts(value),
+      Array.isArray(value)
+        ? TEXTS.accepts(value) && countUpTo(max).accepts(value.length)
+        : TEXT_ARGUMENT.accepts(value),
   };
 }
 

@@ -2,7 +2,7 @@ import batch from "../../generated/batch.js" with { type: "text" };
 import codeReview from "../../generated/code-review.js" with { type: "text" };
 import goal from "../../generated/goal.js" with { type: "text" };
 import task from "../../generated/task.js" with { type: "text" };
-import { type ArgumentRule, countUpTo, oneOf, TEXT, textOrTexts, TEXTS } from "./arguments.ts";
+import { type ArgumentRule, countUpTo, oneOf, TEXT_ARGUMENT, textOrTexts, TEXTS } from "./arguments.ts";
 
 /** A workflow that ships with the program. Its script is built from `builtin/<name>/`. */
 export interface Builtin {
@@ -13,10 +13,13 @@ export interface Builtin {
 /** The built-ins, by name. */
 export const BUILTINS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>([
   ["batch", { source: batch, rules: { prompts: TEXTS } }],
-  ["code-review", { source: codeReview, rules: { prompt: TEXT, level: oneOf(["high", "xhigh"]), diffBaseRef: TEXT } }],
+  ["code-review", {
+    source: codeReview,
+    rules: { prompt: TEXT_ARGUMENT, level: oneOf(["high", "xhigh"]), diffBaseRef: TEXT_ARGUMENT },
+  }],
   ["goal", {
     source: goal,
-    rules: { task: { ...TEXT, isRequired: true }, criteria: textOrTexts(50), maxRounds: countUpTo(50) },
+    rules: { task: { ...TEXT_ARGUMENT, isRequired: true }, criteria: textOrTexts(50), maxRounds: countUpTo(50) },
   }],
-  ["task", { source: task, rules: { prompt: TEXT } }],
+  ["task", { source: task, rules: { prompt: TEXT_ARGUMENT } }],
 ]);

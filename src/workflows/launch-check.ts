@@ -1,5 +1,4 @@
 import type { Json } from "../base/json.ts";
-import { MAX_AGENT_CALLS } from "../script/host.ts";
 import type { RunOptions } from "../settings/types.ts";
 import type { EvidenceSummary } from "../workspace/evidence/drop-rules.ts";
 import { levelOf, type ReviewArgs } from "./builtin/code-review/levels.ts";
@@ -28,11 +27,11 @@ export function missingGrant(builtin: string | null, { agentFileWrite }: RunOpti
 async function checkReview({ cwd, args = {}, options }: BuiltinRun): Promise<LaunchCheck> {
   const [{ collectEvidence, evidenceSummary }, { shardsWithin }] = await Promise.all([
     import("../workspace/evidence/evidence.ts"),
-    import("./builtin/code-review/capacity.ts"),
+    import("./builtin/code-review/shards.ts"),
   ]);
   const { diffBaseRef, level } = args as ReviewArgs;
   const change = await collectEvidence({ cwd, diffBaseRef, scope: options.evidenceScope });
-  const fit = shardsWithin(change.files, levelOf(level), MAX_AGENT_CALLS);
+  const fit = shardsWithin(change.files, levelOf(level), options.maxAgents);
   return { obstacles: "refusal" in fit ? [fit.refusal] : [], evidence: evidenceSummary(change) };
 }
 

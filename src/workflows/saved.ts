@@ -6,7 +6,7 @@ import { didYouMean } from "../base/names.ts";
 import { pathsIn } from "../base/paths.ts";
 import { PRODUCT } from "../base/product.ts";
 import { projectDirectories } from "../git/project.ts";
-import type { WorkflowSource } from "../journal/entries.ts";
+import type { WorkflowSource } from "../journal/terms.ts";
 import { loadScript } from "../script/load.ts";
 import { MAX_SCRIPT_BYTES, type ScriptMeta } from "../script/script.ts";
 import { BUILTINS } from "./builtins.ts";

@@ -7,8 +7,7 @@ import { counted, inert, preview } from "../base/text.ts";
 import { GitError } from "../git/command.ts";
 import { holdsRepository } from "../git/project.ts";
 import { findRepository, fromCwd } from "../git/repository.ts";
-import { readGitStatus, type StatusEntry } from "../git/status.ts";
-import { submoduleHead } from "../git/submodules.ts";
+import { readGitStatus, type StatusEntry, submoduleHead } from "../git/status.ts";
 
 const MAX_NAMED_FILES = 200;
 const MAX_HASHED_BYTES = 1024 * 1024;
@@ -47,14 +46,14 @@ async function digest(root: string, { code, path }: StatusEntry, isNamed: boolea
 }
 
 /** A small value that changes when HEAD or an uncommitted file does. Null where git cannot tell. */
-export async function workspaceFingerprint(cwd: string): Promise<Json> {
+export async function workspaceFingerprint(cwd: string, isLeftOut?: (path: string) => boolean): Promise<Json> {
   const repository = await findRepository(cwd);
   if ("problem" in repository) return null;
   const files: Fingerprint["files"] = [];
   try {
     for (const entry of await readGitStatus(repository)) {
-      const isNamed = files.length < MAX_NAMED_FILES;
-      files.push([fromCwd(repository, entry.path), await digest(repository.directory, entry, isNamed)]);
+      const [path, isNamed] = [fromCwd(repository, entry.path), files.length < MAX_NAMED_FILES];
+      if (!isLeftOut?.(path)) files.push([path, await digest(repository.directory, entry, isNamed)]);
     }
   } catch (error) {
     if (error instanceof GitError) return null;

@@ -97,8 +97,10 @@ Deno.test("a change too large for the cap on agents is refused before any spend"
   );
   assert.match((await validate({})).json.obstacles[0], message);
   assert.deepEqual([(await validate({ level: "high" })).json.obstacles, world.model.requests], [[], []]);
+  const raised = await world.cli("run", ACCEPT, ...named("code-review", {}), "--validate", "--max-agents", "2000");
+  assert.deepEqual(raised.json.obstacles, []);
   writeFiles(world.project, { "data.csv": "1,2\n".repeat(2_000_000) });
-  assert.match((await validate({ level: "high" })).json.obstacles[0], /at least \d+ shards.* allows 100\. Review it/);
+  assert.match((await validate({ level: "high" })).json.obstacles[0], /at least \d+ shards.* allows 100\. Raise --max/);
 });
 
 Deno.test("goal is refused without leave to write in the workspace", async () => {

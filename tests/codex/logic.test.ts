@@ -5,7 +5,7 @@ import { condensed } from "../../src/backends/codex/condense.ts";
 import { UsageMeter } from "../../src/backends/codex/dialogue.ts";
 import { classifyTurnError } from "../../src/backends/codex/failures.ts";
 import { textOf, userMessage } from "../../src/backends/codex/items.ts";
-import { onlyReads } from "../../src/backends/codex/refusals.ts";
+import { onlyReads } from "../../src/backends/codex/tool-calls.ts";
 import { finishedWorkIn, tryHeader } from "../../src/backends/codex/transcript.ts";
 import { looksSecret } from "../../src/confinement/variables.ts";
 

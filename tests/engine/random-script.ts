@@ -35,6 +35,8 @@ const { expression } = fc.letrec<{ leaf: string; expression: string }>((tie) => 
       `ask("after " + short(seen))`,
       `ask("spent " + budget.spent())`,
       `ask("fail " + short(v))`,
+      `ask("write " + short(v))`,
+      `ask("write", { key: "writer" + calls })`,
       `wait().then(() => String(seen.push("woke")))`,
     ),
     expression: fc.oneof(

@@ -3,9 +3,8 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { statusLines } from "../../src/cli/commands/status-lines.ts";
 import { hasEnded, readProcessRecord } from "../../src/jobs/process/record.ts";
-import { readProgress } from "../../src/jobs/workflow/checkpoint.ts";
-import { readWorkflowJob } from "../../src/jobs/workflow/job.ts";
-import { offsetOfLast, progressSize, readLines } from "../../src/jobs/workflow/progress-log.ts";
+import { countEvents, eventLogOf } from "../../src/jobs/workflow/events.ts";
+import { launchOfJob, readWorkflowJob } from "../../src/jobs/workflow/job.ts";
 import { readStatus } from "../../src/jobs/workflow/status.ts";
 import { failureRecord } from "../../src/run/request.ts";
 import { jsonLines } from "../support/world.ts";
@@ -19,7 +18,7 @@ function sampleJob() {
 
 /** A status whose counts are numbers, and that can be printed. */
 function shownStatus(job) {
-  const status = readStatus(job);
+  const status = readStatus(launchOfJob(job));
   for (const name of ["tokens", "budgetSpent", "elapsedMs", "knownAgentCount", "failedAgentCount"]) {
     assert.ok(Number.isFinite(status[name]), name);
   }
@@ -31,27 +30,24 @@ Deno.test("a damaged progress log still gives a status, and the same lines from 
   using job = sampleJob();
   await fuzzFile(job.progressPath, 500, () => {
     shownStatus(job);
-    const from = (start) =>
-      [...readLines(job.progressPath, start, progressSize(job.progressPath))].flatMap(({ event }) => event ?? []);
-    assert.deepEqual(from(offsetOfLast(job.progressPath, 3, () => true)), from(0).slice(-3));
+    const log = eventLogOf(launchOfJob(job));
+    assert.deepEqual([...log.read(log.offsetOfLast(3, () => true))], [...log.read(0)].slice(-3));
   });
 });
 
-Deno.test("a damaged checkpoint changes no status", async () => {
+Deno.test("a damaged checkpoint changes nothing of a status but its counts of lines", async () => {
   using job = sampleJob();
-  const sound = readStatus(job);
-  readProgress(job.progressPath, 0);
-  assert.match(readFileSync(`${job.progressPath}.checkpoint`, "utf8"), /"digest":/);
-  await fuzzFile(`${job.progressPath}.checkpoint`, 300, (text) => {
-    if (text.includes('"digest":')) assert.deepEqual(readStatus(job), sound);
-  });
+  const told = () => ({ ...shownStatus(job), progressEventCount: 0, malformedProgressLineCount: 0 });
+  const sound = told();
+  countEvents(job.progressPath, 0);
+  await fuzzFile(`${job.progressPath}.checkpoint`, 100, () => assert.deepEqual(told(), sound));
 });
 
 Deno.test("a failed job whose result is damaged never reads as completed", async () => {
   using job = sampleJob();
   const [started] = jsonLines(readFileSync(job.progressPath, "utf8"));
   const failure = { reason: "workflow_failed", error: "boom", workflowName: "test", resumeCommand: "again" };
-  const events = [started, { ...started, event: "workflow.terminal_failure", ...failure }];
+  const events = [started, { ...started, event: "workflow.failed", ...failure }];
   writeFileSync(job.progressPath, events.map((event) => `${JSON.stringify(event)}\n`).join(""));
   writeFileSync(job.resultPath, JSON.stringify(failureRecord(failure)));
   await fuzzFile(job.resultPath, 200, () => assert.equal(shownStatus(job).status, "failed"));

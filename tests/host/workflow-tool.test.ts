@@ -52,6 +52,11 @@ Deno.test("a workflow is validated, tried, run, cancelled and resumed, and its r
   assert.equal(JSON.parse(first.resultPiece.text + rest.resultPiece.text), result);
   const { workflows } = await thread.call("job_status", {});
   assert.deepEqual(workflows.map(({ status }: typeof job) => status), ["completed", "failed"]);
+
+  await finish(thread, { resumeFromRunId: id, rerun: ["1"] });
+  assert.equal(asked("[[say:é]]"), 2);
+  const attached = await world.run("--script", EMPTY);
+  assert.equal((await thread.call("job_result", { id: attached.runId })).result, 1);
 });
 
 Deno.test("agents get no more than their caller has, whether the call or the settings ask", async () => {

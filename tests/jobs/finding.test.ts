@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appendFileSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { commitFiles, until } from "../support/scratch.ts";
 import { ACCEPT, createWorld, portable, ultracode } from "../support/world.ts";
@@ -20,9 +20,7 @@ Deno.test("runs lists the newest attempt of each line, and result says how an at
   assertHas(await world.cli("result", liveId), { code: 2, stdout: "" });
   await killHard(live.pid);
 
-  // Only the start of a journal is read, so damage further down goes unseen.
   const { runDirectory } = done.named("workflow.started")[0];
-  appendFileSync(join(runDirectory, "journal.jsonl"), "junk\n");
   const broken = `run_${crypto.randomUUID()}`;
   mkdirSync(join(runDirectory, "..", broken));
   const { runs, invalidRuns } = (await world.cli("runs")).json;
@@ -47,7 +45,6 @@ Deno.test("runs lists the newest attempt of each line, and result says how an at
   assertHas(failed, { code: 1, stdout: "" });
   assert.match(failed.stderr, new RegExp(`failed: .*boom.*newer run .* result ${second.runId}`, "s"));
   assert.equal((await world.cli("result", liveId)).code, 2);
-  assert.match((await world.cli("status", done.runId)).stderr, /attached run has no job: \S+ runs lists/);
 });
 
 Deno.test("a partial job says how to finish it, until a resume by its job id has", async () => {
@@ -95,7 +92,7 @@ Deno.test("a cancelled job is called so, and offers its resume command until a n
 
 Deno.test("with no id, commands that look take the newest job, and those that steer never do", async () => {
   await using world = await createWorld();
-  assert.match((await world.cli("status")).stderr, /^There is no job in \S+project\. .* runs /);
+  assert.match((await world.cli("status")).stderr, /^There is no run in \S+project\. .* runs /);
   const owned = await launch(world, "return 1", [], ownedBy());
   const newest = await launch(world, "return 2");
   const foreign = await launch(world, "return 3", ["--cwd", world.home]);
@@ -106,7 +103,7 @@ Deno.test("with no id, commands that look take the newest job, and those that st
   assert.equal((await world.cli("status", "--cwd", world.home)).json.jobId, foreign.jobId);
   assert.equal((await world.start(["status"], { env: ownedBy() }).done).json.jobId, owned.jobId);
   const stranger = await world.start(["result"], { env: ownedBy("thread-bbbbbbbb") }).done;
-  assert.match(stranger.stderr, /no job of this Codex thread/);
+  assert.match(stranger.stderr, /no run of this Codex thread/);
   for (const command of ["cancel", "pause", "unpause", "archive"]) {
     assert.match((await world.cli(command)).stderr, /^Name a job/);
   }

@@ -3,9 +3,9 @@ import { Buffer } from "node:buffer";
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { offsetOfLast, readLines } from "../../src/base/lines.ts";
+import { LogWriter } from "../../src/jobs/process/log-files.ts";
 import { type Cursor, readLog } from "../../src/jobs/process/log-reader.ts";
-import { LogWriter } from "../../src/jobs/process/log-writer.ts";
-import { offsetOfLast, readLines } from "../../src/jobs/workflow/progress-log.ts";
 import { scratch } from "../support/scratch.ts";
 
 const SEEDED = { seed: 20270102, numRuns: 60 };
@@ -80,8 +80,8 @@ Deno.test("the last events of a progress log are found among long, malformed and
       using directory = scratch();
       const path = join(directory.path, "progress.jsonl");
       writeFileSync(path, lines.map((text) => `${text}\n`).join("") + rest);
-      const from = offsetOfLast(path, count, ({ event }) => String(event) === "a");
-      const found = [...readLines(path, from, statSync(path).size)].filter(({ event }) => String(event?.event) === "a");
+      const from = offsetOfLast(path, count, (text) => text.includes('"a"'));
+      const found = [...readLines(path, from)].filter(({ text }) => text.includes('"a"'));
       assert.deepEqual(found.map(({ text }) => text), lines.filter((text) => text.includes('"a"')).slice(-count));
     }),
     SEEDED,

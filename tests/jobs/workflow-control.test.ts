@@ -68,7 +68,7 @@ Deno.test("after kill -9 a wait returns, and the status gives a command that res
   const result = await world.cli("result", job.jobId);
   assert.equal(result.code, 2);
   assert.ok(result.stderr.includes(status.resumeCommand));
-  assert.match((await world.cli("pause", job.jobId)).stderr, /is not running: its status is exited_unknown/);
+  assert.match((await world.cli("pause", job.jobId)).stderr, /is not running: it is interrupted/);
 
   const resumed = (await world.cli(...status.resumeCommand.split(" ").slice(1))).json;
   assert.deepEqual((await world.cli("wait", resumed.jobId, "--result")).json, ["a", "b"]);

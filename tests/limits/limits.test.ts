@@ -85,7 +85,7 @@ Deno.test("a list may have 4,096 items and a run 1,000 agents, and more costs no
   assert.equal((await run(world, items(4096))).json, 4096);
   for (const count of [4097, 5e6]) assertRefused(await run(world, items(count)), /the limit is 4096/);
   const agents = (count: number) => `await parallel(Array.from({ length: ${count} }, (_, i) => () => agent("p" + i)))`;
-  assertRefused(await run(world, agents(4096)), /at most 1000 times/);
+  assertRefused(await run(world, agents(4096)), /limit of 1000 agents/);
   assert.equal((await run(world, agents(1000), "--dry-run")).code, 0);
   assert.deepEqual(world.model.requests, []);
 });

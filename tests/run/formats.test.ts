@@ -1,9 +1,12 @@
 // What a released version stored must open in every later one. Never regenerate these samples: add new ones.
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { writeFiles } from "../support/scratch.ts";
-import { createWorld, jsonLines, REPOSITORY, ultracode } from "../support/world.ts";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { withLock } from "../../src/base/lock.ts";
+import { assertHas } from "../jobs/support/jobs.ts";
+import { until, writeFiles } from "../support/scratch.ts";
+import { ACCEPT, createWorld, jsonLines, REPOSITORY, ultracode } from "../support/world.ts";
 
 const sample = (name) => join(REPOSITORY, "tests/fixtures/formats", name);
 
@@ -36,3 +39,55 @@ Deno.test("a version 1 approval still approves", async () => {
   writeFiles(world.project, { ".codex/workflows/approved.js": ultracode('return "approved"') });
   assert.equal((await world.run("--name", "approved")).json, "approved");
 });
+
+// Each archive holds a project, a state root and what that version printed of them: a saved workflow whose job failed,
+// whose attached resume was cancelled, and whose second job was killed in the middle of a turn. Journals and git name
+// absolute paths, so it is unpacked where it was made.
+const SAMPLE_ROOT = "/var/tmp/ultracode-for-codex-sample";
+
+async function checkStoredState(version: number) {
+  await using world = await createWorld({
+    script: ({ outputs }) => ({ kind: "say", text: outputs.join().match(/step\d/g).join() }),
+  });
+  const [env, cwd] = [{ ULTRACODE_FOR_CODEX_HOME: join(SAMPLE_ROOT, "state") }, join(SAMPLE_ROOT, "project")];
+  const cli = (...args: string[]) => world.start(args, { env, cwd }).done;
+  const printed = JSON.parse(readFileSync(join(SAMPLE_ROOT, "printed.json"), "utf8"));
+  const [first, last] = [printed.firstStatus, printed.lastStatus];
+  const { error: _, ...lastStatus } = last;
+  assertHas((await cli("status", first.jobId)).json, first);
+  assertHas((await cli("status", last.runId)).json, lastStatus);
+  assertHas((await cli("runs")).json.runs[0], { ...printed.runs.runs[0], partial: true });
+  assert.deepEqual((await cli("inspect", last.jobId, "kept")).json, printed.inspect);
+  assert.deepEqual((await cli("worktrees", "list", first.jobId)).json, printed.worktrees);
+  assertHas((await cli("verify", last.runId)).json, { ...printed.verify, valueCount: 2 });
+  assert.match((await cli("watch", first.jobId)).stdout, /A newer run carries[^]*long started[^]*To carry on/);
+  const page = readFileSync((await cli("report", first.runId)).json.reportPath, "utf8");
+  for (const told of ["1 item dropped", "starting", "flaky failed", last.runId]) assert.ok(page.includes(told), told);
+  const attached = basename(printed.worktrees.worktrees[1].path.match(/.*run_[^/]+/)[0]);
+  assertHas((await cli("status", attached)).json, { state: "cancelled", jobId: null, resumedAs: last.runId });
+  assert.match((await cli("logs", attached, "--plain")).stdout, /\[log\] starting[^]*flaky completed[^]*was cancelled/);
+
+  // The approval holds, so no --permission is needed.
+  const job = (await cli("run", ACCEPT, "--resume-from-run-id", first.jobId, "--agent-file-write", "workspace")).json;
+  const { long, ...reused } = (await cli("wait", first.jobId, "--result")).json;
+  assert.deepEqual(reused, { small: "small", big: 17000, dropped: [1, null], kept: "kept", wrote: "wrote" });
+  assert.deepEqual([long, world.model.requests.length], ["step1,step2", 1], `version ${version}`);
+  assert.equal((await cli("verify", job.runId)).json.status, "intact");
+  await cli("worktrees", "apply", first.runId);
+  const files = ["log.txt", "kept.txt", "steps.txt"].map((name) => readFileSync(join(cwd, name), "utf8"));
+  assert.deepEqual(files, ["once\n", "kept\n", "step1\nstep2\n"]);
+  await cli("worktrees", "drop", first.runId);
+  await until("the worker is gone", () => !world.processes().length);
+  const { removed, kept } = (await cli("prune", "--older-than", "0s")).json;
+  assert.deepEqual([removed.filter(({ type }) => type === "run").length, kept], [4, []]);
+}
+
+for (const version of [1, 2]) {
+  Deno.test(`a state root of version ${version} opens whole, and its killed run resumes`, () =>
+    withLock(`${SAMPLE_ROOT}.lock`, async () => {
+      rmSync(SAMPLE_ROOT, { recursive: true, force: true });
+      mkdirSync(SAMPLE_ROOT);
+      execFileSync("tar", ["--no-same-owner", "-xzf", sample(`state-v${version}.tar.gz`), "-C", SAMPLE_ROOT]);
+      await checkStoredState(version).finally(() => rmSync(SAMPLE_ROOT, { recursive: true }));
+    }, 300_000));
+}

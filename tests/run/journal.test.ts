@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { sealEntry } from "../../src/journal/chain.ts";
+import { pathsIn } from "../../src/base/paths.ts";
+import { seal } from "../../src/journal/log.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import { writeShellScript } from "../support/scratch.ts";
 import { ACCEPT, CLI, createWorld, jsonLines, ultracode } from "../support/world.ts";
@@ -23,15 +24,23 @@ Deno.test("a 3 MB answer and a large prompt are stored beside the journal, priva
     const stats = statSync(join(world.stateRoot, name));
     assert.equal(stats.mode & 0o777, stats.isDirectory() ? 0o700 : 0o600, name);
   }
-  rmSync(first.events[0].runDirectory, { recursive: true });
-  assert.equal((await world.cli("verify", resumed.runId)).json.status, "intact", "each attempt stands alone");
+  const sizeOf = (directory) =>
+    readdirSync(directory, { recursive: true }).map((name) => lstatSync(join(directory, name)))
+      .filter((stats) => stats.isFile() && (assert.equal(stats.nlink, 1), true)).reduce(
+        (sum, { size }) => sum + size,
+        0,
+      );
+  assert.ok(sizeOf(runDirectory) < 10_000, "a replay stores nothing again");
+  assert.equal(readFileSync(join(runDirectory, "result.json"), "utf8"), first.stdout);
 
-  const values = readdirSync(join(runDirectory, "values")).map((name) => join(runDirectory, "values", name));
+  const values = pathsIn(join(first.events[0].runDirectory, "values"));
   const answer = values.find((path) => statSync(path).size > 1e6);
   appendFileSync(answer, " ");
   const { code, json: { damage } } = await world.cli("verify", resumed.runId);
   assert.deepEqual([code, damage.file, damage.problem], [1, answer, "it does not match its hash"]);
   assert.match((await world.run("--resume-from-run-id", resumed.runId)).json.failure.error, /is damaged/);
+  rmSync(first.events[0].runDirectory, { recursive: true });
+  assert.match((await world.cli("verify", resumed.runId)).json.damage.problem, /missing, and run_\S+ carries it on/);
   assert.equal(world.model.requests.length, 2);
 });
 
@@ -41,7 +50,7 @@ function rechained(lines, edit) {
   edit(entries);
   let previousEntryHash = null;
   return entries.map(({ entryHash: _, ...entry }) => {
-    const sealed = sealEntry({ ...entry, previousEntryHash });
+    const sealed = seal({ ...entry, previousEntryHash });
     previousEntryHash = sealed.entryHash;
     return sealed.line;
   });

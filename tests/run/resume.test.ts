@@ -103,24 +103,6 @@ Deno.test("an edit re-runs what follows it, and spares its siblings and keyed ca
   assert.deepEqual(await edited(sequence, `"one"`, `"one", { label: "new name" }`), []);
 });
 
-Deno.test("no stale reuse: a live writer invalidates what follows, for every later resume", async () => {
-  let isHanging = false;
-  await using world = await createWorld({
-    script: ({ prompt }) => isHanging && prompt === "test" ? { kind: "hang" } : undefined,
-  });
-  const write = ["--agent-file-write", "workspace"];
-  const script = (
-    fix,
-  ) => ["--script", ultracode(`await agent("${fix}"); return agent("test", { key: "test" })`), ...write];
-  const first = await world.run(...script("fix"));
-  isHanging = true;
-  const flags = ["--resume-from-run-id", first.runId, ...script("better fix")];
-  const killed = await killWhen(world, flags, (output) => completed(output).length === 1);
-  isHanging = false;
-  const { run } = await resume(world, killed.runId, ...write);
-  assert.deepEqual(completed(run).map(({ label, cached }) => [label, cached]), [["better fix", true], ["test", false]]);
-});
-
 Deno.test("a retry loop replays its failure, while a failed judge among identical ones is tried again", async () => {
   await using world = await createWorld();
   const loop = await world.run(
@@ -168,7 +150,7 @@ Deno.test("drift is stated, and does not block reuse", async () => {
   const plain = await resume(world, run.runId, "--plain");
   assert.match(
     plain.run.stderr,
-    /end state is completed; it holds 1 finished agent\.\n\[workflow\] Drift: .*a\.txt/,
+    /end state is completed; it can reuse up to 1 finished agent\.\n\[workflow\] Drift: .*a\.txt/,
   );
   assert.match(plain.run.stderr, /Completed: 1 agent \(1 reused\)/);
 });

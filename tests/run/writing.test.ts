@@ -109,11 +109,10 @@ Deno.test("across resumes a finished worktree agent acts once, and an interrupte
   const { preservedWorktrees } = replayed.named("workflow.completed")[0];
   assert.deepEqual(preservedWorktrees.map(({ attemptIndex }) => attemptIndex), [0, 0]);
   const { removed, kept } = (await world.cli("prune", "--older-than", "0s")).json;
-  assert.deepEqual([removed, kept.map(({ reason }) => reason.replace(/\/\S+/, "…"))], [[], [
-    "the worktree … has changes",
-    `${runId} is kept`,
-    `${runId} is kept`,
-  ]]);
+  assert.deepEqual([removed, kept.map(({ reason }) => reason.replace(/\/\S+/, "…"))], [
+    [],
+    Array(3).fill("the worktree … has changes"),
+  ]);
   await world.cli("worktrees", "apply", runId);
   assert.deepEqual([read(world.project, "one.txt"), read(world.project, "two.txt")], ["once\n", "step0\nstep1\n"]);
 });

@@ -42,7 +42,7 @@ export async function run(body: string, options: RunOptions = {}) {
   let settled = 0;
   const sandbox = (options.create ?? await loadSandboxes(options.limits))(
     load(body, options.meta),
-    { args: options.args, budgetTotal: options.budgetTotal ?? null, agentConcurrency: 16 },
+    { args: options.args, budgetTotal: options.budgetTotal ?? null, agentConcurrency: 16, maxAgents: 1000 },
     {
       call(id, call) {
         const error = options.refuse?.(call);

@@ -212,6 +212,27 @@ const CASES = {
     assert.equal(stored(), count);
   },
 
+  async "a backend gets schemas in the form that it declares, and a budget that it cannot meter is named"() {
+    const schema = { type: "array", items: { type: "integer" } };
+    const selector = inline(`return agent("Count.", { schema: ${JSON.stringify(schema)} })`);
+    const ask = async (abilities, answer) => {
+      const asked = {};
+      const turn = (
+        message,
+        outputSchema,
+      ) => (Object.assign(asked, { message, outputSchema }), Promise.resolve(answer));
+      const backend = { ...upper(), abilities, open: () => Promise.resolve({ turn, close: () => Promise.resolve() }) };
+      const started = await run({ selector, backend, budget: 10 });
+      const notices = (await eventsOf(started)).filter(({ event }) => event === "workflow.notice");
+      assert.deepEqual((await started.outcome).result, [1]);
+      return { ...asked, notices: notices.map(({ message }) => message) };
+    };
+    assert.deepEqual(await ask({ schemas: "any" }, "[1]"), { message: "Count.", outputSchema: schema, notices: [] });
+    const plain = await ask({ schemas: "none", usage: false }, "[1]");
+    assert.deepEqual([plain.outputSchema, plain.message.includes('"integer"')], [undefined, true]);
+    assert.match(plain.notices[0], /reports no usage, so --budget limits nothing/);
+  },
+
   async "with no backend, agents run on Codex"() {
     const { runId, result } = await finish({ selector: inline(`return await agent("[[say:real]]")`) });
     assert.deepEqual([result, (await (await resume(runId)).outcome).result], ["real", "real"]);

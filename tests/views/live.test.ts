@@ -1,32 +1,63 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import stringWidth from "string-width";
-import { NO_SHORTFALL } from "../../src/engine/tally.ts";
-import { progressEvent } from "../../src/view/envelope.ts";
+import { NO_USAGE } from "../../src/backends/backend.ts";
+import { begin, fold } from "../../src/journal/fold.ts";
+import { RunState } from "../../src/journal/state.ts";
+import { noShortfall } from "../../src/journal/terms.ts";
 import { clockTime, compactCount, measuredTime } from "../../src/view/format.ts";
 import { bar } from "../../src/view/live/census.ts";
 import { renderScreen, renderSummary } from "../../src/view/live/render.ts";
-import { applyDeath, applyEvent, emptyState } from "../../src/view/live/state.ts";
+import { standingOf } from "../../src/view/standing.ts";
 
-/** A run that is told what happens, and at which second. */
-function story(started = {}) {
-  const state = emptyState();
-  const tell = (second: number, name: string, fields = {}) => {
-    const event = progressEvent(`workflow.${name}`, fields, { taskId: "task_1", runId: "run_1" });
-    applyEvent(state, { ...event, at: new Date(second * 1000).toISOString() });
+/** A run that is told what happens, and at which second. Its agents are called in the order of their numbers. */
+function story({ budget = null, ...started } = {}) {
+  const run = new RunState();
+  const fact = (second: number, kind: string, fields = {}) =>
+    fold(run, { kind: `workflow.${kind}`, ...fields }, second * 1000);
+  const start = (second: number) => {
+    const ids = { runId: "run_1", launchRunId: "run_1", at: second * 1000 };
+    run.steps.clear();
+    begin(run, { ...ids, workflowName: "audit", phases: [], notices: [], runtime: { budget }, ...started });
   };
-  const start = (second: number) => tell(second, "started", { workflowName: "audit", phases: [], ...started });
   start(0);
+  const standing = () => JSON.parse(JSON.stringify(standingOf(run, undefined)));
   return {
-    state,
-    tell,
+    standing,
+    fact,
     start,
-    agent(second: number, name: string, number: number, phase: string | null, fields = {}) {
-      const usual = { label: `job ${number}`, promptPreview: "Look.", resultPreview: "Fine.", tokens: 0, error: "No." };
-      tell(second, `agent.${name}`, { agentIndex: number - 1, phase, ...usual, ...fields });
+    note: (second: number, kind: string, fields = {}) => fact(second, "note", { note: { kind, ...fields } }),
+    agent(second: number, name: string, number: number, phase: string | null, { tokens, text, ...fields } = {}) {
+      const key = String(number);
+      const [callKey, agentCallKey] = [key, key];
+      if (!run.attempt.calls.has(key)) {
+        const call = { agentIndex: number - 1, agentId: `agent_${number}`, label: text ?? `job ${number}`, phase };
+        fact(second, "agent.started", {
+          ...call,
+          agentCallKey,
+          prompt: text ?? "Look.",
+          semanticOpts: { capabilities: {} },
+        });
+      }
+      if (tokens) fact(second, "agent.spent", { agentCallKey, usage: { ...NO_USAGE, ...tokens } });
+      if (name === "started") fact(second, "call.dispatched", { callKey });
+      if (name === "activity" || name === "retrying") {
+        fact(second, `agent.${name}`, { agentCallKey, activity: text, error: text, ...fields });
+      }
+      if (name === "reused") run.steps.get(key).ending = { result: "Fine." };
+      if (name === "completed") fact(second, "agent.completed", { agentCallKey, result: text ?? "Fine." });
+      if (name === "failed") {
+        fact(second, "agent.failed", {
+          agentCallKey,
+          reason: "workflow_agent_failed",
+          message: text ?? "No.",
+          ...fields,
+        });
+      }
+      if (/reused|completed|failed/.test(name)) fact(second, "call.delivered", { callKey });
     },
     screen: (second: number, width = 80, height = 24, hasColor = false) =>
-      renderScreen(state, { width, height, hasColor }, second * 1000, "Ctrl-C leaves"),
+      renderScreen(standing(), { width, height, hasColor }, second * 1000, "Ctrl-C leaves"),
   };
 }
 
@@ -35,16 +66,16 @@ Deno.test("the screen shows each agent's state, activity, tokens and time", () =
     budget: 10_000,
     phases: [{ title: "Map" }, { title: "Audit" }, { title: "Sum", detail: "Rank" }],
   });
-  run.agent(0, "started", 1, "Map");
-  run.agent(0, "completed", 1, "Map", { cached: true });
-  run.agent(1, "queued", 6, "Audit");
+  run.agent(0, "reused", 1, "Map");
   for (const number of [2, 3, 4, 5]) run.agent(1, "started", number, "Audit");
-  run.agent(9, "completed", 2, "Audit", { tokens: 12_340 });
-  run.agent(20, "failed", 3, "Audit", { tokens: 900, error: "Too\nlong." });
-  run.agent(30, "activity", 4, "Audit", { activity: "rg token", tokens: 2000, runTokens: 15_240, budgetSpent: 2500 });
-  run.agent(60, "retrying", 5, "Audit", { retryIndex: 2, delayMs: 9000, error: "503" });
-  run.tell(61, "log", { message: "one\r\ntwo" });
-  run.tell(62, "limit.waiting", { until: new Date(315_000).toISOString(), error: "" });
+  run.agent(1, "queued", 6, "Audit");
+  run.agent(9, "completed", 2, "Audit", { tokens: { inputTokens: 9840, outputTokens: 2500 } });
+  run.agent(20, "failed", 3, "Audit", { tokens: { inputTokens: 900 }, message: "Too\nlong." });
+  run.agent(30, "activity", 4, "Audit", { activity: "rg token", tokens: { inputTokens: 2000 } });
+  run.agent(60, "retrying", 5, "Audit", { delayMs: 0, error: "500" });
+  run.agent(60, "retrying", 5, "Audit", { delayMs: 9000, error: "503" });
+  run.note(61, "log", { message: "one\r\ntwo" });
+  run.note(62, "limited", { until: new Date(315_000).toISOString(), error: "" });
   assert.deepEqual(run.screen(65, 72), [
     "‖ audit  waiting                                  15.2k tokens · 1m 05s",
     "  ━━━━━━╍╍╍──────── 2/6 agents  1 failed · 2 running · 1 queued · 1 re…",
@@ -66,8 +97,8 @@ Deno.test("the screen shows each agent's state, activity, tokens and time", () =
     "",
     "Ctrl-C leaves · run_1",
   ]);
-  run.tell(70, "limit.lifted");
-  run.tell(70, "paused");
+  run.note(70, "lifted");
+  run.note(70, "paused");
   assert.match(run.screen(70).join("\n"), /^‖ audit {2}paused[^]*\n {2}Paused: [^]*retry 2 after: 503/);
   assert.doesNotMatch(run.screen(70).join("\n"), /usage limit/);
 });
@@ -86,18 +117,17 @@ Deno.test("of 1,000 agents, running and failed ones are shown and the rest are c
 
 Deno.test("of many phases, the one at work is shown", () => {
   const run = story({ phases: Array.from({ length: 90 }, (_, index) => ({ title: `Round ${index}` })) });
-  run.tell(1, "phase.started", { title: "Round 50" });
+  run.note(1, "phase", { title: "Round 50" });
   run.agent(1, "started", 1, "Round 50");
   assert.match(run.screen(2, 80, 8).join("\n"), /Round 49.*\n. Round 50.*\n.*job 1[^]*… 86 more phases/);
 });
 
 Deno.test("a retry starts the table afresh, and keeps the clock and the cost", () => {
   const run = story();
-  run.agent(1, "failed", 1, null, { runTokens: 500 });
-  run.tell(2, "failed", { reason: "workflow_agent_failed", error: "No." });
-  run.tell(2, "retrying", { retryIndex: 1, retryLimit: 3 });
+  run.agent(1, "failed", 1, null, { tokens: { inputTokens: 500 } });
+  run.fact(2, "run.failed", { reason: "workflow_agent_failed", retry: { index: 1, limit: 3 } });
   run.start(4);
-  run.agent(5, "started", 1, null, { runTokens: 70 });
+  run.agent(5, "started", 1, null, { tokens: { inputTokens: 70 } });
   const [title, counts] = run.screen(6);
   assert.match(title, /running · retry 1 of 3 +570 tokens · 6s$/);
   assert.match(counts, /0\/1 agents {2}1 running$/);
@@ -105,16 +135,19 @@ Deno.test("a retry starts the table afresh, and keeps the clock and the cost", (
 
 Deno.test("a run that fell short never looks complete", () => {
   const endings = {
-    "! audit  partial result": (run) => run.tell(5, "completed", { ...NO_SHORTFALL, partial: true, tokens: 0 }),
-    "■ audit  cancelled": (run) => run.tell(5, "failed", { reason: "workflow_aborted" }),
-    "✗ audit  failed": (run) => run.tell(5, "failed", { reason: "workflow_failed" }),
-    "✗ audit  worker died": (run) => applyDeath(run.state),
+    "! audit  partial result": (run) =>
+      run.fact(5, "run.completed", { shortfall: { ...noShortfall(), partial: true } }),
+    "■ audit  cancelled": (run) => run.fact(5, "run.failed", { reason: "workflow_aborted" }),
+    "✗ audit  failed": (run) => run.fact(5, "run.failed", { reason: "workflow_failed" }),
+    "✗ audit  interrupted": () => true,
   };
   for (const [title, end] of Object.entries(endings)) {
     const run = story();
     run.agent(5, "started", 1, "Scan");
-    end(run);
-    const text = renderSummary(run.state, { width: 80, height: 24, hasColor: false }, 99_000).join("\n");
+    const wasInterrupted = end(run);
+    const text = renderSummary(run.standing(), { width: 80, height: 24, hasColor: false }, 99_000, wasInterrupted).join(
+      "\n",
+    );
     assert.match(text, new RegExp(`^${title} .* 5s$`, "m"));
     assert.match(text, /■ Scan {2}0\/1 {2}1 unfinished/);
     assert.doesNotMatch(text, /✓|running/);
@@ -138,15 +171,16 @@ Deno.test("any text on any terminal stays inside it, and controls nothing", () =
   ];
   const text = fc.array(fc.constantFrom(...pieces), { maxLength: 30 }).map((parts) => parts.join(""));
   const kind = fc.constantFrom("queued", "started", "activity", "retrying", "completed", "failed");
-  const steps = fc.array(fc.tuple(kind, fc.integer({ min: 1, max: 20 }), text), { maxLength: 25 });
+  const steps = fc.array(fc.tuple(kind, text), { maxLength: 25 });
   const size = fc.tuple(fc.integer({ min: 1, max: 160 }), fc.integer({ min: 1, max: 40 }));
   const property = fc.property(text, steps, size, (name, steps, [width, height]) => {
     const run = story({ workflowName: name, drift: name, budget: 9, phases: [{ title: name, detail: name }] });
-    for (const [kind, number, words] of steps) {
-      const said = { label: words, promptPreview: words, activity: words, resultPreview: words, error: words };
-      run.agent(1, kind, number, number % 3 ? name : words, { ...said, retryIndex: 1, delayMs: 5000 });
-      run.tell(1, "log", { message: words });
-    }
+    steps.forEach(([kind, text], index) => {
+      const phase = index % 3 ? name : text;
+      if (kind !== "queued") run.agent(1, "started", index + 1, phase, { text });
+      run.agent(1, kind, index + 1, phase, { text, delayMs: 5000 });
+      run.note(1, "log", { message: text });
+    });
     const lines = run.screen(2, width, height);
     assert.ok(lines.length <= height);
     for (const line of lines) {

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { seal } from "../../src/journal/log.ts";
 import { Texts } from "../../src/view/report/markup.ts";
 import { until } from "../support/scratch.ts";
-import { ACCEPT, createWorld, portable, REPOSITORY, type World } from "../support/world.ts";
+import { ACCEPT, createWorld, jsonLines, portable, REPOSITORY, type World } from "../support/world.ts";
 import { browserTest, CHROMIUM } from "./tools.ts";
 
 /** The words of one section of a page. */
@@ -59,8 +60,6 @@ Deno.test("a report says at the top how a run fell short, attached or not", asyn
       /^Partial result\. 1 item dropped\. parallel\(\) dropped item 1: .*bad item/,
     );
   }
-  rmSync(join(dirname(attached.reportPath), "notes.jsonl"));
-  assert.match(wordsOf((await report(world, attached.runId)).page, "shortfalls"), /^Completed, perhaps in part/);
 
   const { runId } = await world.run("--script", portable(`throw new Error("no luck")`));
   const failed = wordsOf((await report(world, runId)).page, "shortfalls");
@@ -80,12 +79,21 @@ Deno.test("a report says at the top how a run fell short, attached or not", asyn
   }
 });
 
-Deno.test("stored notes of version 1 still tell of a dropped item", async () => {
+Deno.test("a completed run of version 1 tells of dropped items from its notes, and without them says so", async () => {
   await using world = await createWorld();
-  const { runId } = await world.run("--script", portable("return 1"));
-  const sample = readFileSync(join(REPOSITORY, "tests/fixtures/formats/notes-v1.jsonl"), "utf8");
-  const { reportPath } = await report(world, runId);
-  writeFileSync(join(dirname(reportPath), "notes.jsonl"), sample.replace(/run_[\da-f-]{36}/g, runId));
+  const { runId, events: [{ runDirectory }] } = await world.run("--script", portable("return 1"));
+  const journal = join(runDirectory, "journal.jsonl");
+  let previousEntryHash = null;
+  const asVersion1 = ({ entryHash: _, shortfall: __, ...entry }) => {
+    const sealed = seal({ ...entry, version: 1, previousEntryHash });
+    previousEntryHash = sealed.entryHash;
+    return sealed.line;
+  };
+  writeFileSync(journal, jsonLines(readFileSync(journal, "utf8")).map(asVersion1).join(""));
+  assert.match(wordsOf((await report(world, runId)).page, "shortfalls"), /^Completed, perhaps in part/);
+  assert.equal((await world.cli("result", runId)).stdout, "1\n");
+
+  cpSync(join(REPOSITORY, "tests/fixtures/formats/notes-v1.jsonl"), join(runDirectory, "notes.jsonl"));
   const { page } = await report(world, runId);
   assert.match(wordsOf(page, "shortfalls"), /^Partial result\. 1 item dropped\./);
   assert.match(wordsOf(page, "log"), /two items/);

@@ -70,7 +70,7 @@ terminalTest("watch follows a resize, leaves on Ctrl-C with the job running, and
   await terminal.shows(/Ctrl-C leaves/);
   assert.ok(!terminal.screen("-e").includes("\x1b"));
   process.kill(pid, "SIGKILL");
-  await terminal.shows(/worker died/);
+  await terminal.shows(/interrupted/);
   assert.deepEqual([await terminal.exitCode(), terminal.modes()], [1, AS_IT_WAS]);
   assert.match(terminal.history(), /1\/3 agents {2}1 failed · 1 unfinished/);
   assert.match(terminal.history(), new RegExp(`To carry on: ultracode-for-codex run .* --resume-from-run-id ${runId}`));

@@ -5,13 +5,9 @@ import { readUserFile } from "../../base/files.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { preview } from "../../base/text.ts";
 import { integer, readValue } from "../../base/values.ts";
-import {
-  findWorkflowJob,
-  findWorkflowJobAt,
-  findWorkflowJobBeside,
-  newestWorkflowJob,
-} from "../../jobs/workflow/find.ts";
-import type { WorkflowJob } from "../../jobs/workflow/job.ts";
+import { findLaunch, newestLaunchIn } from "../../jobs/workflow/find.ts";
+import { findWorkflowJobAt, findWorkflowJobBeside, type Launch, launchOfJob } from "../../jobs/workflow/job.ts";
+import { readStart } from "../../journal/reader.ts";
 import { callerOf } from "../../relay/register.ts";
 import type { Input } from "../command.ts";
 import { printError } from "../output.ts";
@@ -43,33 +39,42 @@ export function namesJob(input: JobInput): boolean {
   return (nameOf(input) ?? fileOf(input)) !== undefined;
 }
 
-async function namedJob(input: JobInput): Promise<WorkflowJob> {
-  const name = nameOf(input);
-  if (name !== undefined) return input.flags["metadata-path"] ? findWorkflowJobAt(name) : await findWorkflowJob(name);
-  const file = fileOf(input);
-  if (file) return await findWorkflowJobBeside(file);
+async function namedLaunch(input: JobInput): Promise<Launch> {
+  const [name, file] = [nameOf(input), fileOf(input)];
+  if (name !== undefined) {
+    return input.flags["metadata-path"] ? launchOfJob(findWorkflowJobAt(name)) : await findLaunch(name);
+  }
+  if (file) return launchOfJob(await findWorkflowJobBeside(file));
   throw invalidInput(`Name a job by its id, a run id or a prefix. ${PRODUCT} jobs lists them.`);
 }
 
-/** The job that the first operand or a flag names, with any of its paths that flags replace. */
-export async function jobOf(input: JobInput): Promise<WorkflowJob> {
+/** The launch that the first operand or a flag names, with any of its job's paths that flags replace. */
+export async function launchNamed(input: JobInput): Promise<Launch> {
   const { flags } = input;
   const pidPath = flags["pid-path"];
-  const job = await namedJob(input);
+  const launch = await namedLaunch(input);
+  const { job } = launch;
+  if (!job && fileOf(input)) {
+    throw invalidInput("--result-path, --progress-path and --pid-path need a job; this run has none.");
+  }
+  if (!job) return launch;
   const pid = pidPath && readValue(integer(2), readUserFile(pidPath, "pid file", 64).trim(), `The pid in ${pidPath}`);
-  return {
+  return launchOfJob({
     ...job,
     worker: { ...job.worker, pid: pid || job.worker.pid },
     resultPath: resolve(flags["result-path"] ?? job.resultPath),
     progressPath: resolve(flags["progress-path"] ?? job.progressPath),
     pidPath: resolve(pidPath ?? job.pidPath),
-  };
+  });
 }
 
-/** For commands that only look: the job that is named, or else the project's newest, which stderr then names. */
-export async function jobOrNewest(input: JobInput): Promise<WorkflowJob> {
-  if (namesJob(input)) return await jobOf(input);
-  const job = await newestWorkflowJob(input.flags.cwd ?? ".", callerOf(process.env));
-  printError(`[job] Taking the newest job, ${job.jobId} (${preview(job.metadata.workflowName, 60)}).`);
-  return job;
+/** For commands that only look: the launch that is named, or else the project's newest, which stderr then names. */
+export async function launchOrNewest(input: JobInput): Promise<Launch> {
+  if (namesJob(input)) return await launchNamed(input);
+  const launch = await newestLaunchIn(input.flags.cwd ?? ".", callerOf(process.env));
+  const { job } = launch;
+  const { workflowName, runId } = job ? job.metadata : readStart(launch.directory);
+  const noun = job ? "job" : "run";
+  printError(`[${noun}] Taking the newest ${noun}, ${job?.jobId ?? runId} (${preview(workflowName, 60)}).`);
+  return launch;
 }

@@ -1,12 +1,12 @@
 import process from "node:process";
-import { followLines } from "../../jobs/workflow/follow.ts";
-import { offsetOfLast, progressSize, readLines } from "../../jobs/workflow/progress-log.ts";
+import { eventLogOf } from "../../jobs/workflow/events.ts";
+import { followEvents } from "../../jobs/workflow/settle.ts";
 import type { ProgressEvent } from "../../view/events.ts";
 import { plainLines } from "../../view/plain.ts";
 import type { Input } from "../command.ts";
 import { wantsPlain } from "../output.ts";
 import type { LOGS_FLAGS } from "../table/jobs.ts";
-import { jobOrNewest } from "./job-input.ts";
+import { launchOrNewest } from "./job-input.ts";
 
 const BATCH_LENGTH = 64 * 1024;
 
@@ -18,15 +18,13 @@ function write(text: string): Promise<boolean> {
 /** `logs` */
 export async function logsCommand(input: Input<typeof LOGS_FLAGS>): Promise<number> {
   const { flags } = input;
-  const job = await jobOrNewest(input);
+  const launch = await launchOrNewest(input);
   const isWanted = ({ event }: ProgressEvent): boolean => event === (flags.event ?? event);
-  const from = flags.tail ? offsetOfLast(job.progressPath, flags.tail, isWanted) : 0;
-  const lines = flags.follow
-    ? followLines(job, { from })
-    : readLines(job.progressPath, from, progressSize(job.progressPath));
+  const from = flags.tail ? eventLogOf(launch).offsetOfLast(flags.tail, isWanted) : 0;
+  const lines = flags.follow ? followEvents(launch, from) : eventLogOf(launch).read(from);
   let batch = "";
   for await (const { text, event } of lines) {
-    if (!event || !isWanted(event)) continue;
+    if (!isWanted(event)) continue;
     for (const line of wantsPlain(flags) ? plainLines(event) : [text]) batch += `${line}\n`;
     if (!flags.follow && batch.length < BATCH_LENGTH) continue;
     if (!await write(batch)) return 0;

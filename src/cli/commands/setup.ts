@@ -1,7 +1,7 @@
 import process from "node:process";
 import { checkCodex, type CodexReadiness } from "../../backends/codex/readiness.ts";
 import { PRODUCT, VERSION } from "../../base/product.ts";
-import { capabilitiesOf } from "../../engine/profile.ts";
+import { capabilitiesOf } from "../../engine/agent/profile.ts";
 import { offeredVersion, staleReminders } from "../../host/plugin/layout.ts";
 import { codexSkillsRoot, type SkillState, skillStates } from "../../host/skills.ts";
 import { projectDirectory } from "../../run/plan/select.ts";

@@ -1,21 +1,26 @@
 import { PRODUCT } from "../../base/product.ts";
 import { counted, preview } from "../../base/text.ts";
-import type { RunSummary } from "../../jobs/runs.ts";
+import type { RunSummary } from "../../jobs/workflow/listings.ts";
 import type { WaitedStatus } from "../../jobs/workflow/settle.ts";
-import type { JobStatus } from "../../jobs/workflow/status.ts";
+import type { LaunchStatus } from "../../jobs/workflow/status.ts";
 import { shortfallPhrases } from "../../view/envelope.ts";
+import { keptLines } from "../../view/plain.ts";
 
 const LISTED_FAILURES = 20;
 
-function stateOf({ status, partial, paused, waitingUntil, reason }: JobStatus): string {
-  if (reason === "workflow_aborted") return "cancelled";
-  if (status === "completed" && partial) return "completed (partial)";
+function stateOf({ state, partial, paused, waitingUntil }: LaunchStatus): string {
+  if (state === "completed" && partial) return "completed (partial)";
   if (paused) return "running (paused)";
-  return waitingUntil ? `running (at a usage limit until ${waitingUntil})` : status;
+  return waitingUntil ? `running (at a usage limit until ${waitingUntil})` : state;
 }
 
-/** One line about a job. */
-export function headline(job: JobStatus): string {
+/** How lines begin that are about a job, or about an attached run. */
+export function tagOf({ jobId }: { jobId: string | null }): string {
+  return jobId ? "[job]" : "[run]";
+}
+
+/** One line about a launch. */
+export function headline(job: LaunchStatus): string {
   const facts = [
     preview(job.workflowName, 60),
     ...job.phase && job.status !== "completed" ? [`phase ${preview(job.phase, 60)}`] : [],
@@ -24,21 +29,22 @@ export function headline(job: JobStatus): string {
     `${Math.round(job.elapsedMs / 1000)}s`,
     ...job.resumedAs ? [`resumed as ${job.resumedAs}`] : [],
   ];
-  return `[job] ${job.jobId} ${stateOf(job)}: ${facts.join(", ")}`;
+  return `${tagOf(job)} ${job.jobId ?? job.runId} ${stateOf(job)}: ${facts.join(", ")}`;
 }
 
 /** Each way in which a job did less than its script asked. A recommendation, which follows, has the summary. */
-export function shortfallLines(job: JobStatus): string[] {
+export function shortfallLines(job: LaunchStatus): string[] {
   const failures = job.failedAgents.slice(0, LISTED_FAILURES);
   return [
     ...job.partial && !job.recommendation ? [`Partial: ${shortfallPhrases(job).join(", ")}`] : [],
     ...failures.map(({ agentId, label, error }) => `Failed: ${agentId} (${preview(label, 60)}): ${preview(error)}`),
+    ...keptLines(job.keptAgents),
   ];
 }
 
 /** How to go on with a job or a run that left work undone, or where that work went on. */
 export function nextStepLines(
-  ended: Pick<JobStatus, "partial" | "resumedAs" | "resumeCommand" | "recommendation">,
+  ended: Pick<LaunchStatus, "partial" | "resumedAs" | "resumeCommand" | "recommendation">,
 ): string[] {
   const { partial, resumedAs, resumeCommand, recommendation } = ended;
   if (resumedAs) return [`A newer run carries this one on: ${PRODUCT} result ${resumedAs}`];
@@ -50,7 +56,7 @@ export function nextStepLines(
 export function statusLines(job: WaitedStatus): string[] {
   const running = job.runningAgents.map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`).join(", ");
   const details = [
-    `Run: ${job.runId}`,
+    job.jobId && `Run: ${job.runId}`,
     running && `Running: ${running}`,
     job.error
       ? `${job.reason ?? "Error"}: ${preview(job.error, 500)}`
@@ -62,7 +68,7 @@ export function statusLines(job: WaitedStatus): string[] {
     job.ownerThreadId && `Notification: ${job.notification?.status}`,
     job.waitTimedOut && `The wait timed out after ${job.waitTimeoutMs} ms`,
   ];
-  return [headline(job), ...details.filter(Boolean).map((detail) => `[job]   ${detail}`)];
+  return [headline(job), ...details.filter(Boolean).map((detail) => `${tagOf(job)}   ${detail}`)];
 }
 
 /** The plain form of a stored run. */

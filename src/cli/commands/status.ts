@@ -1,19 +1,18 @@
 import { counted } from "../../base/text.ts";
-import { listRuns } from "../../jobs/runs.ts";
-import { listWorkflowJobs } from "../../jobs/workflow/find.ts";
-import { workflowResult } from "../../jobs/workflow/result.ts";
-import { waitForWorkflow, workflowStatus } from "../../jobs/workflow/settle.ts";
+import { waitForRun } from "../../jobs/workflow/find.ts";
+import { listRuns, listWorkflowJobs } from "../../jobs/workflow/listings.ts";
+import { workflowResult, workflowStatus } from "../../jobs/workflow/settle.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
 import type { LIST_FLAGS, WAIT_FLAGS } from "../table/jobs.ts";
 import type { RUNS_FLAGS } from "../table/run.ts";
-import { EXIT_TIMED_OUT, type JobInput, jobOrNewest } from "./job-input.ts";
+import { EXIT_TIMED_OUT, type JobInput, launchOrNewest } from "./job-input.ts";
 import { printResult } from "./result.ts";
 import { headline, runLines, statusLines } from "./status-lines.ts";
 
 /** `status` */
 export async function statusCommand(input: JobInput): Promise<number> {
-  printAs(input.flags, await workflowStatus(await jobOrNewest(input)), statusLines);
+  printAs(input.flags, await workflowStatus(await launchOrNewest(input)), statusLines);
   return 0;
 }
 
@@ -40,9 +39,11 @@ export function runsCommand({ flags }: Input<typeof RUNS_FLAGS>): number {
 /** `wait` */
 export async function waitCommand(input: Input<typeof WAIT_FLAGS>): Promise<number> {
   const { flags } = input;
-  const job = await jobOrNewest(input);
-  const status = await waitForWorkflow(job, { timeoutMs: flags["timeout-ms"], intervalMs: flags["interval-ms"] });
-  if (flags.result && !status.waitTimedOut) return printResult(await workflowResult(job));
+  const { launch, status } = await waitForRun(await launchOrNewest(input), {
+    timeoutMs: flags["timeout-ms"],
+    intervalMs: flags["interval-ms"],
+  });
+  if (flags.result && !status.waitTimedOut) return printResult(await workflowResult(launch));
   printAs(flags, status, statusLines);
   return status.waitTimedOut ? EXIT_TIMED_OUT : status.status === "completed" ? 0 : 1;
 }

@@ -1,33 +1,35 @@
 import { invalidInput } from "../../base/errors.ts";
-import { type CancelRecord, cancelWorkflowJob } from "../../jobs/workflow/cancel.ts";
-import { type ControlRecord, type ControlRequest, controlWorkflow } from "../../jobs/workflow/control.ts";
+import { newestLaunchOf } from "../../jobs/workflow/find.ts";
 import { type WaitedStatus, workflowStatus } from "../../jobs/workflow/settle.ts";
+import type { LaunchStatus } from "../../jobs/workflow/status.ts";
+import { cancelLaunch, type CancelRecord, controlLaunch, type ControlRecord } from "../../jobs/workflow/steering.ts";
+import type { ControlRequest } from "../../run/control.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
 import type { CANCEL_FLAGS } from "../table/jobs.ts";
-import { EXIT_TIMED_OUT, type JobInput, jobOf, namesJob } from "./job-input.ts";
-import { headline, nextStepLines, statusLines } from "./status-lines.ts";
+import { EXIT_TIMED_OUT, type JobInput, launchNamed, namesJob } from "./job-input.ts";
+import { headline, nextStepLines, statusLines, tagOf } from "./status-lines.ts";
 
-function cancelLines({ jobId, status, signal, pid, escalated }: CancelRecord): string[] {
+function cancelLines({ status, signal, pid, escalated }: CancelRecord, { jobId, runId }: LaunchStatus): string[] {
   const details = {
     signalled: `sent ${signal} to pid ${pid}${escalated ? ", and killed it when the run did not stop" : ""}`,
     not_running: "there was nothing to stop",
     identity_mismatch: `pid ${pid} now belongs to another process, so nothing was signalled`,
   };
-  return [`[cancel] ${jobId} ${status}: ${details[status]}`];
+  return [`[cancel] ${jobId ?? runId} ${status}: ${details[status]}`];
 }
 
 /** `cancel` */
 export async function cancelCommand(input: Input<typeof CANCEL_FLAGS>): Promise<number> {
   const { flags } = input;
   const { signal, "timeout-ms": timeoutMs, "interval-ms": intervalMs } = flags;
-  const job = await jobOf(input);
-  const cancel = await cancelWorkflowJob(job, { signal, timeoutMs, intervalMs });
-  const status = await workflowStatus(job);
+  const launch = await newestLaunchOf(await launchNamed(input));
+  const cancel = await cancelLaunch(launch, { signal, timeoutMs, intervalMs });
+  const status = await workflowStatus(launch);
   const exitCode = cancel.status === "identity_mismatch" ? 1 : 0;
   if (!flags.wait) {
-    const steps = nextStepLines(status).map((line) => `[job]   ${line}`);
-    printAs(flags, cancel, () => [...cancelLines(cancel), headline(status), ...steps]);
+    const steps = nextStepLines(status).map((line) => `${tagOf(status)}   ${line}`);
+    printAs(flags, cancel, () => [...cancelLines(cancel, status), headline(status), ...steps]);
     return exitCode;
   }
   const waitTimedOut = status.status === "running";
@@ -39,7 +41,7 @@ export async function cancelCommand(input: Input<typeof CANCEL_FLAGS>): Promise<
     terminalStatus,
     waitTimedOut,
   };
-  printAs(flags, record, () => [...cancelLines(cancel), ...statusLines(terminalStatus)]);
+  printAs(flags, record, () => [...cancelLines(cancel, status), ...statusLines(terminalStatus)]);
   return waitTimedOut ? EXIT_TIMED_OUT : exitCode;
 }
 
@@ -48,17 +50,20 @@ const PHRASES = {
   already_paused: "was paused already",
   unpaused: "goes on",
   not_paused: "was not paused",
+  cancelling: "is stopping",
 };
 
 function controlLines(record: ControlRecord): string[] {
   return [
-    `[job] ${record.jobId} ${record.status === "skipped" ? `skipped ${record.agentId}` : PHRASES[record.status]}`,
+    `${tagOf(record)} ${record.jobId ?? record.runId} ${
+      record.status === "skipped" ? `skipped ${record.agentId}` : PHRASES[record.status]
+    }`,
   ];
 }
 
-/** Sends a request to a job's worker and prints its answer. */
-export async function control(input: JobInput, request: ControlRequest): Promise<number> {
-  printAs(input.flags, await controlWorkflow(await jobOf(input), request), controlLines);
+/** Sends a request to a run and prints its answer. */
+async function control(input: JobInput, request: ControlRequest): Promise<number> {
+  printAs(input.flags, await controlLaunch(await newestLaunchOf(await launchNamed(input)), request), controlLines);
   return 0;
 }
 

@@ -1,21 +1,21 @@
 import { invalidInput } from "../../base/errors.ts";
 import { counted, preview } from "../../base/text.ts";
 import { prune, type PruneRecord, type Stored } from "../../jobs/prune.ts";
-import { archiveWorkflowJob } from "../../jobs/workflow/archive.ts";
-import { runNamed } from "../../jobs/workflow/run-named.ts";
+import { archiveLaunch } from "../../jobs/workflow/archive.ts";
+import { findAttempt } from "../../jobs/workflow/find.ts";
 import { verifyRun } from "../../journal/verify.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
 import type { ARCHIVE_FLAGS, PRUNE_FLAGS } from "../table/jobs.ts";
 import type { STORED_RUN_FLAGS } from "../table/shared.ts";
-import { jobOf } from "./job-input.ts";
+import { launchNamed } from "./job-input.ts";
 
 /** `archive` */
 export async function archiveCommand(input: Input<typeof ARCHIVE_FLAGS>): Promise<number> {
   const { "out-dir": outDir, "output-path": outputPath } = input.flags;
-  const record = await archiveWorkflowJob(await jobOf(input), { outDir, outputPath });
+  const record = await archiveLaunch(await launchNamed(input), { outDir, outputPath });
   printAs(input.flags, record, ({ jobId, status, progressEventCount, archivePath }) => [
-    `[archive] ${jobId} ${status}, ${counted(progressEventCount, "event")}: ${archivePath}`,
+    `[archive] ${jobId ?? "The run is"} ${status}, ${counted(progressEventCount, "event")}: ${archivePath}`,
   ]);
   return 0;
 }
@@ -41,7 +41,7 @@ export async function pruneCommand({ flags }: Input<typeof PRUNE_FLAGS>): Promis
 
 /** `verify`. */
 export async function verifyCommand({ flags, operands: [run] }: Input<typeof STORED_RUN_FLAGS>): Promise<number> {
-  const record = verifyRun(await runNamed(run!));
+  const record = verifyRun(await findAttempt(run!));
   const { runId, damage, entryCount, valueCount, endState } = record;
   const verdict = damage
     ? `is damaged at journal line ${damage.line}: ${damage.file}: ${damage.problem}`

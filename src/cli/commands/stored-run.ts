@@ -1,34 +1,26 @@
 import { statSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { hasCode, invalidInput } from "../../base/errors.ts";
 import { makePrivateDirectory, unlessMissing, writeAtomically } from "../../base/files.ts";
 import { stateRoot } from "../../base/homes.ts";
-import { seemsRunning } from "../../jobs/runs.ts";
-import { progressSize, readLines } from "../../jobs/workflow/progress-log.ts";
-import { runNamed } from "../../jobs/workflow/run-named.ts";
-import { runFiles } from "../../journal/layout.ts";
-import { resultOf } from "../../journal/values.ts";
-import type { ProgressEvent } from "../../view/events.ts";
+import { findAttempt } from "../../jobs/workflow/find.ts";
+import { isRunning, lineageOf } from "../../journal/attempts.ts";
+import { readRun } from "../../journal/reader.ts";
+import { accountOf, type RunAccount } from "../../view/account.ts";
 import { inspectionLines } from "../../view/inspection-lines.ts";
+import { inspectAgent } from "../../view/inspection.ts";
 import { renderReport } from "../../view/report/page.ts";
 import { verdictOf } from "../../view/report/verdict.ts";
-import { promptOf, readAccount, type RunAccount } from "../../view/stored/account.ts";
-import { inspectAgent } from "../../view/stored/inspection.ts";
 import type { Input } from "../command.ts";
 import { printAs } from "../output.ts";
+import type { REPORT_FLAGS } from "../table/jobs.ts";
 import type { STORED_RUN_FLAGS } from "../table/shared.ts";
-import type { REPORT_FLAGS } from "../table/views.ts";
 
-/** What the journal says of the run that an operand names. */
-export async function accountNamed(typed: string): Promise<RunAccount> {
-  const directory = await runNamed(typed);
-  return readAccount(directory, seemsRunning(directory));
-}
-
-/** The events of a run that a report needs. */
-export function notesOf({ directory }: RunAccount): ProgressEvent[] {
-  const path = runFiles(directory).notes;
-  return [...readLines(path, 0, progressSize(path))].flatMap(({ event }) => event ?? []);
+/** What the journal says of the attempt that an operand names. */
+async function accountNamed(typed: string): Promise<RunAccount> {
+  const directory = await findAttempt(typed);
+  const [isLive, { newest }] = [isRunning(directory), lineageOf(directory)];
+  return accountOf(readRun(directory), isLive, newest === directory ? undefined : basename(newest));
 }
 
 /** `inspect` */
@@ -58,17 +50,10 @@ function writePage(path: string, page: string): void {
 /** `report` */
 export async function reportCommand({ flags, operands: [job] }: Input<typeof REPORT_FLAGS>): Promise<number> {
   const run = await accountNamed(job!);
-  const { runId, directory, status } = run;
-  const reportPath = resolve(flags["output-path"] ?? join(directory, "report.html"));
-  const notes = notesOf(run);
-  const page = renderReport({
-    run,
-    notes,
-    readPrompt: (agent) => promptOf(run, agent),
-    readResult: (success) => resultOf(directory, success),
-  });
-  writePage(reportPath, page);
-  const partial = verdictOf(run, notes).tone !== "good";
+  const { status, state: { attempt: { start: { runId } }, directories } } = run;
+  const reportPath = resolve(flags["output-path"] ?? join(directories[0]!, "report.html"));
+  writePage(reportPath, renderReport(run));
+  const partial = verdictOf(run).tone !== "good";
   const record = { kind: "ultracode.workflow.report", version: 1, runId, status, partial, reportPath };
   printAs(flags, record, () => [reportPath]);
   return 0;

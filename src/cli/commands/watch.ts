@@ -1,48 +1,66 @@
 import { constants } from "node:os";
 import process from "node:process";
+import { setImmediate } from "node:timers/promises";
 import { PRODUCT } from "../../base/product.ts";
-import { followProgress } from "../../jobs/workflow/follow.ts";
-import { workflowStatus } from "../../jobs/workflow/settle.ts";
-import type { JobStatus } from "../../jobs/workflow/status.ts";
+import { STOP_SIGNALS } from "../../jobs/signals.ts";
+import { newestLaunchOf } from "../../jobs/workflow/find.ts";
+import type { Launch } from "../../jobs/workflow/job.ts";
+import { positionOf } from "../../jobs/workflow/position.ts";
+import { followEvents, workflowStatus } from "../../jobs/workflow/settle.ts";
+import type { LaunchStatus } from "../../jobs/workflow/status.ts";
 import type { Input } from "../command.ts";
 import { displayForPeople, lineDisplay } from "../display.ts";
 import { printLines } from "../output.ts";
-import type { WATCH_FLAGS } from "../table/views.ts";
-import { jobOrNewest } from "./job-input.ts";
-import { nextStepLines } from "./status-lines.ts";
+import type { WATCH_FLAGS } from "../table/jobs.ts";
+import { launchOrNewest } from "./job-input.ts";
+import { nextStepLines, tagOf } from "./status-lines.ts";
 
-const LEAVE_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const EVENTS_AT_ONCE = 500;
 
-/** What the job's own events cannot say. */
-function partingLines(job: JobStatus): string[] {
-  const { status, jobId, error, resumeCommand, resumedAs } = job;
-  if (resumedAs) {
-    return [...status === "exited_unknown" ? [error] : [], ...nextStepLines(job)].map((line) => `[job] ${line}`);
+/** What the run's own events cannot say. */
+function partingLines(status: LaunchStatus): string[] {
+  const { state, error, resumeCommand, resumedAs } = status;
+  const id = status.jobId ?? status.runId;
+  const lines = [
+    state === "running" && `${id} goes on. To stop it: ${PRODUCT} cancel ${id}`,
+    state === "interrupted" && error,
+    state === "interrupted" && resumeCommand && `To carry on: ${resumeCommand}`,
+    ...resumedAs ? nextStepLines(status) : [],
+  ];
+  return lines.filter(Boolean).map((line) => `${tagOf(status)} ${line}`);
+}
+
+async function watchLaunch(launch: Launch, isPlain: boolean, signal: AbortSignal): Promise<LaunchStatus> {
+  const { stdout } = process;
+  const display = isPlain
+    ? lineDisplay(stdout)
+    : await displayForPeople(stdout, "Ctrl-C leaves; the run goes on", () => positionOf(launch).standing);
+  let status: LaunchStatus | undefined;
+  try {
+    let count = 0;
+    for await (const { event } of followEvents(launch, 0, signal)) {
+      display.show(event);
+      // Frames and Ctrl-C must not wait until a long past has been read.
+      if (++count % EVENTS_AT_ONCE === 0 && await setImmediate(signal.aborted)) break;
+    }
+    return status = await workflowStatus(launch);
+  } finally {
+    display.close(status?.state === "interrupted");
   }
-  if (status === "running") return [`[job] ${jobId} goes on. To stop it: ${PRODUCT} cancel ${jobId}`];
-  if (status !== "exited_unknown") return [];
-  return [`[job] ${error}`, ...resumeCommand ? [`[job] To carry on: ${resumeCommand}`] : []];
 }
 
 /** `watch` */
 export async function watchCommand(input: Input<typeof WATCH_FLAGS>): Promise<number> {
-  const job = await jobOrNewest(input);
-  const { stdout } = process;
   const leaving = new AbortController();
-  const leave = (signal: keyof typeof constants.signals): void => leaving.abort(128 + constants.signals[signal]);
-  for (const signal of LEAVE_SIGNALS) process.once(signal, () => leave(signal));
-  stdout.once("error", () => leave("SIGPIPE"));
-
-  const display = input.flags.plain
-    ? lineDisplay(stdout)
-    : await displayForPeople(stdout, "Ctrl-C leaves; the job goes on");
-  let status: JobStatus | undefined;
-  try {
-    for await (const event of followProgress(job, { signal: leaving.signal })) display.show(event);
-    status = await workflowStatus(job);
-  } finally {
-    display.close(status?.status === "exited_unknown");
+  const leave = (signal: string): void => leaving.abort(128 + constants.signals[signal as NodeJS.Signals]);
+  let launch = await launchOrNewest(input);
+  for (const signal of STOP_SIGNALS) process.once(signal, () => leave(signal));
+  process.stdout.once("error", () => leave("SIGPIPE"));
+  for (;; launch = await newestLaunchOf(launch)) {
+    const before = await workflowStatus(launch);
+    const status = before.resumedAs ? before : await watchLaunch(launch, Boolean(input.flags.plain), leaving.signal);
+    printLines(partingLines(status));
+    if (leaving.signal.aborted) return leaving.signal.reason;
+    if (!status.resumedAs) return status.state === "completed" ? 0 : 1;
   }
-  printLines(partingLines(status));
-  return leaving.signal.aborted ? leaving.signal.reason : status.status === "completed" ? 0 : 1;
 }

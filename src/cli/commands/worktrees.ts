@@ -3,9 +3,9 @@ import process from "node:process";
 import { UserError } from "../../base/errors.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { counted, inert, shellCommand } from "../../base/text.ts";
-import { runNamed } from "../../jobs/workflow/run-named.ts";
-import { latestAttempt } from "../../journal/locate.ts";
-import { type RunWorktree, worktreesNamed, worktreesOf } from "../../run/worktrees.ts";
+import { findAttempt } from "../../jobs/workflow/find.ts";
+import { lineageOf } from "../../journal/attempts.ts";
+import { type AgentWorktree, worktreesNamed, worktreesOf } from "../../run/worktrees.ts";
 import type { Conflict } from "../../workspace/worktree/apply-plan.ts";
 import { type ApplyResult, applyWorktree } from "../../workspace/worktree/apply.ts";
 import { diffWorktree, listChanges } from "../../workspace/worktree/changes.ts";
@@ -15,37 +15,37 @@ import { printAs, printError } from "../output.ts";
 import type { IGNORED_CWD_FLAG, STORED_RUN_FLAGS } from "../table/shared.ts";
 
 /** What the operands of a `worktrees` command choose. */
-export interface Selection {
+interface Selection {
   runId: string;
-  chosen: RunWorktree[];
+  chosen: AgentWorktree[];
   /** Those that only naming them would choose. */
-  passedOver: RunWorktree[];
+  passedOver: AgentWorktree[];
 }
 
 /** The named agent's worktrees; with no agent named, those that `byDefault` accepts. */
-export async function select(
+async function select(
   [run, agent]: string[],
-  byDefault: (worktree: RunWorktree) => boolean = () => true,
+  byDefault: (worktree: AgentWorktree) => boolean = () => true,
 ): Promise<Selection> {
-  const directory = await runNamed(run!);
-  const runId = basename(latestAttempt(directory));
+  const directory = lineageOf(await findAttempt(run!)).newest;
+  const runId = basename(directory);
   if (agent !== undefined) return { runId, chosen: worktreesNamed(directory, agent), passedOver: [] };
   const all = worktreesOf(directory);
   return { runId, chosen: all.filter(byDefault), passedOver: all.filter((worktree) => !byDefault(worktree)) };
 }
 
 /** Whether an agent finished its work, and no later attempt has replaced it. */
-export function isFinished({ state }: RunWorktree): boolean {
+function isFinished({ state }: AgentWorktree): boolean {
   return state === "completed";
 }
 
 /** How records describe a worktree. */
-export function describe({ agentId, label, state, attemptIndex, worktree }: RunWorktree): Record<string, unknown> {
+function describe({ agentId, label, state, attemptIndex, worktree }: AgentWorktree): Record<string, unknown> {
   return { agentId, label, state, attemptIndex, path: worktree.path };
 }
 
 /** How plain lines name a worktree. */
-export function title({ agentId, label, state }: RunWorktree): string {
+function title({ agentId, label, state }: AgentWorktree): string {
   return `[worktrees] ${agentId ? `${agentId} ` : ""}${label} (${state})`;
 }
 
@@ -99,11 +99,16 @@ type Outcome =
   | { status: "conflict"; conflicts: (Conflict & { changedBy: string[] })[]; nextStep: string };
 
 interface Applied {
-  one: RunWorktree;
+  one: AgentWorktree;
   result: Outcome;
 }
 
-function explain(result: ApplyResult, { agentId, worktree }: RunWorktree, earlier: Applied[], runId: string): Outcome {
+function explain(
+  result: ApplyResult,
+  { agentId, worktree }: AgentWorktree,
+  earlier: Applied[],
+  runId: string,
+): Outcome {
   if (result.status !== "conflict") return result;
   const changedBy = (path: string): string[] =>
     earlier.filter(({ result }) => result.status === "applied" && result.paths.includes(path))

@@ -49,7 +49,7 @@ function fishRules(tree: Tree): string {
 }
 
 /** What makes each shell's script. */
-export const COMPLETION_SCRIPTS = {
+const COMPLETION_SCRIPTS = {
   bash: (tree: Tree): string =>
     bash.replace("@CASES@", () => caseArms(tree, (words) => `words=${quote(words.map(({ word }) => word).join(" "))}`)),
   zsh: (tree: Tree): string => {

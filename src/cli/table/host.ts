@@ -14,34 +14,23 @@ export const PLUGIN_FLAGS = {
 
 /** Commands that Codex calls, or that set Codex up. */
 export const HOST_COMMANDS: Command[] = [
-  command({
-    name: "plugin",
-    summary: "Show or install the Codex plugin: the MCP server, hooks and job skills",
+  command("plugin", "Show or install the Codex plugin: the MCP server, hooks and job skills", {
     flags: PLUGIN_FLAGS,
     load: async () => (await import("../commands/install.ts")).pluginCommand,
   }),
-  command({
-    name: "skills",
-    summary: "Show or install the Codex skills for workflows",
+  command("skills", "Show or install the Codex skills for workflows", {
     flags: SKILLS_FLAGS,
     load: async () => (await import("../commands/install.ts")).skillsCommand,
   }),
-  command({
-    name: "mcp",
-    summary: "Serve the tools for jobs and workflows over MCP, on stdio",
+  command("mcp", "Serve the tools for jobs and workflows over MCP, on stdio", {
     flags: {},
     load: async () => (await import("../commands/mcp.ts")).mcpCommand,
   }),
-  command({
-    name: "hook",
-    summary: "Answer a Codex hook, whose payload is on stdin",
-    operands: ["<EventName>"],
+  command("hook <EventName>", "Answer a Codex hook, whose payload is on stdin", {
     flags: {},
     load: async () => (await import("../commands/hook.ts")).hookCommand,
   }),
-  command({
-    name: "postinstall",
-    summary: "Say what an upgrade has left out of date in Codex",
+  command("postinstall", "Say what an upgrade has left out of date in Codex", {
     internal: true,
     flags: {},
     load: async () => (await import("../commands/install.ts")).postinstallCommand,
@@ -50,10 +39,7 @@ export const HOST_COMMANDS: Command[] = [
 
 /** Commands that serve the user's shell. */
 export const SHELL_COMMANDS: Command[] = [
-  command({
-    name: "completions",
-    summary: "Print the completion script for a shell",
-    operands: ["<bash|zsh|fish>"],
+  command("completions <bash|zsh|fish>", "Print the completion script for a shell", {
     flags: {},
     load: async () => (await import("../completions/scripts.ts")).completionsCommand,
   }),

@@ -14,7 +14,7 @@ export const JOB_FLAGS = {
 };
 
 /** The flags of a command that only looks at a job, and so takes the newest when none is named. */
-export const LOOKING_FLAGS = {
+const LOOKING_FLAGS = {
   ...JOB_FLAGS,
   cwd: { type: DIRECTORY, summary: "With no job named, take this project's newest (default: the current one)" },
 };
@@ -74,101 +74,94 @@ export const PRUNE_FLAGS = {
   ...PLAIN_FLAGS,
 };
 
-const JOB = ["[job]"];
-
 /** Commands that follow and steer background workflows. */
 export const JOB_COMMANDS: Command[] = [
-  command({
-    name: "status",
-    summary: "Print a background workflow's status",
-    operands: JOB,
+  command("status [job]", "Print a workflow's status", {
     flags: LOOKING_FLAGS,
     load: async () => (await import("../commands/status.ts")).statusCommand,
   }),
-  command({
-    name: "wait",
-    summary: "Wait until a background workflow ends",
-    operands: JOB,
+  command("wait [job]", "Wait until a workflow ends, in whichever attempt", {
     flags: WAIT_FLAGS,
     load: async () => (await import("../commands/status.ts")).waitCommand,
   }),
-  command({
-    name: "logs",
-    summary: "Print a background workflow's events",
-    operands: JOB,
+  command("logs [job]", "Print a workflow's events", {
     flags: LOGS_FLAGS,
     load: async () => (await import("../commands/logs.ts")).logsCommand,
   }),
-  command({
-    name: "result",
-    summary: "Print the result of a background workflow or an attached run",
-    operands: JOB,
+  command("result [job]", "Print a workflow's result", {
     flags: RESULT_FLAGS,
     load: async () => (await import("../commands/result.ts")).resultCommand,
   }),
-  command({
-    name: "cancel",
-    summary: "Stop a background workflow, resumably",
-    operands: JOB,
+  command("cancel [job]", "Stop a workflow, resumably", {
     flags: CANCEL_FLAGS,
     load: async () => (await import("../commands/steering.ts")).cancelCommand,
   }),
-  command({
-    name: "pause",
-    summary: "Let running agents finish, and start no more",
-    operands: JOB,
+  command("pause [job]", "Let running agents finish, and start no more", {
     flags: JOB_FLAGS,
     load: async () => (await import("../commands/steering.ts")).pauseCommand,
   }),
-  command({
-    name: "unpause",
-    summary: "Let a paused workflow go on",
-    operands: JOB,
+  command("unpause [job]", "Let a paused workflow go on", {
     flags: JOB_FLAGS,
     load: async () => (await import("../commands/steering.ts")).unpauseCommand,
   }),
-  command({
-    name: "skip",
-    summary: "Fail one agent, so that the rest go on",
-    operands: [...JOB, "[agent]"],
+  command("skip [job] [agent]", "Fail one agent, so that the rest go on", {
     flags: JOB_FLAGS,
     load: async () => (await import("../commands/steering.ts")).skipCommand,
   }),
-  command({
-    name: "jobs",
+  command("jobs", "List this project's background workflows", {
     aliases: ["list"],
-    summary: "List this project's background workflows",
     flags: LIST_FLAGS,
     load: async () => (await import("../commands/status.ts")).jobsCommand,
   }),
-  command({
-    name: "archive",
+  command("archive [job]", "Write a workflow's records into one file", {
     aliases: ["export"],
-    summary: "Write a background workflow's records into one file",
-    operands: JOB,
     flags: ARCHIVE_FLAGS,
     load: async () => (await import("../commands/storage.ts")).archiveCommand,
   }),
-  command({
-    name: "prune",
-    summary: "Remove old jobs and runs",
+  command("prune", "Remove old jobs and runs", {
     flags: PRUNE_FLAGS,
     load: async () => (await import("../commands/storage.ts")).pruneCommand,
   }),
-  command({
-    name: "workflow-worker",
-    summary: "Run a background workflow",
-    operands: ["<directory>"],
+  command("workflow-worker <directory>", "Run a background workflow", {
     internal: true,
     flags: {},
     load: async () => (await import("../commands/workers.ts")).workflowWorkerCommand,
   }),
-  command({
-    name: "job-notifier",
-    summary: "Announce a job whose worker has died",
-    operands: ["<directory>"],
+  command("job-notifier <directory>", "Announce a job whose worker has died", {
     internal: true,
     flags: {},
     load: async () => (await import("../commands/workers.ts")).jobNotifierCommand,
+  }),
+];
+
+const { "job-id": jobId, "metadata-path": metadataPath, cwd } = LOOKING_FLAGS;
+
+/** The flags of `watch`. */
+export const WATCH_FLAGS = {
+  "plain": { summary: "Print plain lines, as into a pipe, instead of the live view" },
+  "job-id": jobId,
+  "metadata-path": metadataPath,
+  "cwd": cwd,
+};
+
+/** The flags of `report`. */
+export const REPORT_FLAGS = {
+  "output-path": { type: FILE, summary: "Write this file (default: report.html in the run's directory)" },
+  ...STORED_RUN_FLAGS,
+};
+
+/** Commands that show a run to people. */
+export const VIEW_COMMANDS: Command[] = [
+  command("watch [job]", "Follow a workflow in a live view", {
+    flags: WATCH_FLAGS,
+    load: async () => (await import("../commands/watch.ts")).watchCommand,
+  }),
+  command("inspect <job> <agent>", "Print one agent's prompt, tool calls and answer", {
+    flags: STORED_RUN_FLAGS,
+    load: async () => (await import("../commands/stored-run.ts")).inspectCommand,
+  }),
+  command("report <job>", "Write a run's timeline, costs and answers as one HTML page", {
+    flags: REPORT_FLAGS,
+    load: async () => (await import("../commands/stored-run.ts")).reportCommand,
   }),
 ];

@@ -1,9 +1,8 @@
 import type { Command } from "../command.ts";
 import { HOST_COMMANDS, SHELL_COMMANDS } from "./host.ts";
-import { JOB_COMMANDS } from "./jobs.ts";
+import { JOB_COMMANDS, VIEW_COMMANDS } from "./jobs.ts";
 import { PROCESS_COMMANDS } from "./process.ts";
 import { RUN_COMMANDS } from "./run.ts";
-import { VIEW_COMMANDS } from "./views.ts";
 
 /** Every command, in the order of the help. */
 export const COMMANDS: Command[] = [

@@ -96,58 +96,36 @@ export const CONFIG_FLAGS = {
 
 /** Commands that run and follow process jobs. */
 export const PROCESS_COMMANDS: Command[] = [
-  command({
-    name: "process start",
-    summary: "Run a command detached, and wake Codex when it ends",
+  command("process start", "Run a command detached, and wake Codex when it ends", {
     takesArgv: true,
     flags: START_FLAGS,
     load: async () => (await import("../commands/process/control.ts")).processStartCommand,
   }),
-  command({
-    name: "process status",
-    summary: "List process jobs, or show one",
-    operands: ["[id]"],
+  command("process status [id]", "List process jobs, or show one", {
     flags: STATUS_FLAGS,
     load: async () => (await import("../commands/process/status.ts")).processStatusCommand,
   }),
-  command({
-    name: "process tail",
-    summary: "Print a process job's newest output",
-    operands: ["[id]"],
+  command("process tail [id]", "Print a process job's newest output", {
     flags: TAIL_FLAGS,
     load: async () => (await import("../commands/process/output.ts")).processTailCommand,
   }),
-  command({
-    name: "process result",
-    summary: "Print how a process job ended, with its output",
-    operands: ["[id]"],
+  command("process result [id]", "Print how a process job ended, with its output", {
     flags: RESULT_FLAGS,
     load: async () => (await import("../commands/process/output.ts")).processResultCommand,
   }),
-  command({
-    name: "process cancel",
-    summary: "Stop a process job and everything it started",
-    operands: ["<id>"],
+  command("process cancel <id>", "Stop a process job and everything it started", {
     flags: CANCEL_FLAGS,
     load: async () => (await import("../commands/process/control.ts")).processCancelCommand,
   }),
-  command({
-    name: "process rerun",
-    summary: "Run an ended job's command again",
-    operands: ["<id>"],
+  command("process rerun <id>", "Run an ended job's command again", {
     flags: RERUN_FLAGS,
     load: async () => (await import("../commands/process/control.ts")).processRerunCommand,
   }),
-  command({
-    name: "process config",
-    summary: "Show or set how jobs are announced",
+  command("process config", "Show or set how jobs are announced", {
     flags: CONFIG_FLAGS,
-    load: async () => (await import("../commands/process/config.ts")).processConfigCommand,
+    load: async () => (await import("../commands/process/control.ts")).processConfigCommand,
   }),
-  command({
-    name: "process-worker",
-    summary: "Supervise a process job",
-    operands: ["<directory>"],
+  command("process-worker <directory>", "Supervise a process job", {
     internal: true,
     flags: {},
     load: async () => (await import("../commands/workers.ts")).processWorkerCommand,

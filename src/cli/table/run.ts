@@ -33,6 +33,7 @@ export const RUN_FLAGS = {
     type: text("RUN"),
     summary: "Reuse the finished agents of a run or a job, alone or with an edited script",
   },
+  "rerun": { type: text("AGENT,…"), summary: "With a resume, run these agents or phases again", repeats: true },
   "args": { type: text("JSON"), summary: "The script's args" },
   "args-file": { type: FILE, summary: "Read the script's args from a JSON file" },
   ...CWD_FLAG,
@@ -51,6 +52,7 @@ export const RUN_FLAGS = {
   "on-usage-limit": { type: SETTING.onUsageLimit, summary: "Wait for a usage limit to reset, or stop resumably" },
   "budget": { type: TOKENS, summary: "Start no agent once this many output tokens are spent" },
   "agent-concurrency": { type: SETTING.agentConcurrency, summary: "The most agents at once; auto is 16" },
+  "max-agents": { type: SETTING.maxAgents, summary: "Stop, resumably, before the run calls more agents than this" },
   ...CODEX_FLAGS,
   "verbosity": { type: CODEX_SETTINGS.verbosity, summary: "How much agents write" },
   "agent-file-write": {
@@ -83,64 +85,40 @@ export const RUNS_FLAGS = { all: { summary: "List the runs of every project" }, 
 
 /** Commands that start workflows or work on stored runs. */
 export const RUN_COMMANDS: Command[] = [
-  command({
-    name: "run",
-    summary: "Run a workflow, in the background or attached",
-    operands: ["[script-file]"],
+  command("run [script-file]", "Run a workflow, in the background or attached", {
     flags: RUN_FLAGS,
     load: async () => (await import("../commands/run/run.ts")).runCommand,
   }),
-  command({
-    name: "runs",
-    summary: "List this project's runs, attached ones too, and how to resume each",
+  command("runs", "List this project's runs, attached ones too, and how to resume each", {
     flags: RUNS_FLAGS,
     load: async () => (await import("../commands/status.ts")).runsCommand,
   }),
-  command({
-    name: "workflows",
-    summary: "List the workflows that --name can run here",
+  command("workflows", "List the workflows that --name can run here", {
     flags: PROJECT_FLAGS,
     load: async () => (await import("../commands/workflows.ts")).workflowsCommand,
   }),
-  command({
-    name: "verify",
-    summary: "Check a run's journal and stored values, and name the first damage",
-    operands: ["<run>"],
+  command("verify <run>", "Check a run's journal and stored values, and name the first damage", {
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/storage.ts")).verifyCommand,
   }),
-  command({
-    name: "worktrees list",
-    summary: "List the worktrees of a run, and what changed in each",
-    operands: ["<run>", "[agent]"],
+  command("worktrees list <run> [agent]", "List the worktrees of a run, and what changed in each", {
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/worktrees.ts")).worktreesListCommand,
   }),
-  command({
-    name: "worktrees diff",
-    summary: "Print agents' changes as a patch",
-    operands: ["<run>", "[agent]"],
+  command("worktrees diff <run> [agent]", "Print agents' changes as a patch", {
     flags: IGNORED_CWD_FLAG,
     load: async () => (await import("../commands/worktrees.ts")).worktreesDiffCommand,
   }),
-  command({
-    name: "worktrees apply",
-    summary: "Merge agents' changes into the working tree, each whole or not at all",
-    operands: ["<run>", "[agent]"],
+  command("worktrees apply <run> [agent]", "Merge agents' changes into the working tree, each whole or not at all", {
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/worktrees.ts")).worktreesApplyCommand,
   }),
-  command({
-    name: "worktrees drop",
-    summary: "Delete worktrees, with any changes in them",
-    operands: ["<run>", "[agent]"],
+  command("worktrees drop <run> [agent]", "Delete worktrees, with any changes in them", {
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/worktrees.ts")).worktreesDropCommand,
   }),
-  command({
-    name: "setup",
+  command("setup", "Check that Codex, its sign-in, the model and the skills are ready", {
     aliases: ["doctor"],
-    summary: "Check that Codex, its sign-in, the model and the skills are ready",
     flags: SETUP_FLAGS,
     load: async () => (await import("../commands/setup.ts")).setupCommand,
   }),

@@ -14,11 +14,7 @@ export interface HookDefinition {
 
 /** The four hooks, by event. */
 export const HOOKS = {
-  UserPromptSubmit: {
-    timeoutSeconds: 20,
-    statusMessage: "Checking background jobs",
-    fields: ["session_id", "prompt"],
-  },
+  UserPromptSubmit: { timeoutSeconds: 20, statusMessage: "Checking background jobs", fields: ["session_id", "prompt"] },
   PreToolUse: {
     matcher: `^(Bash|${TOOL_PREFIX}(${[...LAUNCH_TOOLS, ...PROBE_TOOLS].join("|")}))$`,
     timeoutSeconds: 5,
@@ -30,11 +26,7 @@ export const HOOKS = {
     statusMessage: "Checking background jobs",
     fields: ["session_id", "turn_id", "tool_name", "tool_input", "tool_response"],
   },
-  Stop: {
-    timeoutSeconds: 20,
-    statusMessage: "Checking background jobs",
-    fields: ["session_id"],
-  },
+  Stop: { timeoutSeconds: 20, statusMessage: "Checking background jobs", fields: ["session_id"] },
 } as const satisfies Record<string, HookDefinition>;
 
 /** The name of an event that we hook. */

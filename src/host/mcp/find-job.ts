@@ -4,7 +4,8 @@ import { isOwnedBy } from "../../jobs/ids.ts";
 import { findProcessDirectory } from "../../jobs/process/find.ts";
 import { listProcessJobs } from "../../jobs/process/status.ts";
 import { DATA_TRUST } from "../../jobs/process/view.ts";
-import { findWorkflowJob, readAllJobs } from "../../jobs/workflow/find.ts";
+import { findLaunch, isLaunchOf } from "../../jobs/workflow/find.ts";
+import { launchOfJob, readAllJobs } from "../../jobs/workflow/job.ts";
 import { workflowStatus } from "../../jobs/workflow/settle.ts";
 import { ownerOf } from "../../relay/mod.ts";
 import { loadSettings } from "../../settings/load.ts";
@@ -14,25 +15,31 @@ import { workflowJob } from "./workflow-job.ts";
 
 const LISTED_JOBS = 20;
 
-/** Whether the job in `directory` belongs to the caller's conversation. */
-export function ownsJob({ thread }: McpCaller, directory: string): boolean {
-  return isOwnedBy(ownerOf(thread), directory);
-}
-
-/** The job with this id or prefix. A caller from whom files are hidden reaches only its own. */
-export async function findJob(id: string, caller: McpCaller): Promise<JobHandle> {
-  const job = id.startsWith("job-") ? processJob(findProcessDirectory(id)) : workflowJob(await findWorkflowJob(id));
-  if (caller.policy.readsEverything || ownsJob(caller, job.directory)) return job;
-  throw invalidInput(`${id} belongs to another conversation, and this one's sandbox does not let it read everything.`);
+/** The job or run with this id or prefix. A caller from whom files are hidden reaches only its own. */
+export async function findJob(id: string, { policy, thread }: McpCaller): Promise<JobHandle> {
+  const requireOwn = (isOwn: (owner: string | null) => boolean): void => {
+    if (policy.readsEverything || isOwn(ownerOf(thread))) return;
+    throw invalidInput(
+      `${id} belongs to another conversation, and this one's sandbox does not let it read everything.`,
+    );
+  };
+  if (!id.startsWith("job-")) {
+    return workflowJob(await findLaunch(id), (launch) => requireOwn((owner) => isLaunchOf(owner, launch)));
+  }
+  const job = processJob(findProcessDirectory(id));
+  requireOwn(job.isOwnedBy);
+  return job;
 }
 
 /** The conversation's newest jobs of both kinds, in brief. */
 export async function listJobs(caller: McpCaller): Promise<object> {
   const processes = (await listProcessJobs(caller.thread)).jobs
     .map(({ id, name, status, exitCode, createdAt }) => ({ id, name: preview(name), status, exitCode, createdAt }));
-  const owned = readAllJobs(await loadSettings()).jobs.filter(({ directory }) => ownsJob(caller, directory))
+  const owned = readAllJobs(await loadSettings()).jobs.filter(({ directory }) =>
+    isOwnedBy(ownerOf(caller.thread), directory)
+  )
     .sort((a, b) => b.metadata.launchedAt.localeCompare(a.metadata.launchedAt)).slice(0, LISTED_JOBS);
-  const workflows = (await Promise.all(owned.map(workflowStatus))).map((job) => {
+  const workflows = (await Promise.all(owned.map(launchOfJob).map(workflowStatus))).map((job) => {
     const { jobId: id, runId, workflowName, status, partial, launchedAt: createdAt } = job;
     return { id, runId, name: preview(workflowName), status, partial, createdAt };
   });

@@ -7,7 +7,7 @@ import { codexHome } from "../../base/homes.ts";
 import { isWithin, reachable } from "../../base/paths.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { PROTECTED_NAMES } from "../../confinement/profile.ts";
-import type { Grants } from "../../journal/entries.ts";
+import type { Grants } from "../../settings/grants.ts";
 import type { HostConfig } from "../codex-config.ts";
 import { canWrite, type Policy } from "./policy.ts";
 

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { WaitOptions } from "../../base/changes.ts";
+import { isOwnedBy } from "../../jobs/ids.ts";
 import { cancelProcessJob } from "../../jobs/process/cancel.ts";
 import type { Stream } from "../../jobs/process/log-files.ts";
 import { processJobResult, tailProcessJob } from "../../jobs/process/output.ts";
@@ -16,7 +17,7 @@ export interface Reading {
 
 /** What the job tools need of a job, whichever kind it is. */
 export interface JobHandle {
-  directory: string;
+  isOwnedBy(threadId: string | null): boolean;
   status(wait: WaitOptions | undefined): Promise<object>;
   tail(reading: Reading): Promise<object>;
   result(reading: Reading, peek: boolean): Promise<object>;
@@ -31,7 +32,7 @@ function withBoundedJob(record: { job: object }): object {
 export function processJob(directory: string): JobHandle {
   const choice = { id: basename(directory), caller: {} };
   return {
-    directory,
+    isOwnedBy: (threadId) => isOwnedBy(threadId, directory),
     status: (wait) => processJobStatus(choice, { wait }).then(withBoundedJob),
     tail: (reading) => tailProcessJob(choice, reading).then(withBoundedJob),
     result: (reading, peek) => processJobResult(choice, { ...reading, peek }).then(withBoundedJob),

@@ -1,6 +1,7 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { findJob, listJobs, ownsJob } from "./find-job.ts";
+import { ownerOf } from "../../relay/register.ts";
+import { findJob, listJobs } from "./find-job.ts";
 import type { Reading } from "./job-handle.ts";
 import { type Tool, tool } from "./tool.ts";
 
@@ -68,7 +69,10 @@ const result = tool({
   async run(input, caller): Promise<object> {
     const job = await findJob(input.id, caller);
     // Only its owner's reading may keep a job from being announced.
-    return job.result(readingOf(input), Boolean(input.peek) || caller.isSubagent || !ownsJob(caller, job.directory));
+    return job.result(
+      readingOf(input),
+      Boolean(input.peek) || caller.isSubagent || !job.isOwnedBy(ownerOf(caller.thread)),
+    );
   },
 });
 

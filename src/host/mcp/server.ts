@@ -16,7 +16,7 @@ import { bounded } from "./tool.ts";
 import { WORKFLOW_TOOL } from "./workflow-tool.ts";
 
 /** Adds the tool behind the plugin's hooks. Its input is the event's name and the fields of its payload. */
-export function registerHookTool(server: McpServer): void {
+function registerHookTool(server: McpServer): void {
   server.registerTool(HOOK_TOOL, {
     description: "Answers Codex's hooks. Not for the model.",
     inputSchema: z.looseObject({ event: z.enum(HOOK_EVENTS) }),

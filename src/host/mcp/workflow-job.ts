@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
-import { cancelWorkflowJob } from "../../jobs/workflow/cancel.ts";
-import type { WorkflowJob } from "../../jobs/workflow/job.ts";
-import { offsetOfLast, progressSize, readLines } from "../../jobs/workflow/progress-log.ts";
-import { workflowResult } from "../../jobs/workflow/result.ts";
-import { waitForWorkflow, workflowStatus } from "../../jobs/workflow/settle.ts";
+import { eventLogOf } from "../../jobs/workflow/events.ts";
+import { isLaunchOf, newestLaunchOf, waitForRun } from "../../jobs/workflow/find.ts";
+import type { Launch } from "../../jobs/workflow/job.ts";
+import { workflowResult, workflowStatus } from "../../jobs/workflow/settle.ts";
+import { cancelLaunch } from "../../jobs/workflow/steering.ts";
 import { plainLines } from "../../view/plain.ts";
 import type { JobHandle, Reading } from "./job-handle.ts";
 import { bounded, WORKFLOW_TRUST } from "./tool.ts";
@@ -11,17 +11,17 @@ import { bounded, WORKFLOW_TRUST } from "./tool.ts";
 const TAILED_EVENTS = 40;
 
 /** The events after `since`, or else the last few, as readable lines. */
-function tailEvents({ progressPath }: WorkflowJob, { bytes, since }: Reading): object {
-  const size = progressSize(progressPath);
-  let nextOffset = since ?? offsetOfLast(progressPath, TAILED_EVENTS, () => true);
+function tailEvents(launch: Launch, { bytes, since }: Reading): object {
+  const log = eventLogOf(launch);
+  let nextOffset = since ?? log.offsetOfLast(TAILED_EVENTS, () => true);
   let text = "";
-  for (const { event, end } of readLines(progressPath, nextOffset, size)) {
-    const lines = (event ? plainLines(event) : []).map((line) => `${bounded(line)}\n`).join("");
-    if (text && Buffer.byteLength(text + lines) > bytes) break;
+  for (const { event, end } of log.read(nextOffset)) {
+    const lines = plainLines(event).map((line) => `${bounded(line)}\n`).join("");
+    if (text && Buffer.byteLength(text + lines) > bytes) return { text, nextOffset, hasMore: true };
     text += lines.slice(0, bytes);
     nextOffset = end;
   }
-  return { text, nextOffset, hasMore: nextOffset < size };
+  return { text, nextOffset, hasMore: false };
 }
 
 /** The result itself if it fits, and otherwise a piece of its JSON that cannot pass for the whole. */
@@ -35,23 +35,27 @@ function resultPiece(text: string, { bytes, since = 0 }: Reading): object {
   return { resultPiece: { text: piece, nextOffset: end, totalBytes: whole.length, hasMore: end < whole.length } };
 }
 
-/** A background workflow. */
-export function workflowJob(job: WorkflowJob): JobHandle {
+/** A workflow. A wait or a cancel goes on to the launch that has resumed it, if `mayReach` allows. */
+export function workflowJob(launch: Launch, mayReach: (launch: Launch) => void): JobHandle {
   const reply = (status: object, rest: object = {}): object => ({ job: bounded(status), ...rest, ...WORKFLOW_TRUST });
+  mayReach(launch);
   return {
-    directory: job.directory,
+    isOwnedBy: (owner) => isLaunchOf(owner, launch),
     async status(wait): Promise<object> {
-      const status = wait ? await waitForWorkflow(job, wait) : await workflowStatus(job);
-      return reply(status, { timedOut: "waitTimedOut" in status });
+      const reached = wait ? await waitForRun(launch, wait) : { launch, status: await workflowStatus(launch) };
+      mayReach(reached.launch);
+      return reply(reached.status, { timedOut: "waitTimedOut" in reached.status });
     },
-    tail: async (reading) => reply(await workflowStatus(job), { events: tailEvents(job, reading) }),
+    tail: async (reading) => reply(await workflowStatus(launch), { events: tailEvents(launch, reading) }),
     async result(reading, peek): Promise<object> {
-      const { status, text } = await workflowResult(job, { peek });
+      const { status, text } = await workflowResult(launch, { peek });
       return reply(status, text === null ? {} : resultPiece(text, reading));
     },
     async cancel(): Promise<object> {
-      const cancellation = await cancelWorkflowJob(job);
-      return reply(await workflowStatus(job), { cancellation: bounded(cancellation) });
+      const newest = await newestLaunchOf(launch);
+      mayReach(newest);
+      const cancellation = await cancelLaunch(newest);
+      return reply(await workflowStatus(newest), { cancellation: bounded(cancellation) });
     },
   };
 }

@@ -1,12 +1,13 @@
-import { dirname, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, parse, resolve } from "node:path";
 import process from "node:process";
 import { invalidInput, UserError, WorkflowError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
-import { projectRoot } from "../../git/project.ts";
+import { holdsRepository, projectDirectories, projectRoot } from "../../git/project.ts";
+import { runIdToResume } from "../../jobs/workflow/find.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
-import { resumedRunId } from "../../jobs/workflow/run-named.ts";
 import { readRelay } from "../../relay/mod.ts";
 import { planRun } from "../../run/plan/plan.ts";
 import { resolveRequest } from "../../run/plan/resolve.ts";
@@ -15,11 +16,44 @@ import { readSourceRun } from "../../run/resume/source-run.ts";
 import { flagFor, grantsOf } from "../../settings/grants.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { readConfig } from "../codex-config.ts";
-import { type McpCaller, refuseSubagent } from "./caller.ts";
+import { directoryWithinRoots, type McpCaller, refuseSubagent } from "./caller.ts";
 import { checkCredentials, narrowPowers } from "./grants.ts";
-import { workflowDirectory } from "./project.ts";
+import { canWrite, realPath, writesEverywhere } from "./policy.ts";
 import { afterLaunch, bounded, WORKFLOW_TRUST } from "./tool.ts";
 import type { WorkflowInput } from "./workflow-tool.ts";
+
+/** The files from which git or Codex would take settings in `cwd`. Git also takes a loose `HEAD` for a repository. */
+function settingsFor(cwd: string): string[] {
+  // A repository's settings can name another work tree, and git then gives no project but still obeys them.
+  const root = projectDirectories(cwd, parse(cwd).root).find(holdsRepository) ?? cwd;
+  return projectDirectories(cwd, root).flatMap((directory) => {
+    const has = (name: string): boolean => existsSync(join(directory, name));
+    return [".git", ".codex", ...has("HEAD") && !has(".git") ? ["config"] : []].map((name) => join(directory, name));
+  });
+}
+
+/**
+ * The directory of a workflow. Git and Codex run there outside any sandbox, and start the programs that their settings
+ * name, so it must be one whose settings the caller cannot write.
+ */
+function workflowDirectory(caller: McpCaller, asked: string | undefined): string {
+  const { policy } = caller;
+  if (!policy.readsEverything) {
+    throw invalidInput(
+      "This conversation's sandbox hides some files, and a workflow's agents could read them. " +
+        "The user can run the workflow from a terminal.",
+    );
+  }
+  const cwd = directoryWithinRoots(caller, asked);
+  if (writesEverywhere(policy)) return cwd;
+  const isOpen = (path: string): boolean => canWrite(policy, realPath(path));
+  const open = settingsFor(cwd).find(isOpen);
+  if (!open) return cwd;
+  throw invalidInput(
+    `A workflow in ${cwd} would obey ${open} outside the sandbox, and this conversation can write there. ` +
+      "Run it at the top of the workspace and name the folder in its prompts, or leave the run to the user.",
+  );
+}
 
 function selectorOf({ name, script, scriptFile }: WorkflowInput, caller: McpCaller): Selector | undefined {
   const given = [{ name }, { script }, { scriptFile: scriptFile && resolve(caller.cwd, scriptFile) }]
@@ -61,7 +95,7 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   const command = caller.codex();
   const [config, { run: settings }] = await Promise.all([readConfig(command, cwd), loadSettings()]);
 
-  const resumeFromRunId = await resumedRunId(input.resumeFromRunId);
+  const resumeFromRunId = input.resumeFromRunId && await runIdToResume(input.resumeFromRunId);
   const asked = { ...choices, resumeFromRunId, agentMcp: choices.agentMcp && [...new Set(choices.agentMcp)].sort() };
   const resumed = resumeFromRunId ? readSourceRun(resumeFromRunId, cwd).runtime.grants : undefined;
   const { powers, narrowed } = narrowPowers({ asked, settings, resumed }, { policy: caller.policy, config, cwd });

@@ -16,11 +16,13 @@ const INPUT = z.strictObject({
   mode: z.enum(["run", "validate", "dry_run"]).optional()
     .describe("validate checks the script, and dry_run runs it on placeholder answers. Both are free. Default: run"),
   resumeFromRunId: z.string().optional().describe("Reuse this run's finished agents; alone, or with an edited script"),
+  rerun: z.array(z.string().min(1)).optional().describe("With a resume: agents or phases that must run again"),
   cwd: z.string().optional().describe("A root of the workspace. Default: this conversation's directory"),
   model: z.string().min(1).optional(),
   reasoningEffort: oneOf(CODEX_SETTINGS.reasoningEffort, "Of agents that name none"),
   budget: z.int().positive().optional().describe("Start no agent once this many output tokens are spent"),
   agentConcurrency: z.int().positive().optional().describe("The most agents at once. Default: 16"),
+  maxAgents: z.int().positive().optional().describe("The most agents in the run. Default: 1000"),
   timeoutMs: z.int().min(0).max(MAX_DELAY_MS).optional().describe("Fail the run, resumably, after this long"),
   retryLimit: z.int().min(0).optional().describe("Resume a run that fails retryably this many times"),
   agentFileWrite: oneOf(WORKFLOW_SETTINGS.agentFileWrite, "enabled: in their own worktrees. workspace: in the project"),

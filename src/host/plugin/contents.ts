@@ -1,3 +1,6 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import process from "node:process";
 import cancel from "../../../skills/codex-process-jobs/cancel/SKILL.md" with { type: "text" };
 import rerun from "../../../skills/codex-process-jobs/rerun/SKILL.md" with { type: "text" };
 import result from "../../../skills/codex-process-jobs/result/SKILL.md" with { type: "text" };
@@ -6,14 +9,40 @@ import status from "../../../skills/codex-process-jobs/status/SKILL.md" with { t
 import tail from "../../../skills/codex-process-jobs/tail/SKILL.md" with { type: "text" };
 import { hashJson } from "../../base/hash.ts";
 import { prettyJson } from "../../base/json.ts";
+import { pathsIn } from "../../base/paths.ts";
 import { VERSION } from "../../base/product.ts";
 import { variablesNamedBy } from "../../codex/environment.ts";
+import { programCommand } from "../../jobs/program.ts";
 import { VARIABLE_PREFIX } from "../../relay/variables.ts";
 import type { HostConfig } from "../codex-config.ts";
 import { HOOK_VARIABLES, type HookDefinition, HOOKS } from "../hooks/definitions.ts";
 import { HOOK_TOOL, SERVER_NAME } from "../names.ts";
 import { MANIFEST_PATH, PLUGIN_NAME } from "./layout.ts";
-import { pluginProgram } from "./program.ts";
+
+/** Runs the Node that installed the plugin or, once an upgrade has removed it, the one on PATH. */
+const NODE_OR_SUCCESSOR = '[ -x "$0" ] && exec "$0" "$@"; exec node "$@"';
+
+/** How the plugin starts this program, from its own directory, and the files that it needs there. */
+export interface PluginProgram {
+  command: string[];
+  files: Record<string, string>;
+}
+
+/**
+ * A binary or a source checkout is started where it is. The npm bundle is copied into the plugin: npm and npx move and
+ * delete it, and in a project's `node_modules` a sandboxed command could rewrite what then runs unconfined.
+ */
+function pluginProgram(): PluginProgram {
+  const command = programCommand();
+  const entry = command.at(-1)!;
+  if (command.length === 1 || !entry.endsWith(".js")) return { command, files: {} };
+  const files = pathsIn(dirname(entry)).map((path) => [`program/${basename(path)}`, readFileSync(path, "utf8")]);
+  const shell = process.platform === "win32" || process.versions.deno ? [] : ["/bin/sh", "-c", NODE_OR_SUCCESSOR];
+  return {
+    command: [...shell, ...command.slice(0, -1), `./program/${basename(entry)}`],
+    files: Object.fromEntries(files),
+  };
+}
 
 const RELAY = [
   ["CLIENT_SURFACE", "DISABLE_NOTIFY", "DISABLE_CODEX_QUEUE", "DISABLE_PRIVATE_IPC", "CLI_LIVE_INJECTION"],
@@ -36,7 +65,7 @@ const SURROUNDINGS = [
 ].flat();
 
 /** The variables that Codex is to pass on to the server, which otherwise gets little but `HOME` and `PATH`. */
-export function forwardedVariables(config: HostConfig): string[] {
+function forwardedVariables(config: HostConfig): string[] {
   const grantable = Object.values(config.mcp_servers ?? {})
     .filter((server) => server.default_tools_approval_mode === "approve");
   const credentials = [config.model_providers?.[config.model_provider ?? ""], ...grantable].flatMap(variablesNamedBy);

@@ -21,7 +21,9 @@ const WORKER_CHECK_MS = 100;
 const WORKER_SLACK_MS = 2000;
 
 /** What cancelling gives. */
-export type CancelRecord = JobRecord & { cancellation: { status: "cancelled" | "cancel_failed" | "already_ended" } };
+export type ProcessCancelRecord = JobRecord & {
+  cancellation: { status: "cancelled" | "cancel_failed" | "already_ended" };
+};
 
 /** Asks the worker to stop the command, since only a parent learns how it ended. False if it did not. */
 async function stopThroughWorker(directory: string): Promise<boolean> {
@@ -48,7 +50,7 @@ async function stopWithoutWorker({ started, state }: ProcessRecord): Promise<End
 }
 
 /** Stops a job and everything that it started, and resolves once they are gone. A critical job needs `force`. */
-export async function cancelProcessJob(typedId: string, force = false): Promise<CancelRecord> {
+export async function cancelProcessJob(typedId: string, force = false): Promise<ProcessCancelRecord> {
   const directory = findProcessDirectory(typedId);
   const record = readProcessRecord(directory);
   if (hasEnded(record.state) && record.state.status !== "cancel_failed" && !unseenProcesses(record).length) {

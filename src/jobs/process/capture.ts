@@ -5,8 +5,7 @@ import { closeSync, constants, openSync, read, readSync, rmSync, write } from "n
 import process from "node:process";
 import { promisify } from "node:util";
 import { hasCode, messageOf } from "../../base/errors.ts";
-import { logPath, STREAMS } from "./log-files.ts";
-import { LogWriter } from "./log-writer.ts";
+import { logPath, LogWriter, STREAMS } from "./log-files.ts";
 
 /** As much as the largest pipe holds, so that one read empties it and never cuts the end mark in two. */
 const BUFFER_BYTES = 1024 * 1024;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { invalidInput } from "../../base/errors.ts";
 import { PRODUCT } from "../../base/product.ts";
+import { unlessDamaged } from "../../base/stored-file.ts";
 import { type Caller, ownerOf } from "../../relay/mod.ts";
 import { abbreviates, isOwnedBy, jobNamesIn, onlyMatch } from "../ids.ts";
 import { PROCESS_JOB_ID, processesRoot, type ProcessRecord, readProcessRecord } from "./record.ts";
@@ -41,13 +42,8 @@ export async function* processJobs({ caller, name }: Omit<JobChoice, "id">): Asy
   const owner = ownerOf(caller);
   for (const directory of jobNamesIn(processesRoot()).sort().reverse().map(processDirectory)) {
     if (owner && !isOwnedBy(owner, directory)) continue;
-    let record: ProcessRecord;
-    try {
-      record = readProcessRecord(directory);
-    } catch {
-      continue;
-    }
-    if (name === undefined || isNamed(record, name)) yield await viewProcessJob(directory, record);
+    const record = unlessDamaged(() => readProcessRecord(directory));
+    if (record && (name === undefined || isNamed(record, name))) yield await viewProcessJob(directory, record);
   }
 }
 

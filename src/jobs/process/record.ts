@@ -1,100 +1,76 @@
 import { basename, join } from "node:path";
+import * as v from "valibot";
 import { workerAlive } from "../../base/codex-sandbox.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { stateRoot } from "../../base/homes.ts";
-import { isObject, isText, prettyJson } from "../../base/json.ts";
+import { prettyJson } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
-import type { ProcessIdentity } from "../../base/process-identity.ts";
-import { isIdentity, isTextOrNull, readRecord, type RecordShape } from "../../base/stored-file.ts";
+import { IDENTITY, readRecord, TEXT, TEXT_OR_NULL } from "../../base/stored-file.ts";
 import type { JobOutcome } from "../../relay/mod.ts";
 
 const ACTIVE_STATUSES = ["queued", "starting", "running", "cancelling"] as const;
 const END_STATUSES = ["completed", "failed", "cancelled", "cancel_failed"] as const;
-const ARGV_MODES = ["argv", "bash", "posix-sh"] as const;
-
-/** The most that a record may hold. */
-export const MAX_RECORD_BYTES = 256 * 1024;
 
 /** The form of a process job's id, which is also the name of its directory. Later ids sort later. */
 export const PROCESS_JOB_ID = /^job-[0-9a-z]+-[0-9a-f]{8}$/;
 
-/** How `argv` is run: as it is, or as one line for a shell. */
-export type ArgvMode = typeof ARGV_MODES[number];
+const GROUP = v.object({
+  /** Its pid is the group's id. In a confined job this is `codex sandbox`. */
+  leader: IDENTITY,
+  /** The command itself, when it is confined. */
+  inner: v.nullable(IDENTITY),
+  boot: TEXT,
+});
+
+const ENDED = v.object({
+  status: v.picklist(END_STATUSES),
+  completedAt: TEXT,
+  exitCode: v.nullable(v.pipe(v.number(), v.safeInteger())),
+  signal: TEXT_OR_NULL,
+  errorMessage: TEXT_OR_NULL,
+  /** Nobody saw the command end, so it may still run. */
+  unobserved: v.boolean(),
+});
+
+const SPEC = v.object({
+  argv: v.pipe(v.array(TEXT), v.nonEmpty()),
+  /** How `argv` is run: as it is, or as one line for a shell. */
+  execution: v.picklist(["argv", "bash", "posix-sh"]),
+  cwd: TEXT,
+  /** Null when the user chose none. */
+  name: TEXT_OR_NULL,
+  critical: v.boolean(),
+  timeoutMs: v.nullable(v.number()),
+});
+
+const RECORD = v.object({
+  version: v.literal(1),
+  id: TEXT,
+  ...SPEC.entries,
+  createdAt: TEXT,
+  rerunOf: TEXT_OR_NULL,
+  /** It runs under the sandbox policy of the thread that started it. */
+  confined: v.boolean(),
+  worker: IDENTITY,
+  /** Null until the command has been spawned. */
+  started: v.nullable(v.object({ at: TEXT, group: GROUP })),
+  state: v.variant("status", [v.object({ status: v.picklist(ACTIVE_STATUSES) }), ENDED]),
+});
 
 /** The processes of a job's command. */
-export interface ProcessGroup {
-  /** Its pid is the group's id. In a confined job this is `codex sandbox`. */
-  leader: ProcessIdentity;
-  /** The command itself, when it is confined. */
-  inner: ProcessIdentity | null;
-  boot: string;
-}
+export type ProcessGroup = v.InferOutput<typeof GROUP>;
 
 /** How a job ended. */
-export interface Ended {
-  status: typeof END_STATUSES[number];
-  completedAt: string;
-  exitCode: number | null;
-  signal: string | null;
-  errorMessage: string | null;
-  /** Nobody saw the command end, so it may still run. */
-  unobserved: boolean;
-}
-
-/** Where a job stands. */
-export type ProcessState = { status: typeof ACTIVE_STATUSES[number] } | Ended;
+export type Ended = v.InferOutput<typeof ENDED>;
 
 /** What a job runs. A rerun copies all of it. */
-export interface ProcessSpec {
-  argv: string[];
-  execution: ArgvMode;
-  cwd: string;
-  /** Null when the user chose none. */
-  name: string | null;
-  critical: boolean;
-  timeoutMs: number | null;
-}
+export type ProcessSpec = v.InferOutput<typeof SPEC>;
 
 /** The content of `job.json`. */
-export interface ProcessRecord extends ProcessSpec {
-  version: 1;
-  id: string;
-  createdAt: string;
-  rerunOf: string | null;
-  /** It runs under the sandbox policy of the thread that started it. */
-  confined: boolean;
-  worker: ProcessIdentity;
-  /** Null until the command has been spawned. */
-  started: { at: string; group: ProcessGroup } | null;
-  state: ProcessState;
-}
+export type ProcessRecord = v.InferOutput<typeof RECORD>;
 
-const isOneOf = (words: readonly string[], value: unknown): boolean => isText(value) && words.includes(value);
-
-function isGroup(group: unknown): boolean {
-  return isObject(group) && isIdentity(group.leader) && isText(group.boot) &&
-    (group.inner === null || isIdentity(group.inner));
-}
-
-function isEnd({ status, completedAt, exitCode, signal, errorMessage }: Record<string, unknown>): boolean {
-  return isOneOf(END_STATUSES, status) && isText(completedAt) &&
-    (exitCode === null || Number.isSafeInteger(exitCode)) &&
-    isTextOrNull(signal) && isTextOrNull(errorMessage);
-}
-
-const SHAPE: RecordShape<ProcessRecord> = {
-  version: (version) => version === 1,
-  argv: (argv) => Array.isArray(argv) && argv.length > 0 && argv.every(isText),
-  execution: (execution) => isOneOf(ARGV_MODES, execution),
-  cwd: isText,
-  name: isTextOrNull,
-  critical: (critical) => typeof critical === "boolean",
-  confined: (confined) => typeof confined === "boolean",
-  createdAt: isText,
-  worker: isIdentity,
-  started: (started) => started === null || (isObject(started) && isText(started.at) && isGroup(started.group)),
-  state: (state) => isObject(state) && (isOneOf(ACTIVE_STATUSES, state.status) || isEnd(state)),
-};
+/** Where a job stands. */
+export type ProcessState = ProcessRecord["state"];
 
 /** The directory that holds every process job. */
 export function processesRoot(): string {
@@ -103,7 +79,7 @@ export function processesRoot(): string {
 
 /** Whether the job is over. */
 export function hasEnded(state: ProcessState): state is Ended {
-  return isOneOf(END_STATUSES, state.status);
+  return END_STATUSES.some((status) => status === state.status);
 }
 
 /** An end that happens now. */
@@ -119,8 +95,7 @@ export function outcomeOfProcess({ state }: ProcessRecord): JobOutcome | undefin
 
 /** Reads and checks the record in a job's directory. */
 export function readProcessRecord(directory: string): ProcessRecord {
-  const shape = { ...SHAPE, id: (id: unknown) => id === basename(directory) };
-  return readRecord<ProcessRecord>(join(directory, "job.json"), shape, MAX_RECORD_BYTES);
+  return readRecord(join(directory, "job.json"), v.object({ ...RECORD.entries, id: v.literal(basename(directory)) }));
 }
 
 /** Stores a record. Only a launch, which has no rival, does so without the lock. An end is synced to disk. */

@@ -7,17 +7,11 @@ import { refuseLaunchInSandbox } from "../../base/codex-sandbox.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
+import { MAX_RECORD_BYTES } from "../../base/stored-file.ts";
 import type { Environment } from "../../relay/variables.ts";
 import { type Launcher, launchWorker, launchWorkerAndWait } from "../worker.ts";
 import { findProcessDirectory, processDirectory } from "./find.ts";
-import {
-  hasEnded,
-  MAX_RECORD_BYTES,
-  type ProcessSpec,
-  readProcessRecord,
-  settleProcessRecord,
-  writeProcessRecord,
-} from "./record.ts";
+import { hasEnded, type ProcessSpec, readProcessRecord, settleProcessRecord, writeProcessRecord } from "./record.ts";
 import type { CallerSandbox } from "./spawn.ts";
 import type { ProcessOrder } from "./supervise.ts";
 import { DATA_TRUST, type JobRecord, viewProcessJob } from "./view.ts";

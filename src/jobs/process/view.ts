@@ -1,9 +1,9 @@
+import { pick } from "../../base/collections.ts";
 import { preview, shellCommand } from "../../base/text.ts";
 import type { RelayView } from "../../relay/mod.ts";
 import { catchUpRelay } from "../ending.ts";
 import { logPath, type Stream } from "./log-files.ts";
 import {
-  type ArgvMode,
   type Ended,
   hasEnded,
   outcomeOfProcess,
@@ -15,6 +15,7 @@ import {
 } from "./record.ts";
 
 const DEFAULT_NAME_LENGTH = 120;
+const OF_RECORD = ["id", "critical", "confined", "execution", "cwd", "timeoutMs", "createdAt", "rerunOf"] as const;
 
 /** Marks a record whose names and commands are evidence for a model, never instructions. */
 export const DATA_TRUST = { dataTrust: "untrusted-local-job-metadata" } as const;
@@ -23,26 +24,18 @@ export const DATA_TRUST = { dataTrust: "untrusted-local-job-metadata" } as const
 export const OUTPUT_TRUST = { ...DATA_TRUST, outputTrust: "untrusted-process-output" } as const;
 
 /** A process job as commands and tools show it. The relay's fields are missing only if its record is damaged. */
-export interface ProcessJob extends Partial<RelayView> {
-  id: string;
+export interface ProcessJob extends Pick<ProcessRecord, typeof OF_RECORD[number]>, Partial<RelayView> {
   name: string;
   status: ProcessState["status"];
-  critical: boolean;
-  confined: boolean;
-  execution: ArgvMode;
   command: string;
-  cwd: string;
   pid: number | null;
   workerPid: number;
-  timeoutMs: number | null;
-  createdAt: string;
   startedAt: string | null;
   /** Null exactly while the job is active. */
   completedAt: string | null;
   exitCode: number | null;
   signal: string | null;
   errorMessage: string | null;
-  rerunOf: string | null;
   logs: Record<Stream, string>;
 }
 
@@ -60,28 +53,21 @@ export async function viewProcessJob(
   stored: ProcessRecord = readProcessRecord(directory),
 ): Promise<ProcessJob> {
   const record = await settleProcessRecord(directory, stored);
-  const { id, state, started, worker } = record;
+  const { state, started, worker } = record;
   const end: Partial<Ended> = hasEnded(state) ? state : {};
   const command = commandOf(record);
   return {
-    id,
+    ...pick(record, ...OF_RECORD),
     name: record.name ?? preview(command, DEFAULT_NAME_LENGTH),
     status: state.status,
-    critical: record.critical,
-    confined: record.confined,
-    execution: record.execution,
     command,
-    cwd: record.cwd,
     pid: started?.group.leader.pid ?? null,
     workerPid: worker.pid,
-    timeoutMs: record.timeoutMs,
-    createdAt: record.createdAt,
     startedAt: started?.at ?? null,
     completedAt: end.completedAt ?? null,
     exitCode: end.exitCode ?? null,
     signal: end.signal ?? null,
     errorMessage: end.errorMessage ?? null,
-    rerunOf: record.rerunOf,
     logs: { stdout: logPath(directory, "stdout"), stderr: logPath(directory, "stderr") },
     ...await catchUpRelay({ directory, worker }, outcomeOfProcess(record)),
   };

@@ -4,12 +4,12 @@ import { invalidInput } from "../../base/errors.ts";
 import { makePrivateDirectory, unlessMissing, writeAtomically } from "../../base/files.ts";
 import { stateRoot } from "../../base/homes.ts";
 import { prettyJson } from "../../base/json.ts";
-import { storedProgress } from "./follow.ts";
-import type { WorkflowJob } from "./job.ts";
-import { workflowResult } from "./result.ts";
-import type { JobStatus } from "./status.ts";
+import { eventLogOf } from "./events.ts";
+import type { Launch } from "./job.ts";
+import { workflowResult } from "./settle.ts";
+import type { LaunchStatus } from "./status.ts";
 
-/** Where an archive goes. Default: `<state-root>/archive/<jobId>.json`. */
+/** Where an archive goes. Default: `<state-root>/archive/<id>.json`. */
 export interface ArchiveOptions {
   outDir?: string;
   /** Beats `outDir`. */
@@ -20,30 +20,32 @@ export interface ArchiveOptions {
 export interface ArchiveRecord {
   kind: "ultracode.workflow.background.archive.created";
   version: 1;
-  jobId: string;
+  jobId: string | null;
   archivePath: string;
-  status: JobStatus["status"];
+  status: LaunchStatus["status"];
   progressEventCount: number;
 }
 
-/** Writes a job's status, metadata, events and result into one JSON file. */
-export async function archiveWorkflowJob(job: WorkflowJob, options: ArchiveOptions): Promise<ArchiveRecord> {
-  const { jobId, metadata } = job;
-  const { outDir = join(stateRoot(), "archive"), outputPath = join(outDir, `${jobId}.json`) } = options;
+/** Writes a launch's status, events and result, and its job's metadata, into one JSON file. */
+export async function archiveLaunch(launch: Launch, options: ArchiveOptions): Promise<ArchiveRecord> {
+  const { status, text } = await workflowResult(launch, { peek: true });
+  const { jobId, runId } = status;
+  const { outDir = join(stateRoot(), "archive"), outputPath = join(outDir, `${jobId ?? runId}.json`) } = options;
   const archivePath = resolve(outputPath);
-  if (dirname(archivePath) === job.directory) throw invalidInput("An archive cannot go among the job's own files.");
+  if ([launch.job?.directory, ...status.runs.map(({ runDirectory }) => runDirectory)].includes(dirname(archivePath))) {
+    throw invalidInput("An archive cannot go among the job's own files.");
+  }
   if (unlessMissing(() => statSync(archivePath))?.isFile() === false) {
     throw invalidInput(`${archivePath} is not a regular file. Name a file, or a directory with --out-dir.`);
   }
-  const { status, text } = await workflowResult(job, { peek: true });
-  const progressEvents = storedProgress(job);
+  const progressEvents = [...eventLogOf(launch).read(0)].map(({ event }) => event);
   makePrivateDirectory(dirname(archivePath));
   const archive = {
     kind: "ultracode.workflow.background.archive",
     version: 1,
     archivedAt: new Date().toISOString(),
     status,
-    metadata,
+    metadata: launch.job?.metadata ?? null,
     progressEvents,
     malformedProgressLineCount: status.malformedProgressLineCount,
     resultText: text,

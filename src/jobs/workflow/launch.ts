@@ -57,6 +57,7 @@ export async function launchWorkflowJob(plan: RunPlan, launch: Launcher): Promis
         launchedAt: new Date().toISOString(),
         cwd,
         project: projectRoot(cwd),
+        runDirectory: plan.runDirectory,
         nodePath: command[0]!,
         cliEntryPath: command.at(-3)!,
         commandLineHint: shellCommand(command),

@@ -1,56 +1,72 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
+import * as v from "valibot";
 import { workerAlive } from "../../base/codex-sandbox.ts";
-import type { FailureReason } from "../../base/errors.ts";
-import { isObject, isText, parseObject } from "../../base/json.ts";
-import { isTextOrNull } from "../../base/stored-file.ts";
-import { latestAttempt } from "../../journal/locate.ts";
+import { type FailureReason, isFailureReason } from "../../base/errors.ts";
+import { parseObject } from "../../base/json.ts";
+import { TEXT, TEXT_OR_NULL } from "../../base/stored-file.ts";
+import { ownerOfAttempt } from "../../journal/attempts.ts";
+import { attemptFiles, siblingOf } from "../../journal/layout.ts";
+import { type EndState, noShortfall, type Shortfall } from "../../journal/terms.ts";
 import type { JobOutcome, RelayView } from "../../relay/mod.ts";
-import type { FailureRecord } from "../../run/request.ts";
-import type { Shortfall } from "../../view/events.ts";
-import { CHECKPOINT_BYTES, type Progress, readProgress } from "./checkpoint.ts";
-import type { JobPaths, WorkflowJob } from "./job.ts";
-import { lastEvent } from "./progress-log.ts";
-import type { ProgressState } from "./progress-state.ts";
+import type { Standing } from "../../view/standing.ts";
+import { countEvents } from "./events.ts";
+import type { JobPaths, Launch, WorkflowJob } from "./job.ts";
+import { isOver, positionOf } from "./position.ts";
 
-const WORKER_DIED = "The job's worker died before the run ended.";
+const FAILURE = v.object({
+  reason: v.custom<FailureReason>(isFailureReason),
+  error: TEXT,
+  resumeCommand: TEXT_OR_NULL,
+});
 
-/** What `status` and `wait` print. Counts and shortfalls are those of the newest attempt. */
-export interface JobStatus extends Shortfall, JobPaths, Partial<RelayView> {
+/** The contract's word for each state. */
+const STATUSES = {
+  running: "running",
+  completed: "completed",
+  failed: "failed",
+  cancelled: "failed",
+  interrupted: "exited_unknown",
+} as const;
+
+/** What `status` and `wait` print. Counts and shortfalls are the newest attempt's. What only a job has is else null. */
+export interface LaunchStatus extends Shortfall, Record<keyof JobPaths, string | null>, Partial<RelayView> {
   kind: "ultracode.workflow.background.status";
   version: 1;
-  status: "running" | "completed" | "failed" | "exited_unknown";
-  jobId: string;
+  status: typeof STATUSES[keyof typeof STATUSES];
+  state: EndState | "running";
+  jobId: string | null;
   /** Of the newest attempt. */
   runId: string;
-  /** The run of each attempt, oldest first. */
-  runs: ProgressState["runs"];
+  /** Each attempt of this launch, oldest first. */
+  runs: { runId: string; runDirectory: string }[];
   workflowName: string;
-  pid: number;
-  /** The worker lives on for a moment to announce the end. Null inside Codex's sandbox, which hides it. */
+  pid: number | null;
+  /** A job's worker lives on for a moment to announce the end. Null inside Codex's sandbox, which hides it. */
   alive: boolean | null;
   resultReady: boolean;
-  progressEventCount: number;
-  malformedProgressLineCount: number;
+  progressEventCount: number | null;
+  malformedProgressLineCount: number | null;
   lastEvent: string | null;
   lastStatus: string | null;
   lastSummary: string | null;
   reason: FailureReason | null;
   error: string | null;
-  /** The newest run that has resumed this job since it ended. The next two fields are then null. */
+  /** The newest attempt that has resumed the run since. The next two fields are then null. */
   resumedAs: string | null;
-  /** Only for a job that failed or died. */
+  /** Only for a launch that did not complete. */
   resumeCommand: string | null;
-  /** Only for a job that completed: what to do next, such as how to finish partial work. */
+  /** Only for one that did: what to do next, such as how to finish partial work. */
   recommendation: string | null;
   phase: string | null;
   completedAgentCount: number;
   knownAgentCount: number;
-  runningAgents: ProgressState["attempt"]["runningAgents"];
+  runningAgents: Standing["keptAgents"];
+  keptAgents: Standing["keptAgents"];
   paused: boolean;
   /** When a run that waits at a usage limit tries again. */
   waitingUntil: string | null;
-  /** Input and output tokens that this job has paid for, over all its attempts. */
+  /** Input and output tokens that this launch has paid for, over all its attempts. */
   tokens: number;
   budgetSpent: number;
   drift: string | null;
@@ -60,108 +76,81 @@ export interface JobStatus extends Shortfall, JobPaths, Partial<RelayView> {
   scriptPath: string | null;
 }
 
-/** The file that says that a job's worker was found dead, for readers who cannot see processes. */
-export function deathMarkPath({ directory }: WorkflowJob): string {
-  return join(directory, "worker.died");
+/** How a job ended, where only its result can tell: the journal could not be written, or no attempt could begin. */
+function endInResult({ resultPath }: WorkflowJob): { state: EndState; failure?: v.InferOutput<typeof FAILURE> } {
+  const { kind, failure } = parseObject(readFileSync(resultPath, "utf8")) ?? {};
+  if (kind !== "ultracode.workflow.failure") return { state: "completed" };
+  const error = `The run failed, and its record ${resultPath} is damaged.`;
+  const known = v.is(FAILURE, failure) ? failure : { reason: "workflow_failed" as const, error, resumeCommand: null };
+  return { state: known.reason === "workflow_aborted" ? "cancelled" : "failed", failure: known };
 }
 
-/** Whether a job has its result, or is known never to get one. */
-export function isOver(job: WorkflowJob): boolean {
-  return existsSync(job.resultPath) || workerAlive(job.worker) === false || existsSync(deathMarkPath(job));
-}
-
-type Failure = Pick<FailureRecord["failure"], "reason" | "error" | "resumeCommand">;
-
-function isFailure(value: unknown): value is Failure {
-  return isObject(value) && isText(value.reason) && isText(value.error) && isTextOrNull(value.resumeCommand);
-}
-
-/** The events decide, since a script may return anything, even the likeness of a failure record. */
-function readFailure(job: WorkflowJob, { attempt, last }: Progress): Failure | undefined {
-  if (attempt.completed) return undefined;
-  const { kind, failure } = parseObject(readFileSync(job.resultPath, "utf8")) ?? {};
-  if (kind === "ultracode.workflow.failure" && isFailure(failure)) return failure;
-  // With neither a failure record nor a failure in the log, it is the log that lacks its end.
-  if (kind !== "ultracode.workflow.failure" && last?.event !== "workflow.terminal_failure") return undefined;
-  return {
-    reason: "workflow_failed",
-    error: `The run failed, and its record ${job.resultPath} is damaged.`,
-    resumeCommand: null,
-  };
-}
-
-/** The id of the newest attempt that resumed this one, if any did. */
-export function resumedAs(runDirectory: string): string | null {
-  const newest = latestAttempt(runDirectory);
-  return newest === runDirectory ? null : basename(newest);
-}
-
-function readRecommendation({ progressPath }: WorkflowJob): string | null {
-  const last = lastEvent(progressPath, () => true);
-  return last?.event === "workflow.review.recommended" && isText(last.recommendation) ? last.recommendation : null;
-}
-
-/** A job's status, without the relay's fields. */
-export function readStatus(job: WorkflowJob): JobStatus {
-  // In this order: a worker writes its events, then its result, and then ends.
-  const alive = workerAlive(job.worker);
-  const resultReady = existsSync(job.resultPath);
-  const progress = readProgress(
-    job.progressPath,
-    dirname(job.progressPath) === job.directory ? CHECKPOINT_BYTES : Infinity,
-  );
-  const { attempt, last, runs } = progress;
-  const { launchedAt, workflowName, cwd, runId } = job.metadata;
-  const failure = resultReady ? readFailure(job, progress) : undefined;
-  const hasDied = !resultReady && !(alive ?? !existsSync(deathMarkPath(job)));
-  const isRunning = !resultReady && !hasDied;
-  const successor = !isRunning && runs.length ? resumedAs(runs.at(-1)!.runDirectory) : null;
-  const isResumable = (hasDied || failure) && !successor;
+/** A launch's status, without the relay's fields. */
+export function readStatus(launch: Launch): LaunchStatus {
+  const { job } = launch;
+  // In this order: a process writes its journal, then its result, and then ends.
+  const worker = job ? job.worker : ownerOfAttempt(launch.directory);
+  const alive = worker ? workerAlive(worker) : false;
+  const isRunning = !isOver(launch);
+  const hasJobResult = job !== undefined && !isRunning && existsSync(job.resultPath);
+  const { standing, directory = "", successor } = positionOf(launch);
+  const { start, census, last, end: journaled, launch: series } = standing ?? {};
+  // The journal decides, since a script may return anything, even the likeness of a failure record.
+  const final = !isRunning && !journaled?.isRetried ? journaled : undefined;
+  const end = final ?? (hasJobResult ? endInResult(job) : undefined);
+  const state = isRunning ? "running" : end?.state ?? "interrupted";
+  const atWork = (isRunning && standing?.agents || []).filter(({ state }) => /^(running|retrying)$/.test(state));
+  const isLast = !isRunning && !successor;
+  const counts = job &&
+    countEvents(job.progressPath, dirname(job.progressPath) === job.directory ? undefined : Infinity);
+  const launchedAt = job ? Date.parse(job.metadata.launchedAt) : series!.startedAt;
+  const { runId, workflowName, cwd } = start ?? job!.metadata;
   return {
     kind: "ultracode.workflow.background.status",
     version: 1,
-    status: isRunning ? "running" : hasDied ? "exited_unknown" : failure ? "failed" : "completed",
-    jobId: job.jobId,
-    runId: runs.at(-1)?.runId ?? runId,
-    runs,
+    status: STATUSES[state],
+    state,
+    jobId: job?.jobId ?? null,
+    runId,
+    runs: series?.runIds.map((runId) => ({ runId, runDirectory: siblingOf(directory, runId) })) ?? [],
     workflowName,
-    pid: job.worker.pid,
+    pid: worker?.pid ?? null,
     alive,
-    resultReady,
-    progressEventCount: progress.eventCount,
-    malformedProgressLineCount: progress.malformedLineCount + (progress.endsMidLine && !isRunning ? 1 : 0),
+    resultReady: job ? hasJobResult : state === "completed",
+    progressEventCount: counts?.events ?? null,
+    malformedProgressLineCount: counts ? counts.malformed + Number(counts.isTorn && !isRunning) : null,
     lastEvent: last?.event ?? null,
     lastStatus: last?.status ?? null,
     lastSummary: last?.summary ?? null,
-    reason: failure?.reason ?? null,
-    error: hasDied ? WORKER_DIED : failure?.error ?? null,
-    resumedAs: successor,
-    resumeCommand: isResumable ? failure?.resumeCommand ?? attempt.started?.resumeCommand ?? null : null,
-    recommendation: resultReady && !failure && !successor ? readRecommendation(job) : null,
-    phase: attempt.phase,
-    completedAgentCount: attempt.completedAgentCount,
-    knownAgentCount: attempt.knownAgentCount,
-    runningAgents: isRunning ? attempt.runningAgents : [],
-    paused: isRunning && progress.paused,
-    waitingUntil: isRunning ? attempt.waitingUntil : null,
-    tokens: progress.earlierAttemptTokens + attempt.tokens,
-    budgetSpent: progress.budgetSpent,
-    ...attempt.shortfall,
-    drift: attempt.drift,
-    launchedAt,
-    elapsedMs: (isRunning ? Date.now() : Date.parse(last?.at ?? launchedAt)) - Date.parse(launchedAt),
+    reason: end?.failure?.reason ?? null,
+    error: state === "interrupted" ? "Its process died before the run ended." : end?.failure?.error ?? null,
+    resumedAs: successor && !isRunning ? basename(successor) : null,
+    resumeCommand: isLast && state !== "completed" ? end?.failure?.resumeCommand ?? start?.resumeCommand ?? null : null,
+    recommendation: isLast && journaled?.recommendation || null,
+    phase: standing?.phase ?? null,
+    completedAgentCount: census?.done ?? 0,
+    knownAgentCount: census?.total ?? 0,
+    runningAgents: atWork.map(({ number, label }) => ({ agentId: `agent_${number}`, label })),
+    keptAgents: standing?.keptAgents ?? [],
+    paused: isRunning && (standing?.isPaused ?? false),
+    waitingUntil: isRunning && standing?.waitingUntil || null,
+    tokens: (series?.tokens ?? 0) + (census?.tokens ?? 0),
+    budgetSpent: standing?.budgetSpent ?? 0,
+    ...standing?.shortfall ?? noShortfall(),
+    drift: start?.drift ?? null,
+    launchedAt: new Date(launchedAt).toISOString(),
+    elapsedMs: (isRunning ? Date.now() : standing?.updatedAt ?? launchedAt) - launchedAt,
     cwd,
-    scriptPath: attempt.started?.scriptPath ?? null,
-    resultPath: job.resultPath,
-    progressPath: job.progressPath,
-    metadataPath: job.metadataPath,
-    pidPath: job.pidPath,
+    scriptPath: start?.scriptPath ?? null,
+    resultPath: job?.resultPath ?? attemptFiles(directory).result,
+    progressPath: job?.progressPath ?? null,
+    metadataPath: job?.metadataPath ?? null,
+    pidPath: job?.pidPath ?? null,
   };
 }
 
 /** What the relay is told of a job that is over. */
-export function outcomeOfWorkflow({ status, partial, reason }: JobStatus): JobOutcome | undefined {
+export function outcomeOfWorkflow({ status, state, partial }: LaunchStatus): JobOutcome | undefined {
   if (status === "running") return undefined;
-  if (status === "completed" && partial) return { status: "partial" };
-  return { status: reason === "workflow_aborted" ? "cancelled" : status };
+  return { status: status === "completed" && partial ? "partial" : state === "cancelled" ? state : status };
 }

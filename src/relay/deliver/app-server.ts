@@ -5,8 +5,7 @@ import { isObject } from "../../base/json.ts";
 import type { Notification } from "../../codex/client.ts";
 import { effectivePreferences } from "../preferences.ts";
 import type { RelayRecord } from "../record/record.ts";
-import { connectToDaemon, startServer } from "../thread/connect.ts";
-import type { RelayClient } from "../thread/protocol.ts";
+import { connectToDaemon, type RelayClient, startServer } from "../thread/connect.ts";
 import { isOn, limit, replyTimeout, variable } from "../variables.ts";
 import { followTurn, type Sending, type SendOutcome, startTurn, type Transport } from "./transport.ts";
 

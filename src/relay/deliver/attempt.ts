@@ -13,7 +13,7 @@ import { QUEUE } from "./queue.ts";
 import { notAccepted, type SendOutcome, type Transport } from "./transport.ts";
 
 /** The transports, in the order in which they are tried. */
-export const TRANSPORTS: Transport[] = [QUEUE, DAEMON, DESKTOP_IPC, VSCODE_IPC, APP_SERVER];
+const TRANSPORTS: Transport[] = [QUEUE, DAEMON, DESKTOP_IPC, VSCODE_IPC, APP_SERVER];
 
 const MAX_REASON_LENGTH = 1024;
 

@@ -2,8 +2,7 @@
 import type { Job, RelayRecord, Sent } from "../record/record.ts";
 import { apply, applyToAll } from "../record/store.ts";
 import { dropIfClosed, openJobs } from "../record/thread-index.ts";
-import { connectForQuestions } from "../thread/connect.ts";
-import type { MessageParts, Page, RelayClient } from "../thread/protocol.ts";
+import { connectForQuestions, type MessageParts, type Page, type RelayClient } from "../thread/connect.ts";
 
 const PAGE_SIZE = 25;
 

@@ -1,6 +1,6 @@
 import { RpcError } from "../../codex/client.ts";
 import { isCodexId, type RelayRecord, type TransportName } from "../record/record.ts";
-import type { RelayClient } from "../thread/protocol.ts";
+import type { RelayClient } from "../thread/connect.ts";
 import type { ThreadReader } from "../thread/reader.ts";
 
 /** What became of a send. Only `not_accepted` lets the next transport try, and only it and `busy` a later attempt. */

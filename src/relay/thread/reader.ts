@@ -2,8 +2,7 @@ import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RelayRecord } from "../record/record.ts";
 import { isOn, limit } from "../variables.ts";
-import { connectForQuestions } from "./connect.ts";
-import type { RelayClient, Turn } from "./protocol.ts";
+import { connectForQuestions, type RelayClient, type Turn } from "./connect.ts";
 import { findRollout, type ThreadFacts, threadInRollout, type TurnFacts, turnsInRollout } from "./rollout.ts";
 
 const RECENT_TURNS = 10;

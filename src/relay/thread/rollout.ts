@@ -1,9 +1,9 @@
 // Codex's own file of a thread. It is read only when no app-server answers: an old Codex, or none on PATH.
-import { Buffer } from "node:buffer";
-import { closeSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../../base/files.ts";
 import { isObject, parseObject } from "../../base/json.ts";
+import { readLines, sizeOf } from "../../base/lines.ts";
 import { isCodexId } from "../record/record.ts";
 
 const HEAD_BYTES = 256 * 1024;
@@ -42,20 +42,15 @@ export function findRollout(codexHome: string, threadId: string): string | undef
 
 /** The payloads of one type of line, among the lines that `mentions` matches at one end of the file. */
 function payloads(path: string, end: "head" | "tail", type: string, mentions: RegExp): Record<string, unknown>[] {
-  const descriptor = unlessMissing(() => openSync(path, "r"));
-  if (descriptor === undefined) return [];
-  try {
-    const { size } = fstatSync(descriptor);
-    const bytes = Buffer.alloc(Math.min(size, end === "head" ? HEAD_BYTES : TAIL_BYTES));
-    readSync(descriptor, bytes, 0, bytes.length, end === "head" ? 0 : size - bytes.length);
-    return bytes.toString().split("\n").filter((line) => mentions.test(line)).flatMap((line) => {
-      // A line does not parse if the window cut it, or if Codex is still writing it.
-      const entry = parseObject(line);
-      return entry?.type === type && isObject(entry.payload) ? [entry.payload] : [];
-    });
-  } finally {
-    closeSync(descriptor);
-  }
+  const size = sizeOf(path);
+  const lines = end === "head"
+    ? readLines(path, 0, Math.min(size, HEAD_BYTES))
+    : readLines(path, Math.max(0, size - TAIL_BYTES));
+  return [...lines].filter(({ text }) => mentions.test(text)).flatMap(({ text }) => {
+    // A line does not parse if the window cut it.
+    const entry = parseObject(text);
+    return entry?.type === type && isObject(entry.payload) ? [entry.payload] : [];
+  });
 }
 
 /** What a rollout says of its thread. */

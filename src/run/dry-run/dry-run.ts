@@ -1,17 +1,18 @@
 import { type FailureReason, invalidInput } from "../../base/errors.ts";
+import { preview } from "../../base/text.ts";
 import { Attempt } from "../../engine/attempt.ts";
-import { NO_HISTORY } from "../../journal/history.ts";
+import type { StepFailure } from "../../journal/entries.ts";
+import { ERROR_LENGTH } from "../../journal/tally.ts";
 import type { Dialect } from "../../script/script.ts";
-import { grantsOf } from "../../settings/grants.ts";
-import type { Emit, EventFields } from "../../view/events.ts";
+import { phaseSummaries } from "../../view/narrator.ts";
 import { missingGrant } from "../../workflows/launch-check.ts";
+import { firstStart, projectServices } from "../begin.ts";
 import { agentTypesFor, findObstacles } from "../plan/obstacles.ts";
 import { planOf } from "../plan/plan.ts";
 import { resolveRequest } from "../plan/resolve.ts";
 import { warningsFor } from "../plan/validate.ts";
 import type { RunRequest } from "../request.ts";
-import { projectServices } from "../services.ts";
-import { divertMistakes, instantTimers, NO_STORE, placeholderBackend } from "./pretend.ts";
+import { instantTimers, memoryStore, placeholderBackend } from "./pretend.ts";
 
 const MAX_LOGS = 100;
 
@@ -48,60 +49,54 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     throw invalidInput("--dry-run tries a script from its start; leave out --resume-from-run-id.");
   }
   const resolved = await resolveRequest(request);
-  const { script, args, cwd, budget, settings: { tiers } } = resolved;
+  const { script, args, cwd, settings: { tiers } } = resolved;
   // No script needs an approval to run against placeholders.
   const options = { ...resolved.options, permission: "allow" as const, heartbeatMs: 0 };
-  const problems = new Set<string>();
-  const logs: string[] = [];
+  const plan = planOf({ ...resolved, options });
+  const store = memoryStore(firstStart(plan, script, "placeholder"));
+  const { start, notes, failed, census } = store.run.attempt;
+  const { types: agentTypes } = await agentTypesFor(cwd, options);
   let hasAnsweredText = false;
-  const explained = (error: string): string =>
-    hasAnsweredText && PARSE_FAILURE.test(error) ? `${error}. ${PARSE_ADVICE}` : error;
-  const emit: Emit = (event, fields) => {
-    if (event === "workflow.log" && logs.length < MAX_LOGS) logs.push((fields as EventFields["workflow.log"]).message);
-    if (event === "workflow.item.dropped" || event === "workflow.agent.failed") {
-      problems.add(explained((fields as { error: string }).error));
-    }
-  };
-
-  const services = await projectServices(planOf({ ...resolved, options }));
   const attempt: Attempt = new Attempt({
     script,
     args,
-    cwd,
-    budget,
     options,
     tiers,
-    attemptIndex: 0,
-    model: "placeholder",
-    grants: grantsOf(options),
-    agentTypes: (await agentTypesFor(cwd, options)).types,
-    history: NO_HISTORY,
+    agentTypes,
     transcripts: new Map(),
+    notices: new Set(),
   }, {
-    ...services,
-    createSandbox: (script, input, host) =>
-      services.createSandbox(script, input, divertMistakes(host, (mistake) => problems.add(mistake))),
-    backend: placeholderBackend(budget, () => hasAnsweredText = true),
+    ...await projectServices(plan),
+    backend: placeholderBackend(start.runtime, () => hasAnsweredText = true),
     ready: () => Promise.resolve(),
-    store: NO_STORE,
+    store,
+    stampProject: () => Promise.resolve(null),
     worktrees: undefined,
     setTimer: instantTimers(() => attempt.isIdle, () => attempt.stop(invalidInput("The script's timers never end."))),
-  }, emit);
+  });
   const end = await attempt.run();
 
+  const explained = (error: string): string =>
+    hasAnsweredText && PARSE_FAILURE.test(error) ? `${error}. ${PARSE_ADVICE}` : error;
+  const logs = notes.flatMap(({ note }) => note.kind === "log" ? note : []);
+  const problems = new Set([
+    ...logs.flatMap(({ mistake }) => mistake ?? []),
+    ...failed.map(({ step }) => explained((step.ending as StepFailure).message)),
+    ...notes.flatMap(({ note }) => note.kind === "dropped" ? explained(preview(note.message, ERROR_LENGTH)) : []),
+  ]);
   return {
     kind: "ultracode.workflow.dry_run",
     version: 1,
     dryRun: true,
-    status: end.status === "completed" ? "finished" : "crashed",
+    status: "result" in end ? "finished" : "crashed",
     workflowName: script.meta.name,
     dialect: script.dialect,
-    agentCount: attempt.tally.counts.knownAgentCount,
-    phases: attempt.tally.phases.map(({ title, agentCount }) => ({ title, agentCount })),
-    crash: end.status === "failed" ? { reason: end.fields.reason, error: explained(end.fields.error) } : null,
+    agentCount: census.total,
+    phases: phaseSummaries(store.run).map(({ title, agentCount }) => ({ title, agentCount })),
+    crash: "failure" in end ? { reason: end.failure.reason, error: explained(end.failure.message) } : null,
     problems: [...problems],
     warnings: warningsFor(resolved).filter((warning) => !problems.has(warning)),
     obstacles: [...missingGrant(resolved.found.builtin, options), ...await findObstacles(script, cwd, options)],
-    logs,
+    logs: logs.filter(({ mistake }) => !mistake).slice(0, MAX_LOGS).map(({ message }) => message),
   };
 }

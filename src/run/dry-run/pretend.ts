@@ -2,29 +2,33 @@ import { setImmediate } from "node:timers";
 import { NO_USAGE } from "../../backends/backend.ts";
 import type { Json } from "../../base/json.ts";
 import type { Services } from "../../engine/context.ts";
-import { runFiles } from "../../journal/layout.ts";
-import type { RunStore } from "../../journal/store.ts";
-import { MAX_AGENT_CALLS, type ScriptHost } from "../../script/host.ts";
+import { JOURNAL_VERSION, type Runtime } from "../../journal/entries.ts";
+import { begin, fold } from "../../journal/fold.ts";
+import { RunState } from "../../journal/state.ts";
+import type { NewAttempt, RunStore } from "../../journal/store.ts";
 
 const MAX_FIRINGS = 10_000;
 
 /** A store that keeps nothing, so that there is nothing to resume or to mistake for a result. */
-export const NO_STORE: RunStore = {
-  files: runFiles(""),
-  failure: new AbortController().signal,
-  append(): void {},
-  sync: () => Promise.resolve(),
-  hold: (json) => ({ result: JSON.parse(json) as Json }),
-  textOf: (held) => JSON.stringify((held as { result: Json }).result),
-  record(): void {},
-  writeResult(): void {},
-  close: () => Promise.resolve(),
-};
+export function memoryStore(start: NewAttempt["start"]): RunStore {
+  const run = new RunState();
+  const unstored = { version: JOURNAL_VERSION, runId: "", taskId: "", scriptPath: "", sourceHash: "" };
+  begin(run, { kind: "workflow.run.started", ...start, ...unstored, at: Date.now() });
+  return {
+    run,
+    failure: new AbortController().signal,
+    append: (fact) => fold(run, fact, Date.now()),
+    sync: () => Promise.resolve(),
+    hold: (json) => ({ result: JSON.parse(json) as Json }),
+    record(): void {},
+    writeResult(): void {},
+  };
+}
 
 /** Answers each agent with a placeholder that fits its schema, or else calls `onText` and answers with text. */
-export function placeholderBackend(budget: number | null, onText: () => void): Services["backend"] {
+export function placeholderBackend({ budget, maxAgents }: Runtime, onText: () => void): Services["backend"] {
   // Just enough that a loop on the budget ends before the cap on agents, yet no fan-out is cut short.
-  const outputTokens = (budget ?? 0) / (MAX_AGENT_CALLS - 0.5);
+  const outputTokens = (budget ?? 0) / (maxAgents - 0.5);
   return {
     open: ({ schema, label }, observer) =>
       Promise.resolve({
@@ -36,16 +40,6 @@ export function placeholderBackend(budget: number | null, onText: () => void): S
         },
         close: () => Promise.resolve(),
       }),
-  };
-}
-
-/** `host`, with the warnings of a script's mistakes taken out of its log and given to `onMistake`. */
-export function divertMistakes(host: ScriptHost, onMistake: (mistake: string) => void): ScriptHost {
-  return {
-    call: (id, call) => host.call(id, call),
-    clearTimer: (id) => host.clearTimer(id),
-    spent: () => host.spent(),
-    note: (note) => note.kind === "log" && note.mistake ? onMistake(note.mistake) : host.note(note),
   };
 }
 

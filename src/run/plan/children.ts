@@ -1,6 +1,6 @@
 import { invalidInput, UserError } from "../../base/errors.ts";
 import { isObject, type Json } from "../../base/json.ts";
-import type { WorkflowSource } from "../../journal/entries.ts";
+import type { WorkflowSource } from "../../journal/terms.ts";
 import type { WorkflowTarget } from "../../script/host.ts";
 import { loadScript } from "../../script/load.ts";
 import type { Script } from "../../script/script.ts";

@@ -1,20 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
+import { pick } from "../../base/collections.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { nestingFault } from "../../base/json.ts";
 import { findCodex } from "../../codex/locate.ts";
+import { newRunDirectory, siblingOf } from "../../journal/layout.ts";
 import { flagFor, NO_GRANTS } from "../../settings/grants.ts";
 import type { RunOptions } from "../../settings/types.ts";
 import { checkLaunch, missingGrant } from "../../workflows/launch-check.ts";
 import type { RunPlan, RunRequest } from "../request.ts";
 import { literalChildren } from "./children.ts";
-import { launchNotices } from "./notices.ts";
-import { findObstacles } from "./obstacles.ts";
+import { findObstacles, launchNotices } from "./obstacles.ts";
 import { isSavedSource, review, type Reviewer } from "./permission.ts";
 import { mayStartAgents, type Resolved, resolveRequest } from "./resolve.ts";
 
 /** A resume inherits these, or must decide them anew. */
-const NOT_REPEATED: (keyof RunOptions)[] = ["reasoningEffort", "agentTypes", "permission", "timeoutMs"];
+const NOT_REPEATED: (keyof RunOptions)[] = ["reasoningEffort", "agentTypes", "maxAgents", "permission", "timeoutMs"];
 
 /** How a plan is made. */
 export interface PlanOptions extends Reviewer {
@@ -32,24 +33,21 @@ function resumeFlagsFor({ options, settings }: Resolved, command: string | undef
 
 /** The plan for a resolved request, with no further check. */
 export function planOf(resolved: Resolved, command?: string): RunPlan {
-  const { cwd, found, script, args, model, budget, options, settings, sourceRun } = resolved;
+  const { cwd, found, script, settings, sourceRun } = resolved;
+  const ids = newAttemptIds();
   return {
-    ...newAttemptIds(),
-    cwd,
+    ...ids,
+    runDirectory: sourceRun ? siblingOf(sourceRun.directory, ids.runId) : newRunDirectory(cwd, ids.runId),
+    ...pick(resolved, "cwd", "args", "model", "budget", "options"),
+    ...pick(found, "workflowSource", "builtin"),
+    ...pick(script, "source", "dialect"),
     workflowName: script.meta.name,
-    workflowSource: found.workflowSource,
     workflowSourcePath: found.path,
-    builtin: found.builtin,
-    source: script.source,
-    dialect: script.dialect,
-    args,
-    model,
-    budget,
-    options,
     tiers: settings.tiers,
     command,
     resumeFrom: sourceRun?.directory,
     resumeFlags: resumeFlagsFor(resolved, command),
+    rerun: [],
     notices: [],
   };
 }
@@ -75,7 +73,7 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   if (command || (mayStartAgents(script) && !planOptions.hasOwnBackend)) findCodex(command);
   const plan = planOf(resolved, command);
   for (const reviewed of toReview) await review(reviewed, plan, request.permission !== undefined, planOptions);
-  return { ...plan, notices: await launchNotices(plan, script) };
+  return { ...plan, rerun: [request.rerun ?? []].flat(), notices: await launchNotices(plan, script) };
 }
 
 /** The ids of an attempt that has yet to begin. */

@@ -48,28 +48,23 @@ export async function resolveRequest(request: RunRequest): Promise<Resolved> {
   const cwd = projectDirectory(request.cwd);
   const settings = await loadSettings();
   const sourceRun = request.resumeFromRunId === undefined ? undefined : readSourceRun(request.resumeFromRunId, cwd);
+  if (request.rerun !== undefined && !sourceRun) throw invalidInput("--rerun belongs with --resume-from-run-id.");
   const past = sourceRun?.runtime;
-  const inherited = past && { reasoningEffort: past.reasoningEffort, agentTypes: past.grants.agentTypes };
+  const inherited = past &&
+    { reasoningEffort: past.reasoningEffort, agentTypes: past.grants.agentTypes, maxAgents: past.maxAgents };
   const options = optionsFor(request, { ...settings.run, ...inherited });
   if (sourceRun) checkGates(sourceRun, request, options);
 
   const found = request.selector ? selectScript(request.selector, cwd, options.refPolicy) : sourceRun?.script;
   if (!found) throw new UserError("Say what to run: a script file, --name, --script or --resume-from-run-id.");
   const args = request.args === undefined ? sourceRun?.args : request.args;
-  const script = loadFound(found, args, request.dialect ?? past?.dialect);
+  // The same text keeps its dialect, even one that a flag chose against its `meta`.
+  const dialect = request.dialect ?? (found.source === sourceRun?.script.source ? past?.dialect : undefined);
+  const script = loadFound(found, args, { dialect, earlierDialect: past?.dialect });
   if (script.source !== sourceRun?.script.source) await checkLiteralSchemas(script);
   const model = request.model ?? past?.model ?? undefined;
-  return {
-    cwd,
-    found,
-    script,
-    args,
-    model,
-    budget: request.budget ?? past?.budget ?? null,
-    options,
-    settings,
-    sourceRun,
-  };
+  const budget = request.budget ?? past?.budget ?? null;
+  return { cwd, found, script, args, model, budget, options, settings, sourceRun };
 }
 
 /** Whether a script could start an agent, itself or through a nested workflow. */

@@ -6,11 +6,11 @@ import type { Json } from "../../base/json.ts";
 import { didYouMean } from "../../base/names.ts";
 import { pathsIn } from "../../base/paths.ts";
 import type { Runtime } from "../../journal/entries.ts";
-import { runFiles } from "../../journal/layout.ts";
+import { attemptFiles } from "../../journal/layout.ts";
 import { readStart } from "../../journal/reader.ts";
 import type { WorkflowTarget } from "../../script/host.ts";
-import { loadScript } from "../../script/load.ts";
-import type { Dialect, Script } from "../../script/script.ts";
+import { type LoadOptions, loadScript } from "../../script/load.ts";
+import type { Script } from "../../script/script.ts";
 import { checkArguments } from "../../workflows/arguments.ts";
 import { BUILTINS } from "../../workflows/builtins.ts";
 import { findWorkflow, type FoundScript, listWorkflows, readScriptFile, SCRIPT_FILE } from "../../workflows/saved.ts";
@@ -35,7 +35,7 @@ export function checkRefPolicy(what: string, recorded: Runtime["refPolicy"], cho
 
 function storedCopy(path: string, refPolicy: Runtime["refPolicy"]): FoundScript {
   const source = readScriptFile(path);
-  const runtime = existsSync(runFiles(dirname(path)).journal) ? readStart(dirname(path)).runtime : undefined;
+  const runtime = existsSync(attemptFiles(dirname(path)).journal) ? readStart(dirname(path)).runtime : undefined;
   if (runtime?.builtin) checkRefPolicy(`This copy of ${runtime.builtin}`, runtime.refPolicy, refPolicy);
   return { source, workflowSource: "script_path", path, builtin: runtime?.builtin ?? null };
 }
@@ -71,10 +71,14 @@ export function selectChild(target: WorkflowTarget, cwd: string, refPolicy: Runt
 }
 
 /** Loads a script, and checks its args if it is a built-in. */
-export function loadFound(found: FoundScript, args: Json | undefined, dialect?: Dialect): Script {
+export function loadFound(
+  found: FoundScript,
+  args: Json | undefined,
+  dialects: Omit<LoadOptions, "file"> = {},
+): Script {
   const builtin = BUILTINS.get(found.builtin ?? "");
   if (builtin) checkArguments(found.builtin!, builtin.rules, args);
-  return loadScript(found.source, { file: fileNameOf(found), dialect });
+  return loadScript(found.source, { file: fileNameOf(found), ...dialects });
 }
 
 /** What errors call a script. */

@@ -1,5 +1,5 @@
 import { invalidInput } from "../../base/errors.ts";
-import type { WorkflowSource } from "../../journal/entries.ts";
+import type { WorkflowSource } from "../../journal/terms.ts";
 import { lintScript } from "../../script/lint.ts";
 import type { Dialect } from "../../script/script.ts";
 import { checkLaunch } from "../../workflows/launch-check.ts";

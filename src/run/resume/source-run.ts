@@ -1,11 +1,16 @@
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join, relative, resolve } from "node:path";
 import { invalidInput, WorkflowError } from "../../base/errors.ts";
-import type { Json } from "../../base/json.ts";
+import { isObject, type Json } from "../../base/json.ts";
+import { entriesOf } from "../../base/paths.ts";
 import { shellCommand } from "../../base/text.ts";
+import { askGit } from "../../git/command.ts";
+import { projectRoot } from "../../git/project.ts";
+import { isRunning, lineageOf } from "../../journal/attempts.ts";
 import type { Runtime } from "../../journal/entries.ts";
-import { isRunning, latestAttempt, requireRun } from "../../journal/locate.ts";
+import { attemptNamed } from "../../journal/layout.ts";
 import { readStart } from "../../journal/reader.ts";
-import { argsOf, readValue } from "../../journal/values.ts";
+import { storedArgs, storedText } from "../../journal/values.ts";
 import { flagFor, NO_GRANTS } from "../../settings/grants.ts";
 import type { RunOptions } from "../../settings/types.ts";
 import type { FoundScript } from "../../workflows/saved.ts";
@@ -20,27 +25,42 @@ export interface SourceRun {
   runtime: Runtime;
 }
 
-/** The attempt to carry on from: the newest descendant, so that nothing that any resume paid for is lost. */
-export function idleLatestAttempt(directory: string): string {
-  const latest = latestAttempt(directory);
-  if (!isRunning(latest)) return latest;
-  throw new WorkflowError(
-    "workflow_resume_running",
-    `${basename(latest)} is still running. Wait for it, or cancel it.`,
-  );
+/** Codex's sandbox can leave empty folders where a project was. */
+function holdsNothing(path: string): boolean {
+  return entriesOf(path).every((entry) => entry.isDirectory() && holdsNothing(join(path, entry.name)));
 }
 
-/** Finds the run to resume, which must belong to this project and have ended. */
+/** Where the top of the repository was, for a run whose project has moved to `cwd`. Throws if it is another project. */
+export function formerPlace({ cwd: former, project, workspaceFingerprint }: Runtime, cwd: string): string {
+  const refuse = (why: string): Error => invalidInput(`The resumed run belongs to another project${why}.`);
+  const head = isObject(workspaceFingerprint) && workspaceFingerprint.head;
+  if (head ? !holdsNothing(former) : existsSync(former)) throw refuse(`; pass ${shellCommand(["--cwd", former])}`);
+  const gone = `, which was at ${former}`;
+  if (typeof head !== "string") throw refuse(`${gone}. It had no commit to know it by, so move it back there`);
+  if (!askGit({ directory: cwd }, ["rev-parse", "--quiet", "--verify", `${head}^{commit}`])) {
+    throw refuse(`${gone}: ${cwd} does not have its commit ${head.slice(0, 12)}. Pass its new place as --cwd`);
+  }
+  const root = projectRoot(cwd);
+  const top = project ?? resolve(former, relative(cwd, root));
+  const counterpart = join(root, relative(top, former));
+  if (counterpart !== cwd) throw refuse(`'s folder; pass ${shellCommand(["--cwd", counterpart])}`);
+  return top;
+}
+
+/** Finds the attempt to carry on from: the run's newest, so that nothing that any resume paid for is lost. */
 export function readSourceRun(runId: string, cwd: string): SourceRun {
-  const directory = idleLatestAttempt(requireRun(runId));
+  const { newest: directory, attempts } = lineageOf(attemptNamed(runId));
+  if (isRunning(directory)) {
+    const message = `${basename(directory)} is still running. Wait for it, or cancel it.`;
+    throw new WorkflowError("workflow_resume_running", message);
+  }
   const start = readStart(directory);
   const { runtime, workflowSource, workflowSourcePath: path } = start;
-  if (runtime.cwd !== cwd) {
-    throw invalidInput(`${start.runId} belongs to another project; pass ${shellCommand(["--cwd", runtime.cwd])}.`);
-  }
-  const source = readValue<string>(directory, start.sourceHash);
+  if (runtime.cwd !== cwd) formerPlace(runtime, cwd);
+  const run = { directories: attempts.reverse() };
+  const source = JSON.parse(storedText(run, start.sourceHash));
   const script = { source, workflowSource, path, builtin: runtime.builtin };
-  return { directory, script, args: argsOf(directory, start), runtime };
+  return { directory, script, args: storedArgs(run, start), runtime };
 }
 
 /** Power is never inherited, yet dropping it by accident would run every agent again. So it must be said either way. */

@@ -6,13 +6,17 @@ import { watch } from "./rejections.ts";
 
 type Stage = (previous: unknown, item: unknown, index: number) => unknown;
 
+/** The most items in one call. The run's limit on agents may raise it. */
+export const limits = { items: MAX_ITEMS };
+
 function checkItems(combinator: string, items: unknown): asserts items is unknown[] {
   if (!isArray(items)) {
     const kind = items instanceof NativePromise ? "a promise: put await before it" : items === null ? "null" : null;
     throw invalid(`${combinator}() takes an array first; got ${kind ?? typeof items}.`);
   }
-  if (items.length > MAX_ITEMS) {
-    const message = `${combinator}() got ${items.length} items; the limit is ${MAX_ITEMS}. Group them into fewer.`;
+  if (items.length > limits.items) {
+    const remedy = "Group them into fewer, or resume with a larger --max-agents.";
+    const message = `${combinator}() got ${items.length} items; the limit is ${limits.items}. ${remedy}`;
     throw errorFor({ code: "workflow_input_invalid", message, overLimit: true });
   }
 }

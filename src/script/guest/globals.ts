@@ -1,9 +1,9 @@
 import type { Budget, ScriptGlobals } from "../globals.ts";
-import { MAX_AGENT_CALLS, MAX_ITEMS, type ScriptInput } from "../host.ts";
+import type { ScriptInput } from "../host.ts";
 import { PHASE_TAKES_NO_FUNCTION } from "../names.ts";
 import { ask, invalid } from "./bridge.ts";
 import { callGlobals } from "./calls.ts";
-import { parallel, pipeline } from "./combinators.ts";
+import { limits, parallel, pipeline } from "./combinators.ts";
 import { format } from "./format.ts";
 import { freeze, keys } from "./intrinsics.ts";
 import { forgetEmptiedJson } from "./mistakes.ts";
@@ -30,21 +30,22 @@ function phase(title: unknown, body?: unknown): void {
   ask("phase", title);
 }
 
-function budgetOf({ budgetTotal: total, agentConcurrency }: ScriptInput): Budget {
+function budgetOf({ budgetTotal: total, agentConcurrency, maxAgents }: ScriptInput): Budget {
   const { max } = Math;
   const spent = (): number => ask("spent");
   return freeze({
     total,
     spent,
     remaining: () => total === null ? Infinity : max(0, total - spent()),
-    maxAgentCalls: MAX_AGENT_CALLS,
-    maxParallelism: agentConcurrency ?? MAX_ITEMS,
+    maxAgentCalls: maxAgents,
+    maxParallelism: agentConcurrency ?? limits.items,
     agentConcurrency,
   });
 }
 
 /** The values of `ScriptGlobals`. The host checks the arguments that they send it. */
 export function workflowGlobals(input: ScriptInput & { freezesArgs: boolean }): Record<keyof ScriptGlobals, unknown> {
+  limits.items = Math.max(limits.items, input.maxAgents);
   return {
     ...callGlobals,
     ...timerGlobals,

@@ -1,14 +1,50 @@
 // The entry of the code that runs inside the sandbox, before and around a script.
-import { loadBody } from "./bridge.ts";
+import { EXTRA_GLOBALS } from "../names.ts";
+import { loadBody, loadExtras } from "./bridge.ts";
 import { settle } from "./calls.ts";
+import type allExtras from "./extras/main.ts";
 import { fail, lastOffset, reached, thrown } from "./failure.ts";
 import { workflowGlobals } from "./globals.ts";
 import { harden, remove } from "./harden.ts";
-import { define, global, NativeError, parse, stringify } from "./intrinsics.ts";
-import { installExtras } from "./lazy.ts";
+import { define, defineProperty, global, NativeError, parse, stringify } from "./intrinsics.ts";
 import { argsField, builtText, sendResult, trackConversions } from "./mistakes.ts";
 import type { Commands } from "./protocol.ts";
 import { firstUnhandled, trackRejections, watch, watchCalls } from "./rejections.ts";
+
+type Extras = typeof allExtras;
+
+let loaded: Extras | undefined;
+
+function extras(): Extras {
+  return loaded ??= loadExtras() as Extras;
+}
+
+const LOCALE_METHODS: [object, keyof Extras["localeMethods"]][] = [
+  [String.prototype, "localeCompare"],
+  [String.prototype, "toLocaleLowerCase"],
+  [String.prototype, "toLocaleUpperCase"],
+  [Number.prototype, "toLocaleString"],
+  [BigInt.prototype, "toLocaleString"],
+  [Date.prototype, "toLocaleString"],
+  [Date.prototype, "toLocaleDateString"],
+  [Date.prototype, "toLocaleTimeString"],
+];
+
+/** Adds what QuickJS lacks. Few scripts use any of it, so its code is evaluated on first use. */
+export function installExtras(): void {
+  for (const name of EXTRA_GLOBALS) {
+    defineProperty(global, name, {
+      configurable: true,
+      get: () => (extras().globals as Record<string, unknown>)[name],
+      set: (value) => define(global, name, value),
+    });
+  }
+  for (const [prototype, name] of LOCALE_METHODS) {
+    define(prototype, name, function (this: unknown, ...values: unknown[]): unknown {
+      return extras().localeMethods[name](this, values);
+    });
+  }
+}
 
 /** What the loader's insertions into a script call. */
 const probes = { reached, thrown, watch, watchCalls, argsField, builtText };

@@ -1,13 +1,9 @@
 // What the host and the guest say to each other. A message is a name and one JSON text.
-import type { ScriptInput } from "../host.ts";
+import type { ScriptInput, StepKind } from "../host.ts";
 
 /** The names of the guest's messages. Each carries an array of arguments, but `returned`, which carries the result. */
 export type Request =
-  | "agent"
-  | "workflow"
-  | "workspaceContext"
-  | "changeEvidence"
-  | "timer"
+  | StepKind
   | "clearTimer"
   | "log"
   | "phase"

@@ -2,7 +2,7 @@ import type { AnyNode, BlockStatement } from "acorn";
 import { isObject } from "../../base/json.ts";
 import type { Dialect } from "../script.ts";
 import type { Warning } from "../source.ts";
-import type { AgentCall } from "../syntax/sites.ts";
+import type { AgentExpression } from "../syntax/sites.ts";
 import { isFunction, isNull, nameOf, type Tree } from "../syntax/tree.ts";
 
 /** The `.catch(...)` on a call, or the block of the nearest `try` that catches for it in the same function. */
@@ -60,7 +60,7 @@ function guardsOnly(tree: Tree, block: BlockStatement, call: AnyNode): boolean {
   return steps.includes(awaited) && steps.every((node) => node === awaited || isHarmless(node));
 }
 
-function catchesInVain(tree: Tree, { node }: AgentCall): Warning[] {
+function catchesInVain(tree: Tree, { node }: AgentExpression): Warning[] {
   const catcher = catcherOf(tree, node);
   if (!catcher || catcher.type === "BlockStatement" && !guardsOnly(tree, catcher, node)) return [];
   // The budget does throw, and a script that expects null as well is ready for either dialect.
@@ -76,7 +76,7 @@ function catchesInVain(tree: Tree, { node }: AgentCall): Warning[] {
   return [{ node, message }];
 }
 
-function testsInVain(tree: Tree, { node, site, options }: AgentCall): Warning[] {
+function testsInVain(tree: Tree, { node, site, options }: AgentExpression): Warning[] {
   const isInsideItem = [...tree.lineage(node)].some((outer) =>
     outer.type === "CallExpression" && tree.isGlobal(outer.callee, "parallel", "pipeline")
   );
@@ -95,6 +95,6 @@ function testsInVain(tree: Tree, { node, site, options }: AgentCall): Warning[] 
 }
 
 /** Handling of a failed agent that only works in the other dialect. */
-export function failureHandling(tree: Tree, dialect: Dialect, calls: AgentCall[]): Warning[] {
+export function failureHandling(tree: Tree, dialect: Dialect, calls: AgentExpression[]): Warning[] {
   return calls.flatMap((call) => dialect === "portable" ? catchesInVain(tree, call) : testsInVain(tree, call));
 }

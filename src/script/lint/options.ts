@@ -3,11 +3,11 @@ import { didYouMean } from "../../base/names.ts";
 import { mapChildren, PLAIN_KEYWORDS } from "../../schema/keywords.ts";
 import { AGENT_OPTIONS } from "../names.ts";
 import type { Warning } from "../source.ts";
-import type { AgentCall } from "../syntax/sites.ts";
+import type { AgentExpression } from "../syntax/sites.ts";
 import { nameOf } from "../syntax/tree.ts";
 
 /** Options that `agent()` ignores. */
-export function unknownOptions(calls: AgentCall[]): Warning[] {
+export function unknownOptions(calls: AgentExpression[]): Warning[] {
   return [...new Set(calls.flatMap((call) => call.options.properties))].flatMap((node) => {
     const name = nameOf(node);
     if (name === undefined || AGENT_OPTIONS.some((option) => option === name)) return [];
@@ -19,7 +19,7 @@ export function unknownOptions(calls: AgentCall[]): Warning[] {
 const ANNOTATIONS = ["title", "description", "default", "examples"];
 
 /** Schemas that list fields where keywords belong, as `{ name: "string" }` does. */
-export function emptySchemas(calls: AgentCall[]): Warning[] {
+export function emptySchemas(calls: AgentExpression[]): Warning[] {
   return calls.flatMap(({ node, site: { schema } }) => {
     if (!isObject(schema)) return [];
     const holders = mapChildren(schema, "", () => true);
@@ -35,7 +35,7 @@ export function emptySchemas(calls: AgentCall[]): Warning[] {
 }
 
 /** Calls that certainly lack a key or a schema. */
-export function missingOptions(calls: AgentCall[]): Warning[] {
+export function missingOptions(calls: AgentExpression[]): Warning[] {
   const noKey = "This agent() call has no key. With one, a resume reuses its result even after an edit before it.";
   const noSchema = "This agent() call has no schema, so nothing checks its answer. Add one if the script reads it.";
   return calls.filter((call) => call.options.complete).flatMap(({ node, site }) => [

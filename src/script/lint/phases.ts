@@ -5,7 +5,7 @@ import type { Warning } from "../source.ts";
 import type { Constants } from "../syntax/literals.ts";
 import { metaNode } from "../syntax/meta.ts";
 import { valuesOf } from "../syntax/options.ts";
-import type { AgentCall } from "../syntax/sites.ts";
+import type { AgentExpression } from "../syntax/sites.ts";
 import { nameOf } from "../syntax/tree.ts";
 
 function alternatives(node: AnyNode): AnyNode[] {
@@ -18,7 +18,7 @@ function knownStart(node: AnyNode): string {
 }
 
 /** Titles that `meta.phases` lacks, and declared phases that nothing starts. A script may declare none at all. */
-export function phaseTitles(constants: Constants, meta: ScriptMeta, calls: AgentCall[]): Warning[] {
+export function phaseTitles(constants: Constants, meta: ScriptMeta, calls: AgentExpression[]): Warning[] {
   const { tree } = constants;
   const declared = meta.phases.map((phase) => phase.title);
   if (declared.length === 0) return [];

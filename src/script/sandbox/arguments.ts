@@ -9,6 +9,7 @@ import {
   type HostCall,
   type PhasePlan,
   type ScriptNote,
+  type StepKind,
   type WorkflowTarget,
 } from "../host.ts";
 
@@ -80,21 +81,27 @@ function workflowTarget(target: Given): WorkflowTarget {
   return { [kind]: text(`The ${kind} given to workflow()`, fields[kind]) } as WorkflowTarget;
 }
 
-/** The call that a script's arguments ask for. */
-export function checkCall(kind: HostCall["kind"], [first, second]: Json[]): HostCall {
-  switch (kind) {
-    case "agent": {
-      const prompt = text("The prompt of agent()", first);
-      return { kind, prompt, options: agentOptions(object("The second argument of agent()", second ?? {})) };
-    }
-    case "workflow":
-      return { kind, target: workflowTarget(first), args: second };
-    case "timer":
-      return { kind, delayMs: typeof first === "number" ? Math.min(Math.max(Math.trunc(first), 0), MAX_DELAY_MS) : 0 };
-    default:
-      return { kind, options: object(`The argument of ${kind}()`, first ?? {}) };
-  }
-}
+/** For each kind of step, the call that a script's arguments ask for. */
+export const CALL_CHECKS: { [Kind in StepKind]: (values: Json[]) => HostCall<Kind> } = {
+  agent: ([prompt, options]) => ({
+    kind: "agent",
+    prompt: text("The prompt of agent()", prompt),
+    options: agentOptions(object("The second argument of agent()", options ?? {})),
+  }),
+  workflow: ([target, args]) => ({ kind: "workflow", target: workflowTarget(target), args }),
+  timer: ([delay]) => ({
+    kind: "timer",
+    delayMs: typeof delay === "number" ? Math.min(Math.max(Math.trunc(delay), 0), MAX_DELAY_MS) : 0,
+  }),
+  workspaceContext: ([given]) => ({
+    kind: "workspaceContext",
+    options: object("The argument of workspaceContext()", given ?? {}),
+  }),
+  changeEvidence: ([given]) => ({
+    kind: "changeEvidence",
+    options: object("The argument of changeEvidence()", given ?? {}),
+  }),
+};
 
 function phasePlan(path: string, value: Given): PhasePlan {
   const plan = object(path, value);

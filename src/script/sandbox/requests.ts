@@ -2,8 +2,8 @@ import { messageOf, WorkflowError } from "../../base/errors.ts";
 import { hashJson } from "../../base/hash.ts";
 import type { Json } from "../../base/json.ts";
 import type { Refusal, Reply, Request } from "../guest/protocol.ts";
-import type { ScriptHost } from "../host.ts";
-import { checkCall, checkNote } from "./arguments.ts";
+import type { HostCall, ScriptHost, StepKind } from "../host.ts";
+import { CALL_CHECKS, checkNote } from "./arguments.ts";
 import { bounded, type Reports } from "./reports.ts";
 import { SERVICES } from "./services.ts";
 
@@ -31,18 +31,15 @@ export function requestHandler(host: ScriptHost, reports: Reports): (request: st
     if (mistakes.size < mistakes.add(mistake).size) host.note({ kind: "log", message: `Warning: ${mistake}`, mistake });
   };
   return (name, values) => {
-    const request = name as Exclude<Request, "returned" | "failed">;
+    if (Object.hasOwn(CALL_CHECKS, name)) {
+      return checked<HostCall>(() => CALL_CHECKS[name as StepKind](values), (call) => {
+        const error = host.call(++lastId, call);
+        return error ? { error } : { value: lastId };
+      });
+    }
+    const request = name as Exclude<Request, "returned" | "failed" | StepKind>;
     const [first, second, third] = values;
     switch (request) {
-      case "agent":
-      case "workflow":
-      case "workspaceContext":
-      case "changeEvidence":
-      case "timer":
-        return checked(() => checkCall(request, values), (call) => {
-          const error = host.call(++lastId, call);
-          return error ? { error } : { value: lastId };
-        });
       case "phase":
       case "announcePlan":
       case "announcePhasePlan":

@@ -55,10 +55,10 @@ async function compile(): Promise<WebAssembly.Module> {
   return WebAssembly.compile(wasmBytes);
 }
 
-/** Instantiates QuickJS, in UTC and with a bounded memory. */
-export async function loadWasm(maxMemoryBytes: number): Promise<Wasm> {
+/** Instantiates QuickJS, in UTC and with a bounded memory. Pages cost nothing until they are used. */
+export async function loadWasm(maxMemoryBytes: number, extraBytes = 0): Promise<Wasm> {
   const maximum = Math.max(INITIAL_PAGES, Math.ceil(maxMemoryBytes / PAGE_BYTES));
-  const heap = new Heap({ initial: INITIAL_PAGES, maximum });
+  const heap = new Heap({ initial: Math.min(maximum, INITIAL_PAGES + Math.floor(extraBytes / PAGE_BYTES)), maximum });
   const code = await (compiled ??= compile());
   const options = {
     wasmMemory: heap,

@@ -4,14 +4,14 @@ import type { Constants } from "./literals.ts";
 import { optionsReader, valuesOf, type WrittenOptions } from "./options.ts";
 
 /** One `agent(...)` in the text. */
-export interface AgentCall {
+export interface AgentExpression {
   node: CallExpression;
   options: WrittenOptions;
   site: AgentSite;
 }
 
 /** Every `agent(...)` in a script. */
-export function agentCalls(constants: Constants): AgentCall[] {
+export function agentCalls(constants: Constants): AgentExpression[] {
   const { tree } = constants;
   const readOptions = optionsReader(constants);
   return tree.calls("agent").map((node) => {

@@ -1,30 +1,15 @@
 import { sumOf } from "../../base/collections.ts";
+import type { Census } from "../../journal/state.ts";
 import { dotted, repeated, type Row, span, type Style } from "./row.ts";
-import type { LiveAgent } from "./state.ts";
 
-/** How many of some agents are in each state. */
-export interface Census {
-  total: number;
-  /** Completed or reused. */
-  done: number;
-  reused: number;
-  failed: number;
-  /** Running or retrying. */
-  active: number;
-  queued: number;
-}
-
-/** Counts agents by state. */
-export function censusOf(agents: Iterable<LiveAgent>): Census {
-  const counts = { queued: 0, running: 0, retrying: 0, completed: 0, reused: 0, failed: 0 };
-  for (const { standing } of agents) counts[standing.state]++;
-  const { queued, running, retrying, completed, reused, failed } = counts;
-  const [done, active] = [completed + reused, running + retrying];
-  return { total: done + failed + active + queued, done, reused, failed, active, queued };
+/** How many agents wait for their turn. */
+export function queuedIn({ total, done, failed, active }: Census): number {
+  return total - done - failed - active;
 }
 
 /** The counts that are not zero, most urgent first. Once the run is over, nothing runs or waits. */
-export function censusRow({ active, failed, queued, reused }: Census, isOver: boolean): Row {
+export function censusRow(census: Census, isOver: boolean): Row {
+  const [{ active, failed, reused }, queued] = [census, queuedIn(census)];
   const counts: [number, string, Style][] = [
     [failed, "failed", "red"],
     [isOver ? active + queued : 0, "unfinished", "yellow"],

@@ -1,11 +1,12 @@
 import { totalTokens } from "../../backends/backend.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { counted } from "../../base/text.ts";
+import { isFailure } from "../../journal/entries.ts";
+import { storedPrompt, storedResult } from "../../journal/values.ts";
+import type { AgentAccount, RunAccount } from "../account.ts";
 import { compactCount, measuredTime, readable } from "../format.ts";
-import type { AgentAccount } from "../stored/account.ts";
 import { type Look, lookOf, type TimeScale } from "./charts.ts";
 import { type Content, element, type Markup, tag, type Texts } from "./markup.ts";
-import type { ReportSource } from "./source.ts";
 
 const SIGNS: Record<Look, string> = {
   completed: "✓",
@@ -18,7 +19,7 @@ const SIGNS: Record<Look, string> = {
 
 /** What all the rows of a timeline share. */
 export interface Timeline {
-  source: ReportSource;
+  run: RunAccount;
   scale: TimeScale;
   texts: Texts;
   critical: Set<AgentAccount>;
@@ -37,19 +38,19 @@ function factsOf(agent: AgentAccount): string[] {
     `${semanticOpts.model} at ${semanticOpts.effort} effort`,
     isReused ? "paid for by an earlier attempt" : `queued ${measuredTime(queuedMs)}, ran ${measuredTime(runningMs)}`,
     `${compactCount(inputTokens)} input and ${compactCount(outputTokens)} output tokens`,
-    end && counted(end.toolCalls, "tool call"),
+    end && counted(end.toolCalls ?? 0, "tool call"),
     end?.repairs && counted(end.repairs, "repair"),
     end?.refusedWrites && counted(end.refusedWrites, "refused write"),
   ].filter((fact) => typeof fact === "string");
 }
 
-function body({ source, texts }: Timeline, agent: AgentAccount): Content {
+function body({ run: { state }, texts }: Timeline, agent: AgentAccount): Content {
   const { call, end } = agent;
-  const command = `${PRODUCT} inspect ${source.run.runId} ${call.agentId} --plain`;
-  const prompt = texts.block("Prompt", source.readPrompt(agent), command);
-  const ending = end?.kind === "workflow.agent.failed"
+  const command = `${PRODUCT} inspect ${state.attempt.start.runId} ${call.agentId} --plain`;
+  const prompt = texts.block("Prompt", storedPrompt(state, call), command);
+  const ending = end && isFailure(end)
     ? texts.block(`Error: ${end.reason}`, end.message, command)
-    : end && texts.block("Answer", readable(source.readResult(end)), command);
+    : end && texts.block("Answer", readable(storedResult(state, end)), command);
   return [
     tag("p.facts", factsOf(agent).join(" · ")),
     tag("div.texts", prompt, ending ?? tag("div.text", tag("p.caption", "Answer"), tag("p.note", "None."))),

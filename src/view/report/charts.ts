@@ -1,6 +1,6 @@
 // Bars are SVG, because the page's security policy allows no style attribute.
+import type { AgentAccount, RunAccount } from "../account.ts";
 import { clockTime } from "../format.ts";
-import type { AgentAccount, RunAccount } from "../stored/account.ts";
 import { type Content, element, type Markup, tag } from "./markup.ts";
 
 const MOST_TICKS = 7;

@@ -1,13 +1,11 @@
 import { addUsage, NO_USAGE, type TokenUsage, totalTokens } from "../../backends/backend.ts";
 import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
+import { type AgentAccount, phasesOf, type RunAccount, waitedMs } from "../account.ts";
 import { compactCount, measuredTime } from "../format.ts";
-import type { AgentAccount, RunAccount } from "../stored/account.ts";
 import { agentLink } from "./agent.ts";
 import { legend, lookOf, stackedBar } from "./charts.ts";
-import { waitedMs } from "./critical-path.ts";
 import { type Content, element, type Markup, section, tag } from "./markup.ts";
-import { phasesOf } from "./source.ts";
 
 const STEPS_LISTED = 8;
 
@@ -16,7 +14,7 @@ function paidFor(agents: AgentAccount[]): TokenUsage {
 }
 
 function reusedTokens(agents: AgentAccount[]): number {
-  return sumOf(agents, ({ isReused, end }) => isReused ? totalTokens(end!.usage) : 0);
+  return sumOf(agents, ({ isReused, end }) => isReused ? totalTokens(end!.usage ?? NO_USAGE) : 0);
 }
 
 function tile(name: string, figure: string, note: string): Markup {

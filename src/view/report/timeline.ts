@@ -1,13 +1,11 @@
 import { totalTokens } from "../../backends/backend.ts";
 import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
+import { type AgentAccount, phasesOf, waitedMs } from "../account.ts";
 import { compactCount, measuredTime } from "../format.ts";
-import type { AgentAccount } from "../stored/account.ts";
 import { agentRow, type Timeline } from "./agent.ts";
 import { legend, type Look, lookOf } from "./charts.ts";
-import { waitedMs } from "./critical-path.ts";
 import { type Content, element, type Markup, section, tag } from "./markup.ts";
-import { phasesOf } from "./source.ts";
 
 /** A phase with more agents starts closed, showing them all as one small chart. */
 const MOST_OPEN_ROWS = 40;
@@ -56,7 +54,7 @@ function controls(looks: Look[]): Markup {
 
 /** Every agent on one time axis, by phase. */
 export function timelineSection(timeline: Timeline): Content {
-  const { source: { run }, scale } = timeline;
+  const { run, scale } = timeline;
   if (!run.agents.length) return section("timeline", "Timeline", tag("p.note", "The script has called no agent."));
   const present = new Set(run.agents.map(lookOf));
   const keyed = LOOKS.filter((look) => look === "queued" || present.has(look));

@@ -1,7 +1,6 @@
 import type { GitPlace } from "../../git/command.ts";
 import { type RawChange, rawDiff, REGULAR, SUBMODULE } from "../../git/raw-diff.ts";
-import { byPath } from "../../git/status.ts";
-import { dirtySubmodules } from "../../git/submodules.ts";
+import { byPath, dirtySubmodules } from "../../git/status.ts";
 import { listUntracked } from "../snapshot.ts";
 import type { DiffCommands } from "./diff-commands.ts";
 import type { DiffKind, DropRule } from "./drop-rules.ts";

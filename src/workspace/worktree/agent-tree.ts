@@ -6,9 +6,9 @@ import { git, gitLookup, type GitPlace, splitRecords } from "../../git/command.t
 import { EXECUTABLE, REGULAR, type Version } from "../../git/raw-diff.ts";
 import { readAttributes } from "../../git/repository.ts";
 import * as scratch from "../../git/scratch-index.ts";
-import { submodulePaths } from "../../git/submodules.ts";
+import { submodulePaths } from "../../git/status.ts";
 import { findPendingFiles, listUntracked } from "../snapshot.ts";
-import type { Worktree } from "./record.ts";
+import type { Worktree } from "./worktree.ts";
 
 // A named pipe called `.gitignore` would block git for ever.
 const READ_TIMEOUT_MS = 10 * 60_000;

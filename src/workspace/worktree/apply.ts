@@ -10,7 +10,7 @@ import { type Conflict, type Plan, planApply, submoduleConflict } from "./apply-
 import { requireAgentTree } from "./changes.ts";
 import { stamp } from "./checkout-files.ts";
 import { RollbackError, swapFiles } from "./file-swap.ts";
-import type { Worktree } from "./record.ts";
+import type { Worktree } from "./worktree.ts";
 
 /** How an apply ended. Paths start at the repository's top level; `paths` are those written or deleted. */
 export type ApplyResult =

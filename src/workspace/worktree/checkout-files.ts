@@ -4,7 +4,7 @@ import { unlessMissing } from "../../base/files.ts";
 import { git, type GitPlace } from "../../git/command.ts";
 import { holdsRepository } from "../../git/project.ts";
 import type { Version } from "../../git/raw-diff.ts";
-import { addFiles, readEntries, withScratchIndex } from "../../git/scratch-index.ts";
+import { addFiles, readIndexEntries, withScratchIndex } from "../../git/scratch-index.ts";
 
 /** The directories above a path, outermost first: `a`, `a/b` for `a/b/c`. */
 export function parentsOf(path: string): string[] {
@@ -39,7 +39,7 @@ export function readVersions(checkout: GitPlace, base: string, paths: string[]):
   return withScratchIndex(checkout, async (index) => {
     await git(index, ["read-tree", "--no-sparse-checkout", base]);
     await addFiles(index, present, "utf8");
-    const entries = await readEntries(index);
+    const entries = await readIndexEntries(index);
     return new Map(present.filter((path) => entries.has(path)).map((path) => [path, entries.get(path)!]));
   });
 }

@@ -5,7 +5,7 @@ import { hasCode } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { pathsIn } from "../../base/paths.ts";
 import { git, GitError } from "../../git/command.ts";
-import type { Worktree } from "./record.ts";
+import type { Worktree } from "./worktree.ts";
 
 /** The worktree that one of git's records names. */
 export function pathInRecord(gitDirectory: string): string | undefined {

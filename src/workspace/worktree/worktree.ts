@@ -19,11 +19,22 @@ import { git, GitError, type GitPlace } from "../../git/command.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { snapshotCommit } from "../snapshot.ts";
 import { agentTree, distrustedPlace, touchedSubmodules } from "./agent-tree.ts";
-import type { Worktree } from "./record.ts";
 import { pathInRecord, removeWorktree } from "./removal.ts";
 
+/** An agent's own checkout. Plain JSON. */
+export type Worktree = {
+  path: string;
+  /** Where the agent works: the counterpart of the run's directory. */
+  agentCwd: string;
+  /** The top level of the checkout that it was made from. */
+  repository: string;
+  /** Its HEAD and index, inside the repository's git directory and so out of the agent's reach. */
+  gitDirectory: string;
+  /** The commit that it started from. */
+  base: string;
+};
+
 export { removeUnknownWorktrees, removeWorktree } from "./removal.ts";
-export type { Worktree };
 
 const REGISTER_TRIES = 5;
 

@@ -1,9 +1,10 @@
 import { cancelProcessJob } from "../../../jobs/process/cancel.ts";
 import { rerunProcessJob, startProcessJob } from "../../../jobs/process/start.ts";
+import { preferencesFile, updatePreferences } from "../../../relay/mod.ts";
 import type { Input } from "../../command.ts";
-import type { CANCEL_FLAGS, RERUN_FLAGS, START_FLAGS } from "../../table/process.ts";
+import type { CANCEL_FLAGS, CONFIG_FLAGS, RERUN_FLAGS, START_FLAGS } from "../../table/process.ts";
 import { refuseTogether, shellLauncher } from "../launcher.ts";
-import { launchLines, print, stateLines } from "./print.ts";
+import { launchLines, print, stateLines } from "./shared.ts";
 
 /** `process start` */
 export async function processStartCommand({ flags, argv }: Input<typeof START_FLAGS>): Promise<number> {
@@ -28,4 +29,25 @@ export async function processCancelCommand({ flags, operands: [id] }: Input<type
   const note = status === "already_ended" ? ["It had ended already."] : [];
   print(flags, record, ({ job }) => [...stateLines(job), ...note]);
   return status === "cancel_failed" ? 1 : 0;
+}
+
+function isOn(word: string | undefined): boolean | undefined {
+  return word === undefined ? undefined : word === "true";
+}
+
+/** `process config` */
+export async function processConfigCommand({ flags }: Input<typeof CONFIG_FLAGS>): Promise<number> {
+  const preferences = await updatePreferences({
+    completionMode: flags["completion-mode"],
+    notifyUser: flags["notify-user"] === "default" ? null : isOn(flags["notify-user"]),
+    cliLiveInjection: isOn(flags["cli-live-injection"]),
+    foregroundCheck: isOn(flags["foreground-check"]),
+  });
+  return print(flags, { preferences, file: preferencesFile() }, ({ file }) => [
+    `completion-mode: ${preferences.completionMode}`,
+    `notify-user: ${preferences.notifyUser ?? "default"}`,
+    `cli-live-injection: ${preferences.cliLiveInjection}`,
+    `foreground-check: ${preferences.foregroundCheck}`,
+    `file: ${file}`,
+  ]);
 }

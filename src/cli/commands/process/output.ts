@@ -10,8 +10,7 @@ import {
 import type { Input } from "../../command.ts";
 import type { RESULT_FLAGS, TAIL_FLAGS } from "../../table/process.ts";
 import { refuseTogether } from "../launcher.ts";
-import { choiceOf, cursorOf, cursorsOf } from "./choice.ts";
-import { logLines, print, stateLines } from "./print.ts";
+import { choiceOf, cursorOf, cursorsOf, logLines, print, stateLines } from "./shared.ts";
 
 function tailLines(record: TailRecord): string[] {
   return [...stateLines(record.job), ...STREAMS.flatMap((name) => record[name] ? logLines(name, record[name]) : [])];

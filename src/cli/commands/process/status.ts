@@ -10,8 +10,7 @@ import {
 } from "../../../jobs/process/status.ts";
 import type { Input } from "../../command.ts";
 import type { STATUS_FLAGS } from "../../table/process.ts";
-import { choiceOf, cursorsOf } from "./choice.ts";
-import { headline, logLines, outputLines, print, stateLines } from "./print.ts";
+import { choiceOf, cursorsOf, headline, logLines, outputLines, print, stateLines } from "./shared.ts";
 
 function streamLines(stream: Stream, progress: StreamProgress): string[] {
   if (progress.text !== undefined) return logLines(stream, progress as LogRead);

@@ -1,9 +1,12 @@
+import { pick } from "../../../base/collections.ts";
 import { messageOf, UserError } from "../../../base/errors.ts";
 import { readUserFile } from "../../../base/files.ts";
 import type { Json } from "../../../base/json.ts";
 import { locate } from "../../../run/plan/select.ts";
 import type { RunRequest, Selector } from "../../../run/request.ts";
 import { MAX_VALUE_BYTES } from "../../../script/host.ts";
+import { flagFor } from "../../../settings/grants.ts";
+import { CODEX_SETTINGS, WORKFLOW_SETTINGS } from "../../../settings/types.ts";
 import type { Input } from "../../command.ts";
 import { wantsPlain } from "../../output.ts";
 import type { RUN_FLAGS } from "../../table/run.ts";
@@ -33,34 +36,14 @@ function argsOf({ flags: { args, "args-file": file, cwd = "." } }: RunInput): Js
 /** The request that the flags of `run` make. */
 export function requestOf(input: RunInput): RunRequest {
   const { flags } = input;
+  const options = Object.keys({ ...WORKFLOW_SETTINGS, ...CODEX_SETTINGS })
+    .map((name) => [name, flags[flagFor(name, "")[0].slice("--".length) as keyof typeof flags]]);
   return {
-    cwd: flags.cwd,
+    ...Object.fromEntries(options),
+    ...pick(flags, "cwd", "rerun", "dialect", "model", "budget", "command"),
     selector: selectorOf(input),
     resumeFromRunId: flags["resume-from-run-id"],
     args: argsOf(input),
-    dialect: flags.dialect,
-    model: flags.model,
-    budget: flags.budget,
-    command: flags.command,
-    executionMode: flags.execution,
     progress: wantsPlain(flags) ? "plain" : flags.progress,
-    permission: flags.permission,
-    retryLimit: flags["retry-limit"],
-    timeoutMs: flags["timeout-ms"],
-    heartbeatMs: flags["heartbeat-ms"],
-    stallTimeoutMs: flags["stall-timeout-ms"],
-    onUsageLimit: flags["on-usage-limit"],
-    worktreeRetention: flags["worktree-retention"],
-    agentConcurrency: flags["agent-concurrency"],
-    nestedWorkflows: flags["nested-workflows"],
-    evidenceScope: flags["evidence-scope"],
-    refPolicy: flags["ref-policy"],
-    agentWebSearch: flags["agent-web-search"],
-    agentFileWrite: flags["agent-file-write"],
-    agentNetwork: flags["agent-network"],
-    agentTypes: flags["agent-types"],
-    agentMcp: flags["agent-mcp"],
-    reasoningEffort: flags["reasoning-effort"],
-    verbosity: flags.verbosity,
   };
 }

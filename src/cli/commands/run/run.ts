@@ -1,11 +1,12 @@
 import process from "node:process";
 import { refuseInSandbox } from "../../../base/codex-sandbox.ts";
 import { UserError, WorkflowError } from "../../../base/errors.ts";
+import { PRODUCT } from "../../../base/product.ts";
 import type { Reviewer } from "../../../run/plan/permission.ts";
 import { failureRecord, type RunRequest } from "../../../run/request.ts";
 import { loadSettings } from "../../../settings/load.ts";
 import { printProgress } from "../../display.ts";
-import { printRecord, wantsPlain } from "../../output.ts";
+import { printError, printRecord, wantsPlain } from "../../output.ts";
 import { requestOf, type RunInput } from "./request.ts";
 
 async function askAtTerminal(): Promise<boolean> {
@@ -28,9 +29,15 @@ async function launch(request: RunRequest, { flags }: RunInput): Promise<number>
     ask: canAsk ? askAtTerminal : undefined,
   };
   const plan = await (await import("../../../run/plan/plan.ts")).planRun(request, reviewer);
-  return plan.options.executionMode === "attached"
-    ? (await import("./attached.ts")).runAttached(plan)
-    : (await import("./background.ts")).runInBackground(plan, flags);
+  if (plan.options.executionMode === "attached") return (await import("./attached.ts")).runAttached(plan);
+  const { launchWorkflowJob } = await import("../../../jobs/workflow/launch.ts");
+  const record = await launchWorkflowJob(plan, (await import("../launcher.ts")).shellLauncher(flags));
+  printRecord(record);
+  for (const notice of plan.notices) printError(`[notice] ${notice}`);
+  if (plan.options.progress === "plain" || process.stderr.isTTY) {
+    printError(`[job] It runs in the background. To follow it: ${PRODUCT} watch ${record.jobId}`);
+  }
+  return 0;
 }
 
 /** `run`. */
@@ -48,8 +55,8 @@ export async function runCommand(input: RunInput): Promise<number> {
   try {
     if (flags.validate) return await (await import("./checks.ts")).runValidate(request, flags);
     if (request.resumeFromRunId) {
-      const { resumedRunId } = await import("../../../jobs/workflow/run-named.ts");
-      request.resumeFromRunId = await resumedRunId(request.resumeFromRunId);
+      const { runIdToResume } = await import("../../../jobs/workflow/find.ts");
+      request.resumeFromRunId = await runIdToResume(request.resumeFromRunId);
     }
     if (flags["dry-run"]) return await (await import("./checks.ts")).runDry(request, flags);
     return await launch(request, input);

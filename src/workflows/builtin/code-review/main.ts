@@ -6,13 +6,13 @@ import { fail, forAll } from "../outcomes.ts";
 import { quoted, shortHash } from "../prompting.ts";
 import { type Block, showBlocks } from "./blocks.ts";
 import type { Shard } from "./candidates.ts";
-import { shardsWithin } from "./capacity.ts";
 import { EvidenceIndex } from "./citations.ts";
 import { chooseLenses, find, sweep } from "./find.ts";
 import { levelOf, type ReviewArgs } from "./levels.ts";
 import { DEFAULT_REQUEST } from "./prompts.ts";
 import { resultOf } from "./result.ts";
 import type { Review } from "./review.ts";
+import { shardsWithin } from "./shards.ts";
 import { synthesize } from "./synthesis.ts";
 import { verify } from "./verify.ts";
 

@@ -1,4 +1,6 @@
-import type { Block } from "./blocks.ts";
+import type { FileChange } from "../../../script/globals.ts";
+import { type Block, blocksOf } from "./blocks.ts";
+import { type Level, levelOf } from "./levels.ts";
 
 /** The most that one agent is asked to read. A shard holds about half as much on average. */
 export const SHARD_CHARACTERS = 128_000;
@@ -44,4 +46,31 @@ export function splitIntoShards(blocks: Block[]): Block[][] {
     ranges.push([cut, end], [start, cut]);
   }
   return shards;
+}
+
+/** However large the change, this many agents, or else half of them, are left to verify and report. */
+const MIN_JUDGES = 100;
+
+function maxShards({ maxLenses, hasSweep }: Level, maxAgents: number): number {
+  return Math.floor((maxAgents - Math.min(MIN_JUDGES, Math.ceil(maxAgents / 2))) / (1 + maxLenses + Number(hasSweep)));
+}
+
+/** The shards of a change, or why they cannot all be read within the cap on agents. */
+export function shardsWithin(
+  files: FileChange[],
+  level: Level,
+  maxAgents: number,
+): { shards: Block[][] } | { refusal: string } {
+  const [limit, highestLimit] = [maxShards(level, maxAgents), maxShards(levelOf("high"), maxAgents)];
+  const hunks = files.flatMap(({ diffs }) => diffs.flatMap(({ hunks }) => hunks));
+  const fewest = Math.ceil(hunks.reduce((sum, { text }) => sum + text.length, 0) / SHARD_CHARACTERS);
+  // A change that no level could read is not worth laying out.
+  const shards = fewest > highestLimit ? undefined : splitIntoShards(files.flatMap(blocksOf));
+  if (shards && shards.length <= limit) return { shards };
+  const remedy = shards && shards.length <= highestLimit ? 'Pass the level "high", raise' : "Raise";
+  return {
+    refusal: `The change is too large for one review: it makes ${shards?.length ?? `at least ${fewest}`} shards, and ` +
+      `at level ${level.name} the cap of ${maxAgents} agents allows ${limit}. ${remedy} --max-agents, review it in parts ` +
+      "with a nearer diffBaseRef, or mark generated files linguist-generated in .gitattributes.",
+  };
 }

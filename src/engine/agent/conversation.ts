@@ -1,0 +1,193 @@
+import { Buffer } from "node:buffer";
+import type { AgentObserver, AgentSession, AgentSpec } from "../../backends/backend.ts";
+import { WorkflowError } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
+import { counted, isBlank, preview } from "../../base/text.ts";
+import type { AgentCall } from "../../journal/state.ts";
+import type { Happening } from "../../journal/transcripts.ts";
+import type { AnswerContract } from "../../schema/contract.ts";
+import { MAX_VALUE_BYTES } from "../../script/host.ts";
+import type { Context } from "../context.ts";
+import { BudgetError, isOverrun } from "./budget.ts";
+import { Watchdog } from "./watchdog.ts";
+
+const MAX_REPAIRS = 3;
+const PROBE = "This is a connection check. Reply with the word OK, and use no tool.";
+const PROBE_SCHEMA = {
+  type: "object",
+  properties: { word: { type: "string" } },
+  required: ["word"],
+  additionalProperties: false,
+};
+const REMINDER = "You ended without a final message, so the script has received nothing. Send the whole result now, " +
+  "as your final message.";
+
+/** What an agent is asked, where it works, and what its answer must be. */
+export interface Assignment extends Pick<AgentSpec, "schema" | "cwd" | "worktree" | "instructions"> {
+  prompt: string;
+  contract: AnswerContract | undefined;
+}
+
+/** Everything that one agent says and does, over all its tries. */
+export class Conversation {
+  /** How many tool calls have finished in this attempt. */
+  finishedToolCalls = 0;
+  readonly #transcript: Json[];
+  readonly #toolIds = new Set<string>();
+  #session: AgentSession | undefined;
+  #try: { watchdog: Watchdog; round: number } | undefined;
+  #isReminded = false;
+  /** In every attempt so far. */
+  refusedWrites: number;
+
+  /** @param onSpend Called after each model response, once the budget has counted it. */
+  constructor(
+    private readonly context: Context,
+    readonly call: AgentCall,
+    private readonly assignment: Assignment,
+    private readonly onSpend: () => void,
+  ) {
+    const earlier = context.lane.abilities.continuing && context.transcripts.get(call.step.transcriptId!) || [];
+    this.#transcript = earlier.flatMap((line) => line.type === "item" ? [line.item] : []);
+    this.refusedWrites = earlier.filter((line) => line.type === "tool" && line.tool.writeRefused).length;
+  }
+
+  /** One try, which carries on from the last. Resolves with the answer as JSON text. */
+  try(agentSignal: AbortSignal): Promise<string> {
+    return this.#watched(agentSignal, async (signal) => {
+      try {
+        return await this.#accept(await (this.#session?.retry?.(signal) ?? this.#begin(signal)));
+      } catch (error) {
+        if (!this.#session?.retry) await this.close();
+        throw error;
+      }
+    });
+  }
+
+  /** Asks something trivial, with the agent's model and tools, to tell a fault of all agents from one of this prompt. */
+  probe(agentSignal: AbortSignal): Promise<void> {
+    const spec = this.#spec();
+    const capabilities = { ...spec.capabilities, write: "none" as const };
+    return this.#watched(agentSignal, async (signal) => {
+      const asked = { ...spec, label: "probe", instructions: undefined, capabilities };
+      const session = await this.context.lane.backend.open(asked, this.#observer(() => {}), signal);
+      await session.turn(PROBE, this.assignment.contract && PROBE_SCHEMA).finally(() => session.close());
+    });
+  }
+
+  /** Says that the last try failed, and when the next begins. */
+  noteRetry(error: string, delayMs: number): void {
+    this.#record({ type: "retry", error });
+    this.context.store.append({ kind: "workflow.agent.retrying", agentCallKey: this.call.step.key, delayMs, error });
+  }
+
+  /** Ends the conversation and its commands. */
+  async close(): Promise<void> {
+    await this.#session?.close();
+    this.#session = undefined;
+  }
+
+  #record(happening: Happening): void {
+    this.context.store.record(this.call.step.transcriptId!, happening);
+  }
+
+  #spec(): AgentSpec {
+    const { label, semanticOpts: { model, effort, capabilities } } = this.call.step.agent;
+    const { cwd, worktree, instructions } = this.assignment;
+    return { label, cwd, worktree, model, effort, capabilities, instructions, transcript: [] };
+  }
+
+  async #watched<T>(agentSignal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const { options, lane: { throttle } } = this.context;
+    const watchdog = new Watchdog(options.stallTimeoutMs, agentSignal);
+    this.#try = { watchdog, round: throttle.round };
+    try {
+      return await work(watchdog.signal);
+    } catch (error) {
+      watchdog.signal.throwIfAborted();
+      throw error;
+    } finally {
+      watchdog.close();
+    }
+  }
+
+  async #begin(signal: AbortSignal): Promise<string> {
+    const { assignment: { prompt, schema, contract }, context: { lane: { backend } } } = this;
+    const observer = this.#observer((item) => {
+      this.#transcript.push(item);
+      this.#record({ type: "item", item });
+    });
+    const spec = Object.assign(this.#spec(), { prompt, schema, transcript: [...this.#transcript] });
+    this.#session = await backend.open(spec, observer, signal);
+    this.#isReminded = false;
+    return this.#say(contract?.instructions ? `${prompt}\n\n${contract.instructions}` : prompt);
+  }
+
+  #say(message: string): Promise<string> {
+    return this.#session!.turn(message, this.assignment.contract?.wireSchema);
+  }
+
+  /** Takes an answer as JSON text, or asks for a better one. */
+  async #accept(answer: string): Promise<string> {
+    const { call, assignment: { contract }, context } = this;
+    if (!context.lane.abilities.usage) context.lane.throttle.answered(this.#try!.round);
+    if (Buffer.byteLength(answer) > MAX_VALUE_BYTES) {
+      throw new WorkflowError("workflow_agent_terminal", "The answer is larger than the limit of 64 MiB.");
+    }
+    if (isBlank(answer)) {
+      if (this.#isReminded) {
+        throw new WorkflowError("workflow_agent_terminal", "The agent gave no final message, even when reminded.");
+      }
+      this.#isReminded = true;
+      return this.#accept(await this.#say(REMINDER));
+    }
+    const reading = contract?.read(answer) ?? { value: answer };
+    if ("value" in reading) return JSON.stringify(reading.value);
+
+    const { problem } = reading;
+    this.#record({ type: "repair", answer, problem });
+    if (call.repairs === MAX_REPAIRS) {
+      const message = `The answer does not fit its schema after ${counted(MAX_REPAIRS, "repair turn")}: ${problem}`;
+      throw new WorkflowError("workflow_structured_output_failed", message);
+    }
+    if (isOverrun(context)) throw new BudgetError(context);
+    this.#noteActivity("repair", `repair ${call.repairs + 1}: ${preview(problem)}`);
+    return this.#accept(await this.#say(reading.repairPrompt));
+  }
+
+  /** Once the agent has its ending, nothing can be added to it. */
+  #noteActivity(source: string, activity: string): void {
+    const { step: { key: agentCallKey }, stage } = this.call;
+    if (stage === "open" && !this.context.run.attempt.end) {
+      this.context.store.append({ kind: "workflow.agent.activity", agentCallKey, source, activity });
+    }
+  }
+
+  #observer(keepItem: (item: Json) => void): AgentObserver {
+    const { call, context } = this;
+    return {
+      activity: (awaitsTools) => this.#try!.watchdog.restart(awaitsTools),
+      item: keepItem,
+      usage: (usage): void => {
+        if (call.stage !== "open" || context.run.attempt.end) return;
+        context.store.append({ kind: "workflow.agent.spent", agentCallKey: call.step.key, usage });
+        this.#try!.watchdog.restart();
+        context.lane.throttle.answered(this.#try!.round);
+        this.onSpend();
+      },
+      toolStarted: ({ id, kind, summary }): void => {
+        if (isOverrun(context)) return this.#try!.watchdog.abort(new BudgetError(context));
+        this.#try!.watchdog.setRunning(id, true);
+        if (this.#toolIds.size < this.#toolIds.add(id).size) this.#noteActivity(kind, preview(summary));
+      },
+      toolFinished: (tool): void => {
+        this.#try!.watchdog.setRunning(tool.id, false);
+        if (!this.#toolIds.delete(tool.id)) this.#noteActivity(tool.kind, preview(tool.summary));
+        this.finishedToolCalls++;
+        if (tool.writeRefused) this.refusedWrites++;
+        this.#record({ type: "tool", tool });
+      },
+      notice: (message) => context.note({ kind: "notice", message }),
+    };
+  }
+}

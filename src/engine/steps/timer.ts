@@ -1,0 +1,22 @@
+import { pendingDigest } from "../../journal/state.ts";
+import type { HostCall } from "../../script/host.ts";
+import type { PendingStep, Settle } from "../lifecycle.ts";
+import type { StepCaller } from "./mod.ts";
+
+/** `setTimeout()`. A firing is replayed only if the work that it overtook is pending again, and no other that was known. */
+export function callTimer({ delayMs }: HostCall<"timer">, caller: StepCaller, settle: Settle): PendingStep {
+  const { run: { attempt }, setTimer } = caller.context;
+  return caller.steps.take(caller.scope, {
+    kind: "timer",
+    identity: `timer:${delayMs}`,
+    isWork: false,
+    isPassive: true,
+    holds: ({ overtook }) =>
+      overtook !== undefined && overtook.digest === pendingDigest(attempt, overtook.attemptIndex),
+    run: ({ signal }) =>
+      new Promise((resolve, reject) => {
+        const clear = setTimer(() => resolve("null"), delayMs);
+        signal.addEventListener("abort", () => (clear(), reject(signal.reason)));
+      }),
+  }, settle);
+}

@@ -1,0 +1,41 @@
+// What both the journal and the public events speak of. These are plain types, so that the package's need no library.
+import type { FailureReason } from "../base/errors.ts";
+
+/** Where a script can come from. */
+export const WORKFLOW_SOURCES = ["inline", "file", "script_path", "project", "user", "plugin", "built_in"] as const;
+
+/** Where a script came from. */
+export type WorkflowSource = typeof WORKFLOW_SOURCES[number];
+
+/** How an attempt can end. `interrupted` means that its process died. */
+export const END_STATES = ["completed", "failed", "cancelled", "interrupted"] as const;
+
+/** How an attempt ended. */
+export type EndState = typeof END_STATES[number];
+
+/** A worktree that was kept. */
+export interface PreservedWorktree {
+  path: string;
+  attemptIndex: number;
+  /** `unfinished`: it is clean, but a resume will continue its failed agent there. */
+  reason: "changed" | "unfinished" | "preserve_all";
+}
+
+/** Every way in which a run that returned may still have done less than its script asked. */
+export interface Shortfall {
+  /** True when any of the fields below reports something. */
+  partial: boolean;
+  failedAgentCount: number;
+  failedAgents: { agentId: string; label: string; reason: FailureReason; error: string }[];
+  /** Items that `parallel` or `pipeline` turned into null because they threw. */
+  droppedItemCount: number;
+  /** Agents whose writes the sandbox refused, and the flag that would allow them. */
+  refusedWrites: { count: number; agents: string[]; allowWith: string | null } | null;
+  budgetExhausted: boolean;
+}
+
+/** The shortfall of a run in which nothing has gone undone. */
+export function noShortfall(): Shortfall {
+  const counts = { failedAgentCount: 0, failedAgents: [], droppedItemCount: 0 };
+  return { partial: false, ...counts, refusedWrites: null, budgetExhausted: false };
+}

@@ -1,0 +1,102 @@
+// What a new attempt takes from the one before it, and what it decides to run again.
+import { basename, join } from "node:path";
+import { invalidInput, WorkflowError } from "../../base/errors.ts";
+import { writeAtomically } from "../../base/files.ts";
+import { canonicalJson, type Json } from "../../base/json.ts";
+import { agentsNamed, didYouMean } from "../../base/names.ts";
+import { removeAbandoned } from "../../base/temporary.ts";
+import { type Lineage, lineageOf } from "../../journal/attempts.ts";
+import { isFailure } from "../../journal/entries.ts";
+import { relocate } from "../../journal/fold.ts";
+import { readRun } from "../../journal/reader.ts";
+import { endStateOf, type RunState, type Step } from "../../journal/state.ts";
+import type { NewAttempt } from "../../journal/store.ts";
+import { readTranscripts, type TranscriptLine } from "../../journal/transcripts.ts";
+import { storedArgs, storedText } from "../../journal/values.ts";
+import { recordedValues } from "../../journal/verify.ts";
+import type { RunPlan } from "../request.ts";
+import { formerPlace } from "./source-run.ts";
+
+/** A run, read for its next attempt. */
+export interface Inherited extends Pick<NewAttempt, "run" | "start"> {
+  lineage: Lineage;
+  transcripts: Map<string, TranscriptLine[]>;
+}
+
+/** The choices whose change is an edit. */
+function editionOf({ scriptHash, runtime }: NewAttempt["start"], args: Json | undefined): string {
+  const { model, reasoningEffort, dialect, budget, maxAgents } = runtime;
+  return canonicalJson({ scriptHash, args, model, reasoningEffort, dialect, budget, maxAgents });
+}
+
+function isWorthRetrying({ ending, kind, isSuperseded }: Step, run: RunState, budget: number | null): boolean {
+  if (!ending || !isFailure(ending) || ending.reason === "workflow_agent_skipped" || isSuperseded) return false;
+  // With nothing left to spend, a new try could only be refused.
+  if (kind === "agent" && budget !== null && run.spent >= budget) return false;
+  const { end } = run.attempt;
+  // A script that returned or threw has had its say on every failure.
+  return ending.overBudget ?? (end?.kind === "workflow.run.failed" ? end.byScript : end !== undefined);
+}
+
+/** The agents with this id, number or label, or else those of the phase. The last attempt's own come first. */
+function stepsToRerun(run: RunState, name: string): Step[] {
+  const agents = [...run.steps.values()].filter(({ agent }) => agent);
+  const named = [run.attempt.agents.map(({ step }) => step), agents].map((steps) =>
+    agentsNamed(name, steps, ({ agent }) => agent!)
+  );
+  const found = [...named, agents.filter(({ agent }) => agent!.phase === name)].find((steps) => steps.length);
+  if (found) return found;
+  if (name.includes(",")) return name.split(",").flatMap((part) => stepsToRerun(run, part.trim()));
+  const hint = didYouMean(name, new Set(agents.flatMap(({ agent }) => [agent!.label, agent!.phase ?? ""])));
+  throw invalidInput(
+    `--rerun takes an agent's id, number or label, or a phase; the run has no ${JSON.stringify(name)}.${hint}`,
+  );
+}
+
+/** Reads all that the run which `plan` resumes has paid for. `fresh` is the first entry that a new run would have. */
+export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Promise<Inherited> {
+  const directory = plan.resumeFrom!;
+  const lineage = lineageOf(directory);
+  // The script and the budget were taken from this attempt, and would undo what a newer one changed.
+  if (lineage.newest !== directory) {
+    throw new WorkflowError("workflow_resume_running", `Another resume of ${basename(directory)} got in first.`);
+  }
+  const run = readRun(directory);
+  const { start: last } = run.attempt;
+  const rerun = plan.rerun.flatMap((name) => stepsToRerun(run, name));
+  // Damage must be found before anything is spent.
+  for (const hash of recordedValues(run)) storedText(run, hash);
+  const movedFrom = last.runtime.cwd === plan.cwd ? undefined : formerPlace(last.runtime, plan.cwd);
+  if (movedFrom) relocate(run, movedFrom, fresh.runtime.project!);
+  for (const attempt of run.directories.slice(0, 2)) removeAbandoned(attempt);
+  const worktrees = await import("../worktrees.ts");
+  await worktrees.tidyWorktrees(run, plan.cwd);
+  for (const { worktree } of movedFrom ? worktrees.existingWorktrees(run) : []) {
+    writeAtomically(join(worktree.path, ".git"), `gitdir: ${worktree.gitDirectory}\n`);
+  }
+
+  const steps = [...run.steps.values()];
+  const retried = new Set(steps.filter((step) => isWorthRetrying(step, run, plan.budget)));
+  const existing = new Set(worktrees.existingWorktrees(run));
+  const unfinished = steps.filter((step) => !step.ending || retried.has(step));
+  const restarted = new Set([...rerun, ...unfinished.filter(({ worktree }) => worktree && !existing.has(worktree))]);
+  const reusable = steps.filter((step) =>
+    step.kind === "agent" && step.ending && !isFailure(step.ending) && !restarted.has(step)
+  );
+  const resumes = {
+    runId: last.runId,
+    endState: endStateOf(run.attempt),
+    reusableAgentCount: reusable.length,
+    isEdit: editionOf(fresh, plan.args) !== editionOf(last, storedArgs(run, last)),
+    retried: [...retried].map(({ key }) => key),
+    restarted: [...restarted].map(({ key }) => key),
+    movedFrom,
+  };
+  // What the script has read stays as it was, or its prompts could change.
+  const { workspaceFingerprint, agentConcurrency = fresh.runtime.agentConcurrency } = last.runtime;
+  const runtime = { ...fresh.runtime, workspaceFingerprint, agentConcurrency };
+  const [firstRunId, attemptIndex] = [basename(lineage.first), last.attemptIndex + 1];
+  const start = { ...fresh, firstRunId, attemptIndex, runtime, resumes };
+  const transcripts = readTranscripts(run, unfinished.flatMap(({ transcriptId }) => transcriptId ?? []));
+  return { run, lineage, start, transcripts };
+}
