@@ -15,9 +15,17 @@ export function partLoader(nodeRequire: NodeJS.Require, directory: string): (nam
     return exports;
   }
 
+  /** Stands for a module of Node's until the first use, since each of these takes a millisecond or two to load. */
+  function deferred(name: string): object {
+    const get = (_: object, key: string): unknown => Object.setPrototypeOf(standIn, nodeRequire(name))[key];
+    const standIn: object = Object.create(new Proxy({}, { get }));
+    return standIn;
+  }
+
   function load(name: string): unknown {
     if (!loaded.has(name)) {
-      loaded.set(name, name.startsWith("./") ? evaluate(join(directory, name)) : nodeRequire(name));
+      const loadBuiltin = /^node:(crypto|child_process|fs\/promises|perf_hooks)$/.test(name) ? deferred : nodeRequire;
+      loaded.set(name, name.startsWith("./") ? evaluate(join(directory, name)) : loadBuiltin(name));
     }
     return loaded.get(name);
   }

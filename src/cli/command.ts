@@ -44,3 +44,10 @@ export function command<F extends Flags>(
   const [name, ...operands] = usage.split(/ (?=[<[])/);
   return { name, summary, operands, ...row } as unknown as Command;
 }
+
+/** What may stand in place of a command. */
+export const PROGRAM_OPTIONS: [option: string, summary: string][] = [
+  ["--help", "Print this list, or after a command, its flags"],
+  ["--version", "Print the version"],
+  ["--llm-guide", "Print the guide to running and writing workflows"],
+];

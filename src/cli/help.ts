@@ -1,16 +1,9 @@
 import { didYouMean } from "../base/names.ts";
 import { PRODUCT } from "../base/product.ts";
-import type { Command, Flag } from "./command.ts";
+import { type Command, type Flag, PROGRAM_OPTIONS } from "./command.ts";
 import { PUBLIC_COMMANDS } from "./table/mod.ts";
 
 const WIDEST_TERM = 34;
-
-/** What may stand in place of a command. */
-export const PROGRAM_OPTIONS: [option: string, summary: string][] = [
-  ["--help", "Print this list, or after a command, its flags"],
-  ["--version", "Print the version"],
-  ["--llm-guide", "Print the guide to running and writing workflows"],
-];
 
 function table(rows: [term: string, meaning: string][]): string {
   const width = Math.min(WIDEST_TERM, Math.max(...rows.map(([term]) => term.length)));

@@ -23,8 +23,9 @@ function tidy(directory: string): void {
 export async function catchUpRelay(
   { directory, worker }: { directory: string; worker: ProcessIdentity },
   outcome: JobOutcome | undefined,
+  tidies = true,
 ): Promise<RelayView | undefined> {
-  if (outcome && !isSandboxed()) tidy(directory);
+  if (tidies && outcome && !isSandboxed()) tidy(directory);
   const record = readRelayRecord(directory);
   if (record && outcome && !record.outcome && !isSandboxed()) {
     await recordOutcome(directory, outcome);

@@ -28,7 +28,8 @@ export interface Lineage {
 /** The run that an attempt belongs to. */
 export function lineageOf(directory: string, firstRunId = readStart(directory).firstRunId): Lineage {
   const first = lastOfVersion1(siblingOf(directory, firstRunId));
-  const claims = pathsIn(attemptFiles(first).attempts, /^\d+$/).sort((a, b) => +basename(a) - +basename(b));
+  const list = attemptFiles(first).attempts;
+  const claims = existsSync(list) ? pathsIn(list, /^\d+$/).sort((a, b) => +basename(a) - +basename(b)) : [];
   const later = claims.flatMap((claim) => pathsIn(claim, RUN_ID)).map((file) => siblingOf(first, file));
   const attempts = [first, ...later].filter((attempt) => existsSync(attempt));
   return { first, attempts, newest: attempts.at(-1) ?? directory, claimCount: +basename(claims.at(-1) ?? "0") };

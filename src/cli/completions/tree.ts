@@ -1,5 +1,4 @@
-import type { Command } from "../command.ts";
-import { PROGRAM_OPTIONS } from "../help.ts";
+import { type Command, PROGRAM_OPTIONS } from "../command.ts";
 
 /** Something that may be typed next, with what it does. */
 export interface Word {

@@ -39,7 +39,7 @@ export async function listJobs(caller: McpCaller): Promise<object> {
     isOwnedBy(ownerOf(caller.thread), directory)
   )
     .sort((a, b) => b.metadata.launchedAt.localeCompare(a.metadata.launchedAt)).slice(0, LISTED_JOBS);
-  const workflows = (await Promise.all(owned.map(launchOfJob).map(workflowStatus))).map((job) => {
+  const workflows = (await Promise.all(owned.map((job) => workflowStatus(launchOfJob(job))))).map((job) => {
     const { jobId: id, runId, workflowName, status, partial, launchedAt: createdAt } = job;
     return { id, runId, name: preview(workflowName), status, partial, createdAt };
   });

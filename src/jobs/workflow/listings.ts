@@ -102,7 +102,7 @@ export async function listWorkflowJobs(directory: string, all = false): Promise<
   const jobs: LaunchStatus[] = [];
   for (const job of stored.filter(({ metadata }) => all || metadata.project === project)) {
     try {
-      jobs.push(await workflowStatus(launchOfJob(job)));
+      jobs.push(await workflowStatus(launchOfJob(job), { tidies: false }));
     } catch (error) {
       invalidJobs.push({ jobId: job.jobId, path: job.directory, error: messageOf(error) });
     }

@@ -52,10 +52,10 @@ export async function settleWorkflowIn(directory: string): Promise<JobOutcome | 
   return isOver(launch) ? outcomeOfWorkflow(settledStatus(launch)) : undefined;
 }
 
-/** A launch's status. */
-export async function workflowStatus(launch: Launch): Promise<LaunchStatus> {
+/** A launch's status. For a long list, looking for a killed worker's leftovers would be a quarter of the time. */
+export async function workflowStatus(launch: Launch, { tidies = true } = {}): Promise<LaunchStatus> {
   const status = settledStatus(launch);
-  return Object.assign(status, launch.job && await catchUpRelay(launch.job, outcomeOfWorkflow(status)));
+  return Object.assign(status, launch.job && await catchUpRelay(launch.job, outcomeOfWorkflow(status), tidies));
 }
 
 /** Reads a launch's result. Unless it is a `peek`, that ends all announcing of a job that is over. */

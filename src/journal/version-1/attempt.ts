@@ -3,7 +3,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { unlessMissing } from "../../base/files.ts";
 import type { Worktree } from "../../workspace/worktree/worktree.ts";
 import { type Fact, factFault, isFailure, type Runtime, SHORTFALL } from "../entries.ts";
 import { addToDigest, digestOf } from "../identity.ts";
@@ -54,8 +53,8 @@ function notesIn(directory: string): Generator<StoredEvent> {
 
 /** The last attempt that descends from this one by `successor` files. A deleted one moved the claim to `successor+`. */
 export function lastOfVersion1(directory: string, name = "successor"): string {
-  const runId = unlessMissing(() => readFileSync(join(directory, name), "utf8"))?.trim();
-  if (runId === undefined) return directory;
+  if (!existsSync(join(directory, name))) return directory;
+  const runId = readFileSync(join(directory, name), "utf8").trim();
   const successor = siblingOf(directory, runId);
   return RUN_ID.test(runId) && existsSync(successor)
     ? lastOfVersion1(successor)
