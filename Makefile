@@ -15,7 +15,7 @@ node_modules/.package-lock.json: package-lock.json
 	npm ci --include=dev --ignore-scripts
 
 tests/programs/node_modules/.package-lock.json: tests/programs/package-lock.json
-	npm ci --prefix tests/programs --ignore-scripts
+	npm ci --prefix tests/programs --include=dev --ignore-scripts
 
 check: build
 	$(DENO) fmt --check

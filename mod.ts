@@ -30,6 +30,7 @@ export {
   type AgentSpec,
   type BackendAbilities,
   type Capabilities,
+  type Lack,
   type ModelChoices,
   type TokenUsage,
   type ToolCall,

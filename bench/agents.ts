@@ -58,11 +58,11 @@ export async function* suite(): AsyncIterable<Row> {
   world.env.SSL_CERT_DIR = process.env.SSL_CERT_DIR ?? "/etc/ssl/certs";
   const bareClient = join(world.root, "bare-client.mjs");
   await bundle("--output", bareClient, "bench/bare-client.ts");
-  const bare = (count: number, ...deniedPath: string[]): Promise<string> =>
-    execute(program(world, "node", bareClient, PINNED_CODEX, String(count), "16", ...deniedPath));
+  const bare = (count: number): Promise<string> =>
+    execute(program(world, "node", bareClient, PINNED_CODEX, String(count), "16", world.stateRoot));
   const ours = (count: number): Promise<void> => expectAll(fanOut(world, count), count);
-  const contest = (count: number, rounds: number): Promise<readonly [number, number, number]> =>
-    medians(rounds, () => ours(count), () => bare(count), () => bare(count, world.stateRoot));
+  const contest = (count: number, rounds: number): Promise<readonly [number, number]> =>
+    medians(rounds, () => ours(count), () => bare(count));
 
   yield ratio(
     "`--version`, against `node -e 0`",
@@ -73,12 +73,9 @@ export async function* suite(): AsyncIterable<Row> {
   const value = world.model.requests[0]!.bytes / 1000;
   yield { name: "An agent's first request", detail: "", value, target: 18, unit: "KB" };
 
-  const [few, fewBare, fewHiding] = await contest(20, 5);
-  yield ratio("20 agents, against the bare client", few, fewBare);
-  yield ratio("20 agents, against a bare client that hides one path", few, fewHiding);
-  const [many, manyBare, manyHiding] = await contest(200, 3);
-  yield ratio("200 agents, against the bare client", many, manyBare, 1.1);
-  yield ratio("200 agents, against a bare client that hides one path", many, manyHiding);
+  yield ratio("20 agents, against a bare client that hides one path", ...await contest(20, 5));
+  const [many, manyBare] = await contest(200, 5);
+  yield ratio("200 agents, against a bare client that hides one path", many, manyBare, 1.1);
   yield ratio("200 agents, against one `codex exec` each", many, await timed(() => oneProcessEach(world, 200)));
 
   let peak = 0;

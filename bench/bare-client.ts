@@ -1,8 +1,8 @@
 // The speed floor: one-shot agents on one Codex app-server, with no script, journal or checks.
 //
-//   CODEX_HOME=… deno run -A bench/bare-client.ts CODEX_BINARY AGENTS [CONCURRENCY] [DENIED_PATH]
+//   CODEX_HOME=… deno run -A bench/bare-client.ts CODEX_BINARY AGENTS CONCURRENCY DENIED_PATH
 //
-// With DENIED_PATH, agents may not read that path. Any such rule makes Codex start a sandbox for each turn, to look for
+// Agents may not read DENIED_PATH. Any such rule makes Codex start a sandbox for each turn, to look for
 // skills, so this is the floor for a client that hides anything. Bundled, the program also runs on Node.
 import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
@@ -34,16 +34,15 @@ const LEAN_THREAD = {
   },
 };
 
-const [codex, agents, concurrency = "16", deniedPath] = process.argv.slice(2);
-if (!codex || !agents) throw new Error("Name the Codex binary and the number of agents.");
+const [codex, agents, concurrency, deniedPath] = process.argv.slice(2);
+if (!codex || !deniedPath) throw new Error("Name the Codex binary, two numbers of agents and a path to deny.");
 
 const DENIAL = {
   project_doc_max_bytes: 0,
   default_permissions: ":read-only",
-  permissions: { denying: { filesystem: { ":root": "read", [deniedPath ?? ""]: "deny" } } },
+  permissions: { denying: { filesystem: { ":root": "read", [deniedPath]: "deny" } } },
 };
-const threadSettings = deniedPath ? { ...LEAN_THREAD, config: { ...LEAN_THREAD.config, ...DENIAL } } : LEAN_THREAD;
-const turnSettings = deniedPath ? { permissions: "denying" } : {};
+const threadSettings = { ...LEAN_THREAD, config: { ...LEAN_THREAD.config, ...DENIAL } };
 
 const server = spawn(codex, ["app-server"], { stdio: ["pipe", "pipe", "ignore"] });
 const events = new EventEmitter().setMaxListeners(0);
@@ -72,7 +71,11 @@ async function call<Result>(method: string, params: object): Promise<Result> {
 async function runAgent(index: number): Promise<void> {
   const { thread } = await call<{ thread: { id: string } }>("thread/start", { cwd: process.cwd(), ...threadSettings });
   const done = once(events, `done:${thread.id}`);
-  await call("turn/start", { threadId: thread.id, input: [{ type: "text", text: `item ${index}` }], ...turnSettings });
+  await call("turn/start", {
+    threadId: thread.id,
+    input: [{ type: "text", text: `item ${index}` }],
+    permissions: "denying",
+  });
   const [{ status }] = await done;
   if (status !== "completed") throw new Error(`Agent ${index} ${status}.`);
   await call("thread/unsubscribe", { threadId: thread.id });

@@ -80,7 +80,12 @@ export interface AgentSpec {
 export interface Capabilities {
   /** With `worktree` or `workspace` it may write in its `cwd`, which is its own worktree or the shared project. */
   write: "none" | "worktree" | "workspace";
+  /** Its commands may reach anything. */
   network: boolean;
+  /** Without `network`, the only hosts that they may reach. */
+  hosts?: string[];
+  /** Paths, from the run's directory, that it may read though they would be hidden. */
+  read?: string[];
   webSearch: boolean;
   mcpServers: string[];
 }
@@ -109,8 +114,22 @@ export interface ToolResult extends ToolCall {
   ok: boolean;
   /** The end of its output, bounded. */
   output: string;
-  /** Whether the sandbox refused a write. */
+  /** Whether the sandbox refused a write to the project. */
   writeRefused: boolean;
+  /** Any other power that the call showed to be missing. */
+  lack?: Lack;
+}
+
+/** What an agent can be short of. `file` is a hidden one. */
+export const NEEDS = ["write", "network", "search", "file"] as const;
+
+/** A power that an agent turned out not to have. */
+export interface Lack {
+  need: typeof NEEDS[number] | "other";
+  /** The host, or the file. */
+  target?: string;
+  /** Its own words, if it reports that this blocks its task. The run is then partial. */
+  reason?: string;
 }
 
 /** Hears what an agent does while it works. */

@@ -7,6 +7,7 @@ const RETRYABLE = {
   workflow_structured_output_failed: true,
   workflow_agent_terminal: false,
   workflow_agent_skipped: false,
+  workflow_agents_blocked: false,
   workflow_usage_limit: false,
   workflow_aborted: false,
   workflow_timed_out: false,

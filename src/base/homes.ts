@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import process from "node:process";
 
@@ -15,6 +15,15 @@ export function stateRoot(env: NodeJS.ProcessEnv = process.env): string {
 /** The part of the state root that agents work in. macOS cannot reopen a denied directory, so it lies under none. */
 export function worktreesRoot(env: NodeJS.ProcessEnv = process.env): string {
   return join(stateRoot(env), "worktrees");
+}
+
+/** Codex reads a path that holds any of these characters as a glob, and a glob can only deny. */
+export const GLOB_CHARACTER = /[*?[\]]/;
+
+/** The directory that holds every scratch space. */
+export function scratchRoot(env: NodeJS.ProcessEnv = process.env): string {
+  const root = join(stateRoot(env), "scratch");
+  return GLOB_CHARACTER.test(root) ? join(tmpdir(), `ultracode-scratch-${process.getuid?.() ?? 0}`) : root;
 }
 
 /** The user's Codex home. */

@@ -1,8 +1,11 @@
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
+import { hasCode } from "./errors.ts";
 import { ownerTag, temporaryPath } from "./files.ts";
+import { entriesOf } from "./paths.ts";
 import { identify } from "./process-identity.ts";
 
 /** What `temporaryPath` gives. */
@@ -14,14 +17,39 @@ export function isOwnerGone(tag: string): boolean {
   return ownerTag().startsWith(`${namespace}-`) && !identify(Number(pid));
 }
 
-/** Removes the temporary paths of killed processes in `directory`, if their names start with `prefix`. Never throws. */
+/** The temporary paths of killed processes in `directory`, if their names start with `prefix`. */
+export function abandonedIn(directory: string, prefix = ""): string[] {
+  return entriesOf(directory).flatMap(({ name }) => {
+    const tag = name.startsWith(prefix) && TEMPORARY.exec(name)?.[1];
+    return tag && isOwnerGone(tag) ? join(directory, name) : [];
+  });
+}
+
+/** Removes them. Never throws. */
 export function removeAbandoned(directory: string, prefix = ""): void {
   try {
-    for (const name of readdirSync(directory)) {
-      const tag = name.startsWith(prefix) && TEMPORARY.exec(name)?.[1];
-      if (tag && isOwnerGone(tag)) rmSync(join(directory, name), { recursive: true, force: true });
-    }
+    for (const path of abandonedIn(directory, prefix)) rmSync(path, { recursive: true, force: true });
   } catch { /* It may be gone or read-only, and tidying must not fail the work. */ }
+}
+
+function makeRemovable(directory: string): void {
+  chmodSync(directory, 0o700);
+  for (const entry of readdirSync(directory, { withFileTypes: true })) {
+    if (entry.isDirectory()) makeRemovable(join(directory, entry.name));
+  }
+}
+
+/** Removes a path with all that is in it, and follows no link. */
+export async function removeTree(path: string): Promise<void> {
+  const remove = (): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    await remove();
+  } catch (error) {
+    // Some tools, such as Go's module cache, leave read-only directories.
+    if (!hasCode(error, "EACCES", "EPERM") || !lstatSync(path).isDirectory()) throw error;
+    makeRemovable(path);
+    await remove();
+  }
 }
 
 let hasSwept = false;

@@ -48,6 +48,21 @@ export function text(placeholder: string, completes?: "file" | "directory"): Val
   return { placeholder, expected, completes, parse: (value) => value.trim() ? value : undefined };
 }
 
+/** A host as Codex's proxy takes it, in lower case: a name with a dot, perhaps after `*.`, an IPv4 address or `localhost`. */
+export const HOST_NAME = /^(localhost|(\*\.)?[a-z\d][a-z\d-]*(\.[a-z\d][a-z\d-]*)+)$/;
+
+/** Items separated by commas, sorted and without repeats. */
+export function listOf(placeholder: string, expected: string, item: RegExp): ValueType<string[]> {
+  return {
+    placeholder: `${placeholder},…`,
+    expected: `${expected}, separated by commas`,
+    parse(value: string): string[] | undefined {
+      const items = value.split(",").map((one) => one.trim()).filter(Boolean);
+      return items.every((one) => item.test(one)) ? [...new Set(items)].sort() : undefined;
+    },
+  };
+}
+
 /** The path of a file. */
 export const FILE: ValueType<string> = text("FILE", "file");
 

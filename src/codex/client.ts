@@ -27,6 +27,8 @@ export interface ClientOptions {
   /** How long each request may wait for its reply. Default: two minutes. */
   timeoutMs?: number;
   onNotification?: (notification: Notification) => void;
+  /** Gives the result for a request of the server's, or nothing to refuse it. */
+  onRequest?: (method: string) => object | undefined;
 }
 
 /** The server refused a request, which therefore had no effect. */
@@ -117,7 +119,11 @@ export class AppServerClient<Methods extends MethodTable<Methods> = Requests> {
       this.options.onNotification?.({ method, params });
     } else {
       // Nobody is here to approve or answer anything, and an unanswered request would stall its turn.
-      this.carrier.send(serialize({ id, error: { code: METHOD_NOT_FOUND, message: "This client is unattended." } }));
+      const [result, error] = [this.options.onRequest?.(method), {
+        code: METHOD_NOT_FOUND,
+        message: "This client is unattended.",
+      }];
+      this.carrier.send(serialize(result ? { id, result } : { id, error }));
     }
   }
 

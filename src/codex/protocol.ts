@@ -1,5 +1,6 @@
 // The part of the app-server protocol that we use. A test checks it against `codex app-server generate-ts`.
 import type { Json, JsonObject } from "../base/json.ts";
+import type { ProxyRules } from "../confinement/network.ts";
 import type { VariablePolicy } from "../confinement/variables.ts";
 
 /** An entry of the model catalog. */
@@ -32,6 +33,7 @@ export interface CodexConfig {
   project_doc_max_bytes?: number | null;
   project_doc_fallback_filenames?: string[] | null;
   shell_environment_policy?: VariablePolicy;
+  features?: { network_proxy?: ProxyRules | boolean };
   sqlite_home?: string | null;
   log_dir?: string | null;
 }
@@ -42,6 +44,11 @@ export interface Requirements {
   allowedSandboxModes: string[] | null;
   allowedWebSearchModes: string[] | null;
   featureRequirements: Record<string, boolean | undefined> | null;
+  network: {
+    domains: ProxyRules["domains"];
+    unixSockets: ProxyRules["domains"];
+    dangerouslyAllowAllUnixSockets: boolean | null;
+  } | null;
 }
 
 /** Token counts of one response, or of a whole thread. */
@@ -55,7 +62,14 @@ export interface TokenCounts {
 /** The items of a turn that we read. Items of other types arrive too. */
 export type ThreadItem =
   | { type: "userMessage" | "hookPrompt" | "contextCompaction"; id: string }
-  | { type: "commandExecution"; id: string; command: string; status: string; aggregatedOutput: string | null }
+  | {
+    type: "commandExecution";
+    id: string;
+    command: string;
+    cwd: string;
+    status: string;
+    aggregatedOutput: string | null;
+  }
   | { type: "fileChange"; id: string; status: string; changes: { path: string }[] }
   | {
     type: "mcpToolCall";
@@ -66,7 +80,8 @@ export type ThreadItem =
     result: { content: unknown[] } | null;
     error: { message: string } | null;
   }
-  | { type: "webSearch"; id: string; query: string };
+  | { type: "webSearch"; id: string; query: string }
+  | { type: "dynamicToolCall"; id: string; tool: string; arguments: unknown };
 
 /** Why a turn failed. `codexErrorInfo` is a name, or an object with one such key that may hold an HTTP status. */
 export interface TurnError {
@@ -99,6 +114,10 @@ export interface Requests {
   };
   "skills/list": { params: { cwds: string[] }; result: { data: { skills: { name: string }[] }[] } };
   "configRequirements/read": { params: undefined; result: { requirements: Requirements | null } };
+  "command/exec": {
+    params: { command: string[]; permissionProfile: string; env: Record<string, string | null>; timeoutMs: number };
+    result: { exitCode: number; stderr: string };
+  };
   "thread/start": {
     params: {
       cwd: string;
@@ -111,6 +130,7 @@ export interface Requests {
       baseInstructions: string;
       developerInstructions: string;
       experimentalRawEvents: boolean;
+      dynamicTools: { type: "function"; name: string; description: string; inputSchema: JsonObject }[];
       config: JsonObject;
     };
     result: { thread: { id: string } };

@@ -2,19 +2,23 @@ import { execFile } from "node:child_process";
 import { lstatSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { isObject, type Json } from "../base/json.ts";
-import { preview } from "../base/text.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
+import { preview, shellCommand } from "../base/text.ts";
+import { holdsRepository } from "../git/project.ts";
+import { networkTable } from "./network.ts";
 import { type Confinement, PROFILE_NAME, PROTECTED_NAMES } from "./profile.ts";
+import { agentShell } from "./scratch.ts";
 
 /** Codex's older Linux sandbox cannot hide a path, and panics when it is asked to. */
 export const SANDBOX_SETTINGS: Record<string, boolean> = { "features.use_legacy_landlock": false };
 
 const PROOF_TIMEOUT_MS = 60_000;
 
-/** Its arguments are a file that must be unreadable and a directory that must be writable. Either may be empty. */
+/** Its arguments are a file that must be unreadable, a directory that must be writable, and whether to try git. */
 const PROOF = [
   'if [ -n "$1" ] && (: <"$1") 2>/dev/null; then echo "it does not hide $1" >&2; exit 1; fi',
-  'if [ -n "$2" ]; then touch "$2"; fi',
+  'for folder in "$TMP" "$2"; do [ -z "$folder" ] || touch "$folder" || exit 1; done',
+  'if [ -n "$3" ] && ! git status --porcelain -uno >/dev/null 2>&1; then echo "git stops" >&2; exit 1; fi',
 ].join("\n");
 
 /** The Codex whose sandbox runs a command, and the environment that it starts with. */
@@ -29,10 +33,15 @@ function inlineToml(value: Json): string {
   return `{${Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}=${inlineToml(member)}`).join(",")}}`;
 }
 
+/** These settings as arguments of Codex. */
+export function settingArguments(settings: JsonObject): string[] {
+  return Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]);
+}
+
 /** Runs `argv` in the sandbox that an agent would have. Resolves with its complaint if it fails. */
 function complaintOf(codex: Sandboxer, { root, profile }: Confinement, argv: string[]): Promise<string | undefined> {
-  const settings = Object.entries({ ...SANDBOX_SETTINGS, [`permissions.${PROFILE_NAME}`]: profile })
-    .flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]);
+  const closed = { ...profile, network: networkTable("closed") };
+  const settings = settingArguments({ ...SANDBOX_SETTINGS, [`permissions.${PROFILE_NAME}`]: closed });
   const args = ["sandbox", "--include-managed-config", "-P", PROFILE_NAME, "-C", root, ...settings, "--", ...argv];
   const options = { env: { ...codex.env, RUST_BACKTRACE: "0" }, timeout: PROOF_TIMEOUT_MS, windowsHide: true };
   return new Promise((resolve) => {
@@ -43,7 +52,12 @@ function complaintOf(codex: Sandboxer, { root, profile }: Confinement, argv: str
   });
 }
 
-function explain(complaint: string, { root, canWrite }: Confinement): string {
+function explain(complaint: string, { root, canWrite, hiddenSettings }: Confinement): string {
+  if (complaint === "git stops") {
+    return `Git's settings hold a credential (in ${hiddenSettings.join(", ")}), and git cannot work with that hidden ` +
+      "from agents. Move it to a credential helper, or let agents read it with " +
+      `${shellCommand(["--agent-read", hiddenSettings.join(",")])}.`;
+  }
   const isLink = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
   const link = canWrite && PROTECTED_NAMES.map((name) => join(root, name)).find(isLink);
   // A rule that opens the link would get past this, but a command could then aim it anywhere and write there.
@@ -59,11 +73,13 @@ function explain(complaint: string, { root, canWrite }: Confinement): string {
 
 /** Runs one command under `confinement`, and says what is wrong if it does not run, hide and write as it should. */
 export async function sandboxProblem(codex: Sandboxer, confinement: Confinement): Promise<string | undefined> {
-  const { hidden, root, canWrite } = confinement;
+  const { hidden, root, canWrite, variables, hiddenSettings, checkout } = confinement;
   const secret = hidden.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile()) ?? "";
+  const assignments = Object.entries({ SHLVL: "1", TMP: "", ...variables }).map((pair) => pair.join("="));
+  const triesGit = hiddenSettings.length > 0 && holdsRepository(checkout);
   const argv = process.platform === "win32"
     ? ["cmd", "/c", "exit"]
-    : ["/bin/sh", "-c", PROOF, "proof", secret, canWrite ? root : ""];
+    : ["env", ...assignments, agentShell(), "-c", PROOF, "proof", secret, canWrite ? root : "", triesGit ? "git" : ""];
   const complaint = await complaintOf(codex, confinement, argv);
   return complaint && explain(complaint, confinement);
 }

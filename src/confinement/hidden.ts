@@ -2,11 +2,12 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import process from "node:process";
-import { stateRoot, userHome, worktreesRoot } from "../base/homes.ts";
+import { scratchRoot, stateRoot, userHome, worktreesRoot } from "../base/homes.ts";
 import { entriesOf, isWithin, reachable, real } from "../base/paths.ts";
 import { isSecretPath } from "../base/secret-files.ts";
+import { type GitConfig, readGitConfig } from "./git-config.ts";
 import { findProjectSecrets } from "./project-secrets.ts";
-import { findStores, gitCredentialFiles } from "./stores.ts";
+import { findStores } from "./stores.ts";
 
 /** Each denied path slows every command, so a directory that is denied piece by piece gives at most this many. */
 const MAX_PIECES = 200;
@@ -19,7 +20,13 @@ export class Hidden {
   /** What the user must hear: each way in which the list is incomplete. */
   readonly gaps: Set<string> = new Set();
 
-  constructor(readonly root: string, private readonly env: NodeJS.ProcessEnv, found: string[], expected: string[]) {
+  constructor(
+    readonly root: string,
+    private readonly env: NodeJS.ProcessEnv,
+    readonly gitConfig: GitConfig,
+    found: string[],
+    expected: string[],
+  ) {
     this.#stores = found;
     this.#expected = expected;
     this.#inProject = new Set(this.pathsFor());
@@ -35,20 +42,37 @@ export class Hidden {
     return isUnderAny(path, this.#inProject);
   }
 
-  /** What an agent may not read, in the project or in a `worktree` of it. Some may not exist. None lies in another, which Codex refuses. */
-  pathsFor(worktree?: string): string[] {
+  /** The hidden files in the project, from `cwd`, less the `granted` ones. Git's have copies, so they are not missed. */
+  filesInProject(cwd: string, granted: string[] = []): string[] {
+    const isListed = (path: string): boolean => isWithin(path, this.root) && isSecretPath(path.replaceAll(sep, "/"));
+    return this.#stores.filter((path) => isListed(path) && !granted.some((open) => isWithin(path, open))).map((path) =>
+      relative(cwd, path)
+    );
+  }
+
+  /**
+   * What an agent may not read, in the project or in a `worktree` of it, when the user has `granted` some real paths.
+   * Some may not exist. None lies in another, which Codex refuses.
+   */
+  pathsFor(worktree?: string, granted: string[] = []): string[] {
     const { root } = this;
     const shared = real(worktreesRoot(this.env));
     // Worktrees come and go all the time, and a command fails if a denied path goes while it starts.
     const open = [root, join(root, ".git"), ...worktree ? [isWithin(worktree, shared) ? shared : worktree] : []];
-    // The first run creates the state root only after the search.
-    const paths = [...reachable([stateRoot(this.env)]), ...this.#stores].flatMap((path) => this.#allBut(path, open));
+    // Only Linux can open one scratch space under a denied directory.
+    if (process.platform !== "linux") open.push(real(scratchRoot(this.env)));
+    const isWithheld = (path: string): boolean => !granted.some((folder) => isWithin(path, folder));
+    const paths = [
+      // The first run creates the state root only after the search.
+      ...reachable([stateRoot(this.env), scratchRoot(this.env)]).flatMap((path) => this.#allBut(path, open)),
+      ...this.#stores.filter(isWithheld).flatMap((path) => this.#allBut(path, [...open, ...granted])),
+    ];
     const copies = worktree ? paths.filter((path) => isWithin(path, root)) : [];
     const all = new Set([
       ...paths,
       // A link in a worktree is left alone: an agent may have aimed it anywhere.
       ...copies.map((path) => join(worktree!, relative(root, path))).filter((copy) => reachable([copy])[0] === copy),
-      ...this.#expected.filter((path) => !existsSync(path)),
+      ...this.#expected.filter((path) => !existsSync(path) && isWithheld(path)),
     ]);
     return [...all].filter((path) => !isUnderAny(dirname(path), all));
   }
@@ -76,7 +100,7 @@ function isUnderAny(path: string, paths: Set<string>): boolean {
 
 /** Looks over the project whose top is the real path `root`, and the stores of the user whose environment `env` is. */
 export async function findHidden(root: string, env = process.env, logFolders: string[] = []): Promise<Hidden> {
-  const credentialFiles = gitCredentialFiles(root, env);
+  const readingGit = readGitConfig(root, env);
   const home = real(userHome(env));
   const { paths, expected } = findStores(env, logFolders);
   // A link may lead to /dev/null, to a socket or back to the home, and denying any of those would break commands.
@@ -86,8 +110,9 @@ export async function findHidden(root: string, env = process.env, logFolders: st
   };
   const stores = reachable(paths).filter(isStore);
   const { files, limit } = await findProjectSecrets(root, [...stores, real(stateRoot(env))]);
-  const others = reachable([join(home, ".env"), ...await credentialFiles]).filter((path) => statSync(path).isFile());
-  const hidden = new Hidden(root, env, [...new Set([...stores, ...files, ...others])], expected);
+  const gitConfig = await readingGit;
+  const others = reachable([join(home, ".env"), ...gitConfig.secretFiles]).filter((path) => statSync(path).isFile());
+  const hidden = new Hidden(root, env, gitConfig, [...new Set([...stores, ...files, ...others])], expected);
   if (limit) {
     hidden.gaps.add(
       `The search for secrets in ${root} stopped at its limit of ${limit}, so agents can read any others. ` +

@@ -1,10 +1,14 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { UserError } from "../base/errors.ts";
-import { codexHome, stateRoot } from "../base/homes.ts";
+import { codexHome, GLOB_CHARACTER, stateRoot } from "../base/homes.ts";
 import type { JsonObject } from "../base/json.ts";
 import { isWithin, reachable, real } from "../base/paths.ts";
+import { cacheVariables } from "./caches.ts";
+import { replaceHiddenSettings } from "./git-config.ts";
 import type { Hidden } from "./hidden.ts";
+import { type Network, networkTable, proxyStartUp } from "./network.ts";
+import { NO_START_UP, Scratch } from "./scratch.ts";
 
 /** The name under which Codex gets a profile of ours. */
 export const PROFILE_NAME = "ultracode-for-codex-agent";
@@ -15,28 +19,50 @@ export const PROTECTED_NAMES: string[] = [".git", ".codex", ".agents", ".aws"];
 /** A profile that denies nothing lets the user's `allow` rules run commands unconfined. So this is always denied. */
 const ALWAYS_DENIED = resolve("/.ultracode-for-codex-denied");
 
-/** Codex reads a path that holds any of these characters as a glob, and a glob can only deny. */
-const GLOB_CHARACTER = /[*?[\]]/;
-
 /** Where commands run, and what they may do beyond reading. */
 export interface Access {
   cwd: string;
   /** The top of the worktree that holds `cwd`, unless they run in the project itself. */
   worktree?: string;
   canWrite: boolean;
-  network: boolean;
+  network: Network;
+  /** Hidden paths that may be read, from the run's directory. */
+  read?: string[];
+  /** A managed policy forbids all writing. */
+  lacksScratch?: boolean;
 }
 
 /** The sandbox that gives an `Access` and no more. Its paths are real. */
 export interface Confinement extends Access {
+  project: string;
   /** The top of the project or of the worktree. */
   checkout: string;
   /** The directory that may be written, if any may. */
   root: string;
   /** What may not be read. */
   hidden: string[];
+  /** Those that are files of the project, from the run's directory. */
+  hiddenFiles: string[];
+  /** Those that are git's settings. */
+  hiddenSettings: string[];
+  scratch: string;
+  /** What its commands must have set. */
+  variables: Record<string, string>;
   /** A Codex permission profile. */
   profile: JsonObject;
+}
+
+/** What all the sandboxes of a run share. */
+export interface Surroundings {
+  /** The run's directory. */
+  cwd: string;
+  hidden: Hidden;
+  env: NodeJS.ProcessEnv;
+}
+
+/** Where the package stores of a worktree are, which last as long as it does. */
+export function storesOf(worktree: string): string {
+  return join(dirname(worktree), `.${basename(worktree)}.stores`);
 }
 
 /** The directory that holds the objects and refs of the checkout at `root`. */
@@ -64,8 +90,10 @@ function writeRules(root: string, temporary: string[], guarded: string[]): JsonO
   };
 }
 
-/** Throws a `UserError` when the directory is unfit, which Codex would not notice. */
-export function confine(access: Access, hiddenInProject: Hidden, env: NodeJS.ProcessEnv): Confinement {
+/** Sets up a new `scratch` for `access`. Throws a `UserError` when the directory is unfit, which Codex would not notice. */
+export function confine(access: Access, scratch: Scratch, surroundings: Surroundings): Confinement {
+  const { hidden: hiddenInProject, env } = surroundings;
+  const { canWrite, network } = access;
   const [cwd] = reachable([access.cwd]);
   if (!cwd) throw new UserError(`The agent's directory ${access.cwd} does not exist.`);
   const worktree = access.worktree && real(access.worktree);
@@ -73,17 +101,31 @@ export function confine(access: Access, hiddenInProject: Hidden, env: NodeJS.Pro
   if (!isWithin(cwd, root)) throw new UserError(`The agent's directory ${access.cwd} leaves its worktree.`);
   const temporary = reachable(["/tmp", env.TMPDIR ?? "/tmp"]);
   // Under a directory that may be written, Codex would try to create a denied path that is missing.
-  const isWritable = (path: string): boolean =>
-    access.canWrite && [root, ...temporary].some((area) => isWithin(path, area));
-  const hidden = hiddenInProject.pathsFor(worktree).filter((path) => !isWritable(path) || existsSync(path));
+  const isWritable = (path: string): boolean => canWrite && [root, ...temporary].some((area) => isWithin(path, area));
+  const granted = (access.read ?? []).map((path) => resolve(surroundings.cwd, path));
+  const hidden = hiddenInProject.pathsFor(worktree, granted).filter((path) => !isWritable(path) || existsSync(path));
   const guarded = (): string[] =>
     [hiddenInProject.root, ...gitDirectories(checkout), ...reachable([codexHome(env), stateRoot(env)])]
       .filter((path) => !hidden.some((denied) => isWithin(path, denied)));
+  const stores = worktree && canWrite && !GLOB_CHARACTER.test(worktree) ? storesOf(worktree) : scratch.path;
+  mkdirSync(stores, { recursive: true });
   const filesystem: JsonObject = {
     ":root": "read",
-    ...access.canWrite && writeRules(root, temporary, guarded()),
+    ...canWrite && writeRules(root, temporary, guarded()),
+    ...!access.lacksScratch && { [scratch.path]: "write", [stores]: "write" },
     ...Object.fromEntries([ALWAYS_DENIED, ...hidden].map(denyRule)),
   };
-  const profile = { filesystem, network: { enabled: access.network } };
-  return { ...access, cwd, worktree, checkout, root, hidden, profile };
+  const { root: project, gitConfig } = hiddenInProject;
+  const canDownload = typeof network === "string" ? network === "open" : network.hosts.length > 0;
+  const variables = access.lacksScratch ? NO_START_UP : {
+    ...cacheVariables({ cwd, checkout, canWrite, canDownload, scratch: scratch.path, stores }, env),
+    ...scratch.startUp([...proxyStartUp(network), ...replaceHiddenSettings(gitConfig, hidden, project, scratch)]),
+  };
+  return {
+    ...access,
+    ...{ cwd, worktree, project, checkout, root, hidden, variables, scratch: scratch.path },
+    hiddenFiles: hiddenInProject.filesInProject(surroundings.cwd, granted),
+    hiddenSettings: gitConfig.secretFiles.filter((file) => hidden.includes(file)),
+    profile: { filesystem, network: networkTable(network) },
+  };
 }

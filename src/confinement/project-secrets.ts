@@ -3,6 +3,7 @@ import { join, relative, sep } from "node:path";
 import { entriesOf, isWithin, reachable } from "../base/paths.ts";
 import { isSecretPath } from "../base/secret-files.ts";
 import { git, splitRecords } from "../git/command.ts";
+import { isHarmlessDotenv } from "./dotenv.ts";
 
 /** Installed packages and build output: large, and their certificates are public ones. Only their top is searched. */
 const SHALLOW_DIRECTORY =
@@ -59,12 +60,13 @@ async function trackedAmong(root: string, files: string[]): Promise<Set<string>>
 /**
  * The secret-looking files of a project, apart from those under the `skipped` directories. Found here, they cost a
  * command almost nothing, while a glob in the profile makes Codex walk the tree before each one. Tracked files are left
- * out: git would show their content anyway, and `git diff` fails on a file that it cannot read.
+ * out: git would show their content anyway, and `git diff` fails on a file that it cannot read. So is a
+ * harmless `.env`.
  */
 export async function findProjectSecrets(root: string, skipped: string[]): Promise<ProjectSecrets> {
   const { files, limit } = candidatesIn(root, new Set(skipped));
   const tracked = await trackedAmong(root, files);
-  const untracked = [...new Set(files)].filter((file) => !tracked.has(file));
+  const untracked = [...new Set(files)].filter((file) => !tracked.has(file) && !isHarmlessDotenv(file));
   if (untracked.length <= MAX_SECRETS) return { files: untracked, limit };
   return { files: untracked.slice(0, MAX_SECRETS), limit: `${MAX_SECRETS} files that look secret` };
 }

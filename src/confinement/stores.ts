@@ -3,7 +3,6 @@ import { readFileSync, statSync } from "node:fs";
 import { basename, delimiter, join, resolve } from "node:path";
 import { codexHome, stateRoot, userHome } from "../base/homes.ts";
 import { entriesOf, isWithin, reachable, real } from "../base/paths.ts";
-import { git } from "../git/command.ts";
 import { looksSecret } from "./variables.ts";
 
 /** Under the user's home. Those in `.config` are also looked for in `XDG_CONFIG_HOME`. */
@@ -119,12 +118,4 @@ export function findStores(env: NodeJS.ProcessEnv, logFolders: string[] = []): S
       ...EXPECTED_IN_STATE_ROOT.map((name) => join(real(stateRoot(env)), name)),
     ],
   };
-}
-
-/** The files that `credential.helper = store --file …` names in git's settings. */
-export async function gitCredentialFiles(directory: string, env: NodeJS.ProcessEnv): Promise<string[]> {
-  const helpers = await git({ directory }, ["config", "--get-regexp", "^credential\\..*helper$"]).catch(() => "");
-  return [...helpers.matchAll(/\bstore\b.* --file[= ]+(?:"([^"]+)"|'([^']+)'|(\S+))/g)].map((match) =>
-    resolve(directory, match.slice(1).join("").replace(/^(~|\$HOME)(?=\/)/, () => userHome(env)))
-  );
 }

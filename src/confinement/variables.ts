@@ -1,13 +1,12 @@
 // Which variables a confined command gets.
 import type { JsonObject } from "../base/json.ts";
 import { AGENT_VARIABLE } from "../base/product.ts";
-import { MARK_VARIABLE } from "./stray-sandboxes.ts";
 
 /** Codex's patterns: `*` is any text, and letter case does not count. */
 const SECRET_NAME_PATTERNS = [
   ["*KEY*", "*SECRET*", "*TOKEN*", "*PASSWORD*", "*PASSWD*", "*PASSPHRASE*", "*CREDENTIAL*", "*COOKIE*", "*WEBHOOK*"],
   ["*_PASS", "*_PWD", "*_PAT", "*_AUTH", "*_AUTH_*", "*AUTHORIZATION*", "*_DSN", "*_JWT", "*CONNECTION_STRING*"],
-  ["BW_SESSION", "OP_SESSION_*"],
+  ["*_SK", "*_PW", "*SALT*", "*PRIVATE*", "BW_SESSION", "OP_SESSION_*"],
 ].flat();
 const SECRET_NAME = new RegExp(`^(${SECRET_NAME_PATTERNS.join("|").replaceAll("*", ".*")})$`, "i");
 const SECRET_VALUE = new RegExp(
@@ -44,7 +43,7 @@ export function variablePolicy(
   env: NodeJS.ProcessEnv,
   { exclude, filters, set }: VariablePolicy,
   credentials: string[],
-  mark: string,
+  own: Record<string, string>,
 ): JsonObject {
   const secretValues = Object.keys(env).filter((name) => SECRET_VALUE.test(env[name] ?? ""));
   const hidden = [...SECRET_NAME_PATTERNS, ...credentials, ...secretValues];
@@ -57,12 +56,11 @@ export function variablePolicy(
       : { exclude: [...exclude ?? [], ...hidden] },
     set: {
       ...Object.fromEntries([...gitSettings(env), ...emptied]),
-      // Even a shell that is no login shell runs start-up files, which could export the secrets again. Bash runs
-      // `.bashrc` if it takes itself for the first shell of a remote login.
+      // It only says which modules to keep from public servers.
+      ...env.GOPRIVATE && { GOPRIVATE: env.GOPRIVATE },
+      // Bash runs `.bashrc`, which could export the secrets again, if it takes itself for the first shell of a remote login.
       SHLVL: "1",
-      ZDOTDIR: "/var/empty",
-      BASH_ENV: "",
-      [MARK_VARIABLE]: mark,
+      ...own,
       [AGENT_VARIABLE]: "1",
     },
   };

@@ -5,6 +5,7 @@ import type { Fact, Note } from "../journal/entries.ts";
 import { attemptFiles } from "../journal/layout.ts";
 import { isAgentCall } from "../journal/state.ts";
 import { failedFact } from "../journal/store.ts";
+import { Blockage } from "./agent/blockage.ts";
 import type { AttemptSetup, Context, Services } from "./context.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Invocation } from "./invocation.ts";
@@ -147,7 +148,8 @@ export class Attempt {
 
   async #fail(error: WorkflowError, { after }: Retrying): Promise<AttemptEnd> {
     const { store, run } = this.#context;
-    const failure = { ...failedFact(run, error), byScript: this.#scriptEnd !== undefined, retry: after?.(error) };
+    const need = error instanceof Blockage ? error.need : undefined;
+    const failure = { ...failedFact(run, error), need, byScript: this.#scriptEnd !== undefined, retry: after?.(error) };
     if (!run.attempt.end) store.append(failure);
     // If this is lost too, the run reads as interrupted, and resumes just as well.
     await store.sync().catch(() => {});

@@ -19,6 +19,13 @@ export function projectDirectories(cwd: string, root = projectRoot(cwd)): string
   return cwd === root || !isWithin(parent, root) ? [cwd] : [cwd, ...projectDirectories(parent, root)];
 }
 
+/** Whether git ignores this path, from the top of a checkout, as a file or as a folder. It need not exist. */
+export function isIgnored(root: string, path: string): boolean {
+  // This command refuses literal pathspecs, and a leading `./` keeps it from reading any magic.
+  return askGit({ directory: root }, ["--no-literal-pathspecs", "check-ignore", "--", `./${path}`, `./${path}/`]) !==
+    "";
+}
+
 /** Whether `directory` has a `.git` of its own that is more than a placeholder. */
 export function holdsRepository(directory: string): boolean {
   const dotGit = join(directory, ".git");

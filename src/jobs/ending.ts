@@ -25,7 +25,10 @@ export async function catchUpRelay(
   outcome: JobOutcome | undefined,
   tidies = true,
 ): Promise<RelayView | undefined> {
-  if (tidies && outcome && !isSandboxed()) tidy(directory);
+  if (tidies && outcome && !isSandboxed()) {
+    tidy(directory);
+    if (outcome.status === "exited_unknown") await (await import("../confinement/scratch.ts")).sweepScratch();
+  }
   const record = readRelayRecord(directory);
   if (record && outcome && !record.outcome && !isSandboxed()) {
     await recordOutcome(directory, outcome);

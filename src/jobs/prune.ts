@@ -7,6 +7,7 @@ import { unlessMissing } from "../base/files.ts";
 import { isAlive } from "../base/process-identity.ts";
 import { unlessDamaged } from "../base/stored-file.ts";
 import { preview } from "../base/text.ts";
+import { sweepScratch } from "../confinement/scratch.ts";
 import { attemptFiles, everyAttempt, siblingOf } from "../journal/layout.ts";
 import { readStart } from "../journal/reader.ts";
 import { lastOfVersion1 } from "../journal/version-1/attempt.ts";
@@ -124,6 +125,7 @@ function everyRun(): string[][] {
 export async function prune(olderThanMs: number, dryRun = false): Promise<PruneRecord> {
   refuseInSandbox("running jobs cannot be told from dead ones");
   const settings = await loadSettings();
+  if (!dryRun) await sweepScratch();
   const sweep = new Sweep(Math.max(0, Date.now() - olderThanMs), dryRun, settings);
   const jobOfRun = new Map<string, string>();
   let isAnyRunning = false;

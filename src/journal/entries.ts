@@ -1,5 +1,6 @@
 // Every kind of journal entry, declared once: these schemas check what is written and read, and give the types.
 import * as v from "valibot";
+import { NEEDS } from "../backends/backend.ts";
 import { type FailureReason, isFailureReason } from "../base/errors.ts";
 import { isObject, type Json } from "../base/json.ts";
 import { shapeFault, TEXT, TEXT_OR_NULL, TIME } from "../base/stored-file.ts";
@@ -29,6 +30,16 @@ const SUCCESS = v.object({ result: ANY_JSON, resultHash: MAYBE_TEXT, resultPrevi
 const FAILURE = v.object({ reason: REASON, message: TEXT, overBudget: FLAG });
 const AGENT_END = { agentCallKey: TEXT, usage: USAGE, toolCalls: NUMBER, repairs: NUMBER, refusedWrites: NUMBER };
 
+const NEED = v.picklist([...NEEDS, "other"]);
+const CAPABILITIES = v.strictObject({
+  write: v.picklist(["none", "worktree", "workspace"]),
+  network: v.boolean(),
+  hosts: v.optional(TEXTS),
+  read: v.optional(TEXTS),
+  webSearch: v.boolean(),
+  mcpServers: TEXTS,
+});
+
 /** What an attempt left undone. */
 export const SHORTFALL = v.object({
   partial: v.boolean(),
@@ -36,6 +47,9 @@ export const SHORTFALL = v.object({
   failedAgents: v.array(v.object({ agentId: TEXT, label: TEXT, reason: REASON, error: TEXT })),
   droppedItemCount: NUMBER,
   refusedWrites: v.nullable(v.object({ count: NUMBER, agents: TEXTS, allowWith: TEXT_OR_NULL })),
+  blockedAgents: v.optional(
+    v.array(v.object({ agentId: TEXT, label: TEXT, need: NEED, reason: TEXT, allowWith: TEXT_OR_NULL })),
+  ),
   budgetExhausted: v.boolean(),
 });
 
@@ -54,6 +68,8 @@ const RUNTIME = v.strictObject({
   /** What the script reads as `budget.agentConcurrency`. */
   agentConcurrency: v.nullish(NUMBER),
   grants: v.custom<Grants>(isObject),
+  /** The grants that call keys are made with, once they differ, so that a change of grants leaves keys as they were. */
+  keyGrants: v.optional(v.custom<Grants>(isObject)),
   refPolicy: v.picklist(["strict", "lenient"]),
   evidenceScope: v.picklist(["default", "all"]),
   /** The built-in that the script is, or is a stored copy of. */
@@ -69,6 +85,8 @@ const RESUMPTION = v.strictObject({
   isEdit: v.boolean(),
   /** Steps that lose their ending, and carry on where they were. */
   retried: TEXTS,
+  /** Steps that lose their transcript too, since they now have what they lacked. */
+  regranted: v.optional(TEXTS),
   /** Steps that lose their transcript and their worktree too. */
   restarted: TEXTS,
   /** Where the project was, if it has moved. */
@@ -78,14 +96,10 @@ const RESUMPTION = v.strictObject({
 const SEMANTIC_OPTIONS = v.strictObject({
   model: TEXT,
   effort: TEXT,
-  capabilities: v.strictObject({
-    write: v.picklist(["none", "worktree", "workspace"]),
-    network: v.boolean(),
-    webSearch: v.boolean(),
-    mcpServers: TEXTS,
-  }),
+  capabilities: CAPABILITIES,
   schemaHash: MAYBE_TEXT,
   isolation: v.optional(v.literal("worktree")),
+  readOnly: FLAG,
   agentType: MAYBE_TEXT,
   agentTypeHash: MAYBE_TEXT,
   key: MAYBE_TEXT,
@@ -154,6 +168,8 @@ const FIELDS = {
     promptBounded: v.boolean(),
     promptHash: TEXT,
     semanticOpts: SEMANTIC_OPTIONS,
+    /** What stands for its capabilities in its key; see `keyGrants`. */
+    keyCapabilities: v.optional(CAPABILITIES),
     transcriptId: TEXT,
     /** Its type may not write, so no flag would let it. */
     hasReadOnlyType: FLAG,
@@ -170,6 +186,8 @@ const FIELDS = {
   "workflow.agent.spent": { agentCallKey: TEXT, usage: USAGE },
   /** `source` is `repair`, or the kind of a tool call. */
   "workflow.agent.activity": { agentCallKey: TEXT, source: TEXT, activity: TEXT },
+  /** It has a `reason` if the agent itself says that it is blocked. */
+  "workflow.agent.lacked": { agentCallKey: TEXT, need: NEED, target: MAYBE_TEXT, reason: MAYBE_TEXT },
   "workflow.agent.retrying": { agentCallKey: TEXT, delayMs: NUMBER, error: TEXT },
   "workflow.agent.completed": { ...AGENT_END, ...SUCCESS.entries },
   "workflow.agent.failed": { ...AGENT_END, ...FAILURE.entries },
@@ -200,6 +218,8 @@ const FIELDS = {
     message: TEXT,
     /** The script itself threw, rather than being stopped. */
     byScript: v.boolean(),
+    /** The need that so many agents reported that the run stopped. */
+    need: v.optional(NEED),
     /** The retry that follows. */
     retry: v.optional(v.object({ index: NUMBER, limit: NUMBER })),
     ...RUN_END,

@@ -15,7 +15,7 @@ import {
 } from "./state.ts";
 import { countCalled, countDelivered, countDispatched, countTokens, takeNote } from "./tally.ts";
 
-type Progress = "worktree" | "spent" | "activity" | "retrying";
+type Progress = "worktree" | "spent" | "activity" | "lacked" | "retrying";
 
 /** A fact that cannot follow those before it. The state is as it was. */
 export class OutOfOrder extends Error {}
@@ -31,13 +31,16 @@ export function relocate({ worktrees }: RunState, from: string, to: string): voi
 
 /** Makes a step run again in this attempt: from where it was or, if `afresh`, as if it never had. */
 function redo(step: Step | undefined, since: number, afresh: boolean): void {
-  const nothing = { transcriptId: undefined, worktree: undefined, hasWork: false, hasActed: false };
+  const nothing = { transcriptId: undefined, worktree: undefined, lacks: undefined, hasWork: false, hasActed: false };
   Object.assign(step ?? {}, { ending: undefined, since, isKept: false }, afresh && nothing);
 }
 
 function resume(run: RunState, { resumes, attemptIndex, runtime }: Start): void {
-  const { isEdit, retried, restarted, movedFrom } = resumes!;
+  const { isEdit, retried, regranted = [], restarted, movedFrom } = resumes!;
   for (const key of retried) redo(run.steps.get(key), attemptIndex, false);
+  for (const step of regranted.flatMap((key) => run.steps.get(key) ?? [])) {
+    redo(Object.assign(step, { transcriptId: undefined, lacks: undefined }), attemptIndex, false);
+  }
   for (const key of restarted) redo(run.steps.get(key), attemptIndex, true);
   if (isEdit) { for (const step of run.steps.values()) step.predatesEdit = true; }
   if (movedFrom) relocate(run, movedFrom, runtime.project!);
@@ -61,8 +64,8 @@ export function begin(run: RunState, start: Start): void {
   run.attempt = new AttemptState(start);
 }
 
-function identityOf({ step: { agent: { scope, promptHash, semanticOpts } } }: AgentCall): string {
-  return scope + agentIdentity(promptHash, semanticOpts);
+function identityOf({ step: { agent: { scope, promptHash, semanticOpts, keyCapabilities } } }: AgentCall): string {
+  return scope + agentIdentity(promptHash, semanticOpts, keyCapabilities);
 }
 
 function shiftPending({ pending }: AttemptState, { step: { key, isWork, since } }: Call, sign: 1 | -1): void {
@@ -113,7 +116,8 @@ function dispatch(run: RunState, { callKey, projectStamp }: Fact<"workflow.call.
   const { step } = call;
   call.dispatchedAt = at;
   step.projectStamp = projectStamp;
-  step.hasActed ||= step.agent?.semanticOpts.capabilities.network;
+  const { network, hosts } = step.agent?.semanticOpts.capabilities ?? {};
+  step.hasActed ||= network || hosts !== undefined;
   if (projectStamp !== undefined || step.worktree) run.unsettled.add(step);
   if (isAgentCall(call)) countDispatched(run.attempt, call, at);
 }
@@ -193,6 +197,8 @@ function follow(run: RunState, fact: Fact<`workflow.agent.${Progress}`>, at: num
     step.hasWork = true;
     run.spent += fact.usage.outputTokens;
     countTokens(attempt, call, totalTokens(fact.usage));
+  } else if (fact.kind === "workflow.agent.lacked") {
+    (step.lacks ??= []).push(fact);
   } else if (fact.kind === "workflow.agent.retrying") {
     call.retries++;
     call.latest = { ...fact, until: at + fact.delayMs };
@@ -237,7 +243,8 @@ export function fold(run: RunState, fact: Fact, at: number): void {
       return takeNote(attempt, fact.note, at);
     case "workflow.run.completed":
     case "workflow.run.failed":
-      return void Object.assign(attempt, { end: fact, shortfall: fact.shortfall ?? attempt.shortfall });
+      if ("need" in fact && fact.need) run.stoppedFor.add(fact.need);
+      return void Object.assign(attempt, { end: fact, shortfall: { ...attempt.shortfall, ...fact.shortfall } });
     default:
       return follow(run, fact, at);
   }

@@ -1,3 +1,4 @@
+import type { Capabilities } from "../backends/backend.ts";
 import { sha256 } from "../base/hash.ts";
 import { canonicalJson } from "../base/json.ts";
 import type { SemanticOptions } from "./entries.ts";
@@ -17,8 +18,8 @@ export function sharedOptions(options: SemanticOptions): SemanticOptions {
 }
 
 /** The same for calls that ask the same thing of the same kind of agent, whatever their keys. */
-export function agentIdentity(promptHash: string, options: SemanticOptions): string {
-  return sha256(promptHash + remembered(options).canonical);
+export function agentIdentity(promptHash: string, options: SemanticOptions, capabilities?: Capabilities): string {
+  return sha256(promptHash + remembered(capabilities ? { ...options, capabilities } : options).canonical);
 }
 
 /**

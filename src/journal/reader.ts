@@ -26,10 +26,14 @@ export function readStart(directory: string): Start {
 
 function keyFault(fact: Fact): string | undefined {
   if (fact.kind !== "workflow.agent.started") return;
-  const { scope, prompt, promptBounded, promptHash, occurrence, agentCallKey } = fact;
+  const { scope, prompt, promptBounded, promptHash, occurrence, agentCallKey, keyCapabilities } = fact;
   const semanticOpts = fact.semanticOpts = sharedOptions(fact.semanticOpts);
   if (!promptBounded && sha256(JSON.stringify(prompt)) !== promptHash) return "its prompt does not give its call key";
-  const derived = callKeyOf(scope, agentIdentity(promptHash, semanticOpts), semanticOpts.key ?? occurrence);
+  const derived = callKeyOf(
+    scope,
+    agentIdentity(promptHash, semanticOpts, keyCapabilities),
+    semanticOpts.key ?? occurrence,
+  );
   if (derived !== agentCallKey) return "its prompt and options do not give its call key";
 }
 

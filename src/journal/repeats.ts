@@ -1,6 +1,7 @@
 // Nearly all that a replay does has been journaled before. Such a fact is stored as a letter and a number:
 //   c  the script calls step n as it did before     q  the same, for an agent that has to queue
 //   d  it gets the recorded ending of step n        n  it says note n again
+import { isDeepStrictEqual } from "node:util";
 import type { Fact, Note } from "./entries.ts";
 import { OutOfOrder } from "./fold.ts";
 import type { RunState, Step } from "./state.ts";
@@ -28,11 +29,13 @@ export function repeatFinder(run: RunState): (fact: Fact) => string | undefined 
     .map(([note, number]) => [JSON.stringify(note), number]));
   return (fact) => {
     if (fact.kind === "workflow.agent.started") {
-      // The key covers the prompt and the options.
+      // The key covers the prompt and the options, apart from the capabilities.
       const step = run.unclaimed.get(fact.agentCallKey);
       const isSame = (["label", "phase", "transcriptId", "hasReadOnlyType"] as const)
         .every((name) => step?.agent?.[name] === fact[name]);
-      return isSame ? `${fact.isQueued ? "q" : "c"}${step!.number}` : undefined;
+      return isSame && isDeepStrictEqual(step!.agent!.semanticOpts.capabilities, fact.semanticOpts.capabilities)
+        ? `${fact.isQueued ? "q" : "c"}${step!.number}`
+        : undefined;
     }
     if (fact.kind === "workflow.call.started") {
       const step = run.unclaimed.get(fact.callKey);

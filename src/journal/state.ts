@@ -1,5 +1,5 @@
 // What a journal adds up to. `fold.ts` alone changes it; the engine and every view read it.
-import { NO_USAGE, type TokenUsage } from "../backends/backend.ts";
+import { type Lack, NO_USAGE, type TokenUsage } from "../backends/backend.ts";
 import type { PhasePlan } from "../script/host.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
 import type { Ending, Fact, Note, Start } from "./entries.ts";
@@ -32,6 +32,8 @@ export interface Step {
   since: number;
   /** The project before it ran, until it has settled. */
   projectStamp?: string | null;
+  /** The powers that it turned out not to have, in the work that it carries on. */
+  lacks?: Lack[];
   /** A new try would have something to carry on from. */
   hasWork?: boolean;
   /** It had an effect that running it again would repeat. Any other work is a check. */
@@ -167,6 +169,8 @@ export class RunState {
   spent = 0;
   /** Whether an unclaimed step may predate an edit, and whether one may be a check. */
   readonly mayHold = { unkeyed: false, checks: false };
+  /** The needs over which it has stopped. Once is enough: the user has decided. */
+  readonly stoppedFor = new Set<Lack["need"]>();
   nextPosition = 0;
 
   /** Adds a step that the run does not know yet. */

@@ -1,6 +1,7 @@
 // The part of the fold that counts. It keeps every total current, so that no view has to go through all the agents.
 import { preview } from "../base/text.ts";
 import { isFailure, type Note } from "./entries.ts";
+import { allowWith, joinGrants } from "./needs.ts";
 import { type AgentCall, type AttemptState, type Census, emptyCensus, type Phase } from "./state.ts";
 
 /** How much of an error a list of failures holds. */
@@ -38,16 +39,19 @@ export function countTokens(attempt: AttemptState, call: AgentCall, tokens: numb
   for (const census of censusesOf(attempt, call)) census.tokens += tokens;
 }
 
-function countShortfall({ shortfall }: AttemptState, { step: { agent, ending } }: AgentCall): void {
-  const { agentId, label, semanticOpts: { capabilities, isolation }, hasReadOnlyType } = agent;
-  if (ending!.refusedWrites) {
+function countShortfall({ shortfall }: AttemptState, { step: { agent, ending, lacks = [] } }: AgentCall): void {
+  const { agentId, label, semanticOpts: { readOnly } } = agent;
+  // Where the script itself forbids writing, a refusal is what it asked for.
+  if (ending!.refusedWrites && !readOnly) {
     const refused = shortfall.refusedWrites ??= { count: 0, agents: [], allowWith: null };
     refused.count += ending!.refusedWrites;
     refused.agents.push(label);
-    // `workspace` also allows what `enabled` does.
-    if (capabilities.write === "none" && !hasReadOnlyType && !refused.allowWith?.endsWith("workspace")) {
-      refused.allowWith = `--agent-file-write ${isolation ? "enabled" : "workspace"}`;
-    }
+    refused.allowWith = joinGrants([refused.allowWith, allowWith(agent, { need: "write" })]) || null;
+    shortfall.partial = true;
+  }
+  for (const { need, target, reason } of lacks) {
+    if (!reason || (need === "write" && readOnly)) continue;
+    shortfall.blockedAgents.push({ agentId, label, need, reason, allowWith: allowWith(agent, { need, target }) });
     shortfall.partial = true;
   }
   if (!isFailure(ending!)) return;

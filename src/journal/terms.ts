@@ -1,4 +1,5 @@
 // What both the journal and the public events speak of. These are plain types, so that the package's need no library.
+import type { Lack } from "../backends/backend.ts";
 import type { FailureReason } from "../base/errors.ts";
 
 /** Where a script can come from. */
@@ -31,11 +32,13 @@ export interface Shortfall {
   droppedItemCount: number;
   /** Agents whose writes the sandbox refused, and the flag that would allow them. */
   refusedWrites: { count: number; agents: string[]; allowWith: string | null } | null;
+  /** Agents that answered, but said that they could not do their task without a power, and the flag that grants it. */
+  blockedAgents: { agentId: string; label: string; need: Lack["need"]; reason: string; allowWith: string | null }[];
   budgetExhausted: boolean;
 }
 
 /** The shortfall of a run in which nothing has gone undone. */
 export function noShortfall(): Shortfall {
   const counts = { failedAgentCount: 0, failedAgents: [], droppedItemCount: 0 };
-  return { partial: false, ...counts, refusedWrites: null, budgetExhausted: false };
+  return { partial: false, ...counts, refusedWrites: null, blockedAgents: [], budgetExhausted: false };
 }

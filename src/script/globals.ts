@@ -19,6 +19,8 @@ export interface AgentCallOptions {
   effort?: Effort;
   /** Runs the agent in a git worktree of its own. */
   isolation?: "worktree";
+  /** It may not write, whatever the run grants. */
+  readOnly?: boolean;
   /** The name of an agent type. */
   agentType?: string;
 }

@@ -19,6 +19,7 @@ export interface AgentOptions {
   model?: string;
   effort?: string;
   isolation?: "worktree";
+  readOnly?: true;
   agentType?: string;
 }
 

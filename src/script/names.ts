@@ -20,7 +20,17 @@ export const ENGINE_GLOBALS = `Object Array Boolean Number BigInt String Symbol 
   queueMicrotask`.split(/\s+/);
 
 /** The options that `agent()` reads. */
-export const AGENT_OPTIONS = ["label", "phase", "key", "schema", "model", "effort", "isolation", "agentType"] as const;
+export const AGENT_OPTIONS = [
+  "label",
+  "phase",
+  "key",
+  "schema",
+  "model",
+  "effort",
+  "isolation",
+  "readOnly",
+  "agentType",
+] as const;
 
 /** Why `phase(title, callback)` is refused, at load or at run time. */
 export const PHASE_TAKES_NO_FUNCTION = "phase() takes only a title, and would never call this function. " +

@@ -11,21 +11,22 @@ const GRANTS = [
 ] as const;
 
 /** The power that the user gave a run. */
-export type Grants = Pick<RunOptions, typeof GRANTS[number]>;
+export type Grants = Pick<RunOptions, typeof GRANTS[number]> & Partial<Pick<RunOptions, "agentRead">>;
 
 /** The grants of a run that was given none. */
-export const NO_GRANTS: Grants = {
+export const NO_GRANTS: Required<Grants> = {
   agentFileWrite: "disabled",
   agentNetwork: "disabled",
   agentWebSearch: "disabled",
   agentMcp: [],
+  agentRead: [],
   agentTypes: "disabled",
   nestedWorkflows: "disabled",
 };
 
-/** The options that give a run power, and no others. */
+/** The options that give a run power, and no others. Approvals are named by their hash, so a newer one is left out when unused. */
 export function grantsOf(options: Grants): Grants {
-  return pick(options, ...GRANTS);
+  return { ...pick(options, ...GRANTS), ...options.agentRead?.length ? pick(options, "agentRead") : {} };
 }
 
 /** The flag and value that set an option. */

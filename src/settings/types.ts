@@ -1,4 +1,4 @@
-import { choice, integer, text, type ValueType } from "../base/values.ts";
+import { choice, HOST_NAME, integer, listOf, text, type ValueType } from "../base/values.ts";
 import { EFFORTS } from "../script/host.ts";
 
 const GATE = choice("disabled", "enabled");
@@ -13,12 +13,15 @@ const CONCURRENCY: ValueType<"auto" | "unbounded" | number> = {
   parse: (value) => choice("auto", "unbounded").parse(value) ?? integer(1).parse(value),
 };
 
-const SERVER_NAMES: ValueType<string[]> = {
-  placeholder: "NAME,…",
-  expected: "MCP server names (letters, digits, _ and -) separated by commas",
-  parse(value: string): string[] | undefined {
-    const names = value.split(",").map((name) => name.trim()).filter(Boolean);
-    return names.every((name) => /^[\w-]+$/.test(name)) ? [...new Set(names)].sort() : undefined;
+const HOSTS = listOf("HOST", "hosts with no scheme or port, such as registry.npmjs.org or *.example.com", HOST_NAME);
+
+const NETWORK: ValueType<"disabled" | "enabled" | string[]> = {
+  placeholder: `${GATE.placeholder}|${HOSTS.placeholder}`,
+  expected: `disabled, enabled or ${HOSTS.expected}`,
+  completes: GATE.completes,
+  parse(value: string): "disabled" | "enabled" | string[] | undefined {
+    const hosts = HOSTS.parse(value.toLowerCase());
+    return GATE.parse(value) ?? (hosts?.length ? hosts : undefined);
   },
 };
 
@@ -41,9 +44,10 @@ export const WORKFLOW_SETTINGS = {
   refPolicy: choice("strict", "lenient"),
   agentWebSearch: GATE,
   agentFileWrite: choice("disabled", "enabled", "workspace"),
-  agentNetwork: GATE,
+  agentNetwork: NETWORK,
   agentTypes: GATE,
-  agentMcp: SERVER_NAMES,
+  agentMcp: listOf("NAME", "MCP server names (letters, digits, _ and -)", /^[\w-]+$/),
+  agentRead: { ...listOf("PATH", "paths", /^[^\0]+$/), completes: "file" as const },
 };
 
 /** The `codex` block, without its tiers. */

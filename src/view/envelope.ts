@@ -2,6 +2,7 @@ import type { FailureReason } from "../base/errors.ts";
 import { PRODUCT } from "../base/product.ts";
 import { counted, preview, shellCommand } from "../base/text.ts";
 import type { Start } from "../journal/entries.ts";
+import { joinGrants } from "../journal/needs.ts";
 import type { Shortfall } from "../journal/terms.ts";
 import type { EventFields, EventName, ProgressEvent } from "./events.ts";
 
@@ -9,13 +10,18 @@ const SUMMARY_LENGTH = 300;
 
 /** Each way in which a run fell short, as a phrase. */
 export function shortfallPhrases(shortfall: Shortfall): string[] {
-  const { failedAgentCount, droppedItemCount, refusedWrites, budgetExhausted } = shortfall;
+  const { failedAgentCount, droppedItemCount, refusedWrites, budgetExhausted, blockedAgents = [] } = shortfall;
+  const [blocked, grants] = [
+    new Set(blockedAgents.map(({ agentId }) => agentId)).size,
+    joinGrants(blockedAgents.map(({ allowWith }) => allowWith)),
+  ];
   const allow = refusedWrites?.allowWith ? ` (${refusedWrites.allowWith} allows them)` : "";
   return [
     budgetExhausted ? "the budget cut it short" : "",
     failedAgentCount ? `${counted(failedAgentCount, "agent")} failed` : "",
     droppedItemCount ? `${counted(droppedItemCount, "item")} dropped` : "",
     refusedWrites ? `${counted(refusedWrites.count, "write")} refused${allow}` : "",
+    blocked ? `${counted(blocked, "agent")} blocked${grants && ` for want of ${grants}`}` : "",
   ].filter(Boolean);
 }
 
@@ -89,9 +95,12 @@ export function recommendation(summary: EventFields["workflow.completed"], { run
   const { partial, refusedWrites, budgetExhausted, failedAgents, preservedWorktrees, keptAgents } = summary;
   const changed = preservedWorktrees.filter(({ reason }) => reason === "changed").length;
   const skipped = failedAgents.filter(({ reason }) => reason === "workflow_agent_skipped").length;
-  const allowWith = refusedWrites?.allowWith;
+  const allowWith = joinGrants([refusedWrites, ...summary.blockedAgents].map((lack) => lack?.allowWith));
   const finish = [
-    allowWith ? resumeCommand.replace(/ --agent-file-write \w+/, "") : resumeCommand,
+    resumeCommand.replace(
+      / (--agent-(?:file-write|network|web-search)) \S+/g,
+      (old, flag) => allowWith.includes(flag) ? "" : old,
+    ),
     allowWith,
     budgetExhausted && "--budget <a larger total>",
   ];

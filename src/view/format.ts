@@ -43,10 +43,16 @@ const WRITING: Record<Grants["agentFileWrite"], string> = {
 
 /** What a run's agents may do, as one sentence. */
 export function describeGrants(grants: Grants): string {
+  const network = grants.agentNetwork;
   const powers = [
     "Agents read files and run sandboxed commands",
     WRITING[grants.agentFileWrite],
-    grants.agentNetwork === "enabled" ? "may use the network" : "have no network",
+    network === "disabled"
+      ? "have no network"
+      : network === "enabled"
+      ? "may use the network"
+      : `may reach ${network.join(", ")}`,
+    grants.agentRead?.length && `may read the hidden ${grants.agentRead.join(", ")}`,
     grants.agentWebSearch === "enabled" && "may search the web",
     grants.agentMcp.length > 0 && `may call the MCP servers ${grants.agentMcp.join(", ")}`,
     grants.agentTypes === "enabled" && "may take agent types",

@@ -1,4 +1,4 @@
-import { counted, inert, preview, shellCommand } from "../base/text.ts";
+import { counted, inert, listed, preview, shellCommand } from "../base/text.ts";
 import type { Shortfall } from "../journal/terms.ts";
 import { reuseOf, shortfallPhrases } from "./envelope.ts";
 import type { AgentRef, EventFields, EventName, ProgressEvent } from "./events.ts";
@@ -54,11 +54,17 @@ function failureLines({ failedAgents }: Shortfall): Line[] {
   return more ? [...lines, ["workflow", `Failed: ${more} more`]] : lines;
 }
 
+/** What blocked agents said. */
+export function blockedLines({ blockedAgents = [] }: Shortfall): string[] {
+  return blockedAgents.slice(0, LISTED_FAILURES).map(({ agentId, label, need, reason }) =>
+    `Blocked: ${agentId} (${preview(label, 60)}) needs ${need}: ${preview(reason)}`
+  );
+}
+
 /** The agents that a resume kept because they had acted. */
 export function keptLines(agents: EventFields["workflow.completed"]["keptAgents"]): string[] {
-  const names = agents.slice(0, LISTED_FAILURES).map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`);
-  const more = agents.length > names.length ? ` and ${agents.length - names.length} more` : "";
-  return names.length ? [`Kept, having acted before the project changed again: ${names.join(", ")}${more}`] : [];
+  const names = agents.map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`);
+  return names.length ? [`Kept, having acted before the project changed again: ${listed(names, LISTED_FAILURES)}`] : [];
 }
 
 function linesOf(event: ProgressEvent): Line[] {
@@ -93,7 +99,7 @@ function linesOf(event: ProgressEvent): Line[] {
       return [
         ["workflow", `${event.summary}, ${seconds(event.durationMs)}`],
         ...failureLines(event),
-        ...keptLines(event.keptAgents ?? []).map((text): Line => ["workflow", text]),
+        ...[...blockedLines(event), ...keptLines(event.keptAgents ?? [])].map((text): Line => ["workflow", text]),
         ...event.drift ? [["workflow", `Drift: ${event.drift}`] as Line] : [],
       ];
     case "workflow.failed": {

@@ -270,3 +270,19 @@ Deno.test("an edit in a finding's shard gets it a new verdict, though its own li
   world.answers = { verify: () => verdict("REFUTED") };
   assert.deepEqual((await world.run("--resume-from-run-id", runId)).json.findings, []);
 });
+
+Deno.test("a review whose finder ran the tests is complete, and cannot write even where the run may", async () => {
+  await using world = await reviewWorld();
+  world.change({ "a.js": "ok\n" });
+  const printed: string[] = [];
+  const command = "mktemp -d >/dev/null && echo passed; mkdir .pytest_cache; echo x > a.js";
+  world.answers = {
+    find: (_, { outputs }) => outputs.length ? void printed.push(...outputs) : { kind: "run", command },
+  };
+  for (const flags of [[], ["--agent-file-write", "workspace"]]) {
+    const run = await world.review(HIGH, ...flags);
+    assert.match(printed.pop()!, /passed\n.*pytest_cache.*Read-only.*\n.*a\.js: Read-only/);
+    assert.equal(run.named("workflow.completed")[0].partial, false);
+    assert.doesNotMatch(run.stdout + run.stderr, /--agent-file-write (enabled|workspace) (to|would)/);
+  }
+});

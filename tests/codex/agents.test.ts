@@ -18,7 +18,7 @@ Deno.test("an agent answers from one small request that carries its own settings
   assert.ok(activity > 0);
   const [body] = rig.bodies;
   assert.deepEqual([body.reasoning.effort, body.text.verbosity, body.service_tier], ["low", "high", undefined]);
-  assert.match(JSON.stringify(body), /cannot write anywhere.*TYPE VOICE/);
+  assert.match(JSON.stringify(body), /can write only in \$TMPDIR.*rm -f.*TYPE VOICE/);
   assert.doesNotMatch(JSON.stringify(body), /USER VOICE/);
   await rig.ask("the largest instructions", { write: "workspace", network: true });
   for (const { bytes } of rig.model.requests) assert.ok(bytes <= 18_000, `${bytes} bytes`);

@@ -2,8 +2,6 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { spawnAppServer } from "../../src/codex/child.ts";
-import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import { until, writeFiles } from "../support/scratch.ts";
 import { createRig, DIRECT_MODEL, failureOf } from "./rig.ts";
 
@@ -13,17 +11,6 @@ const LIST_TOOLS = "[[js:text(ALL_TOOLS.map(({ name }) => name).join(' '))]]";
 const mcpTable = (name: string, log: string) =>
   `[mcp_servers.${name}]\ncommand = "node"\nargs = ${JSON.stringify([MCP_SERVER, name, log])}\n`;
 const skill = (name: string) => `---\nname: ${name}\ndescription: LEAK\n---\nLEAK`;
-
-async function trustHooks(rig) {
-  const { client, exited } = spawnAppServer({ command: PINNED_CODEX, cwd: rig.project, env: rig.env });
-  await client.initialize();
-  const { data: [{ hooks }] } = await client.request("hooks/list", { cwds: [rig.project] });
-  client.end("done");
-  await exited;
-  for (const { key, currentHash } of hooks) {
-    rig.configure("", `[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"`);
-  }
-}
 
 Deno.test("the user's skills, memories, plugins, MCP servers, notify and sub-agents are off", async () => {
   await using rig = await createRig();
@@ -106,7 +93,7 @@ Deno.test("trusted hooks guard agents that can write, and know that they run for
     UserPromptSubmit: hook("grep -q forbidden && echo no >&2 && exit 2; exit 0"),
   };
   writeFiles(rig.codexHome, { "hooks.json": JSON.stringify({ hooks }) });
-  await trustHooks(rig);
+  await rig.trustHooks();
   assert.equal(await rig.shell("echo ran"), "ran\n");
   assert.match(await rig.shell("echo ran", { write: "workspace" }), /guard saw 1/);
   const error = await failureOf(rig.ask("forbidden", { write: "workspace" }));

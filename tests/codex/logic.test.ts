@@ -5,8 +5,8 @@ import { condensed } from "../../src/backends/codex/condense.ts";
 import { UsageMeter } from "../../src/backends/codex/dialogue.ts";
 import { classifyTurnError } from "../../src/backends/codex/failures.ts";
 import { textOf, userMessage } from "../../src/backends/codex/items.ts";
-import { onlyReads } from "../../src/backends/codex/tool-calls.ts";
 import { finishedWorkIn, tryHeader } from "../../src/backends/codex/transcript.ts";
+import { onlyReads } from "../../src/confinement/refusals.ts";
 import { looksSecret } from "../../src/confinement/variables.ts";
 
 Deno.test("a transcript cut anywhere, any number of times, keeps every finished call once and no other", () => {

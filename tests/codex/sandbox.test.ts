@@ -32,9 +32,9 @@ Deno.test("each capability allows its own row and nothing more, whatever the use
     network: `exec 3<>/dev/tcp/127.0.0.1/${rig.model.port}`,
   };
   const rows: [AgentOptions, string[]][] = [
-    [{}, ["read"]],
-    [{ cwd }, ["read"]],
-    [{ network: true }, ["read", "network"]],
+    [{}, ["read", "temporary"]],
+    [{ cwd }, ["read", "temporary"]],
+    [{ network: true }, ["read", "temporary", "network"]],
     [{ write: "worktree", cwd }, ["read", "cwd", "temporary"]],
     [{ write: "workspace" }, ["read", "cwd", "project", "temporary"]],
     [{ write: "workspace", network: true }, ["read", "cwd", "project", "temporary", "network"]],
@@ -179,7 +179,10 @@ Deno.test("a refused write is told from one that worked and from a quotation", a
     script: ({ prompt, attempt }) =>
       prompt === "direct patch" && attempt === 1 ? { kind: "items", items: [{ ...directPatch, input }] } : undefined,
   });
-  writeFiles(rig.project, { "log": "touch: Read-only file system\npatch rejected: writing is blocked by x\n" });
+  writeFiles(rig.project, {
+    ".gitignore": "out/\n*.log\n",
+    "log": "touch: cannot touch 'f': Read-only file system\npatch rejected: writing is blocked by x\n",
+  });
   mkdirSync(join(rig.root, "outside"));
   const workspace = { write: "workspace" } as const;
   const cases: [string, AgentOptions, string, boolean][] = [
@@ -192,7 +195,20 @@ Deno.test("a refused write is told from one that worked and from a quotation", a
     [`[[js:try { ${patch("new.txt")} } catch {}]]`, {}, "fileChange", true],
     [`[[run:apply_patch <<'EOF'\n${input}\nEOF]]`, {}, "fileChange", true],
     ["direct patch", { model: DIRECT_MODEL }, "fileChange", true],
-    [`[[js:${patch(join(rig.root, "outside/new.txt"))}]]`, workspace, "fileChange", true],
+    [`[[js:${patch(join(rig.root, "outside/new.txt"))}]]`, workspace, "fileChange", false],
+    ['[[run:python3 -c \'open("my notes.md", "w")\']]', {}, "command", true],
+    ['[[run:node -e \'fs.writeFileSync("a.txt", "")\']]', {}, "command", true],
+    ["[[run:git rm -q a.txt]]", {}, "command", true],
+    ["[[run:git add -A]]", {}, "command", false],
+    ["[[run:mkdir out; touch run.log /tmp/x ~/x; mkdir .pytest_cache]]", {}, "command", false],
+    ["[[run:cd /tmp && echo x > f]]", {}, "command", false],
+    [`[[js:${patch("notes.log")}]]`, {}, "fileChange", false],
+    [
+      "[[js:await tools.apply_patch(`*** Begin Patch\\n*** Add File: ${(await tools.exec_command({ cmd: 'echo $TMPDIR' })).output.trim()}/x\\n+x\\n*** End Patch`)]]",
+      {},
+      "command,fileChange",
+      false,
+    ],
     ["[[run:cat log]]", {}, "command", false],
     ["[[run:grep -n 'file system' log 2>/dev/null | head -3; cat missing]]", {}, "command", false],
     ["[[run:rg 'apply_patch(' -F . ; cat log]]", {}, "command", false],
@@ -203,7 +219,10 @@ Deno.test("a refused write is told from one that worked and from a quotation", a
   for (const [prompt, agent, kind, writeRefused] of cases) {
     await t.step(`${prompt.replaceAll("\n", " ")} ${JSON.stringify(agent)}`, async () => {
       const { started, finished } = await rig.ask(prompt, agent);
-      assert.deepEqual(finished.map((call) => [call.kind, call.writeRefused]), [[kind, writeRefused]]);
+      assert.deepEqual(
+        finished.map((call) => [call.kind, call.writeRefused]),
+        kind.split(",").map((one) => [one, writeRefused]),
+      );
       assert.deepEqual(started.map(({ id }) => id), finished.map(({ id }) => id));
     });
   }

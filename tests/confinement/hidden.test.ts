@@ -172,7 +172,7 @@ Deno.test("a search for secrets that meets its limit says so at the launch, atta
   const notice = /search for secrets in \S+ stopped at its limit of 200 files/;
   const { events } = await world.run(...script);
   assert.match(events[0].message, notice);
-  assert.equal(events.filter(({ event }) => event === "workflow.notice").length, 1);
+  assert.equal(events.filter(({ event }) => event === "workflow.notice").length, 2);
   assert.match((await world.cli("run", ACCEPT, ...script)).stderr, notice);
 });
 

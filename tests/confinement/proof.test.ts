@@ -1,25 +1,10 @@
-import { spawnSync } from "node:child_process";
-import process from "node:process";
 // The sandbox that agents will really have either works, or stops the run before any spend and says why.
-import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
-import { join } from "node:path";
-import { rmSync, symlinkSync } from "node:fs";
-import { commitFiles, git, writeFiles, writeShellScript } from "../support/scratch.ts";
-import { createWorld, portable } from "../support/world.ts";
 import assert from "node:assert/strict";
-
-const WRITE = ["--agent-file-write", "workspace"];
-const asking = (
-  command,
-  options = "{}",
-) => ["--script", portable(`return agent(${JSON.stringify(`[[run:${command} ]]`)}, ${options})`)];
-const printed = (run) => typeof run.json === "string" ? JSON.parse(run.json)[1].text : assert.fail(run.stdout);
-
-async function assertRefused(world, cause, ...flags) {
-  const run = await world.run(...asking("ls"), ...flags);
-  assert.deepEqual([run.code, world.model.requests], [1, []], run.stdout);
-  assert.match(run.json.failure.error, cause);
-}
+import { rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { commitFiles, git, writeFiles, writeShellScript } from "../support/scratch.ts";
+import { createWorld } from "../support/world.ts";
+import { asking, assertRefused, lacks, managedCodex, noticesOf, printed, WRITE } from "./support.ts";
 
 Deno.test("commands run where a secret links into ~/.ssh, in the home itself, and under use_legacy_landlock", async () => {
   await using world = await createWorld();
@@ -88,17 +73,6 @@ Deno.test("a sandbox that breaks during the run stops it, and the resume keeps n
   assert.equal(printed(await world.run("--resume-from-run-id", run.runId, ...WRITE)), "ran\n");
 });
 
-/** A Codex that sees `policy` as the machine's own, in a mount namespace with a layer over /etc. */
-function managedCodex(world, policy) {
-  const layer = join(world.root, "etc");
-  writeFiles(layer, { "codex/requirements.toml": policy });
-  const mount = `mount -t overlay policy -o lowerdir=${layer}:/etc /etc && exec "$@"`;
-  return writeShellScript(
-    join(world.root, "managed"),
-    `exec unshare --map-root-user --mount sh -c '${mount}' sh "${PINNED_CODEX}" "$@"`,
-  );
-}
-
 Deno.test("a managed policy that agents cannot run under is named by setup and the launch", async (t) => {
   await using world = await createWorld();
   const cases = [
@@ -111,7 +85,7 @@ Deno.test("a managed policy that agents cannot run under is named by setup and t
     [`allowed_sandbox_modes = ["read-only"]`, /forbids writing/, ...WRITE],
     [`allowed_web_search_modes = ["cached"]`, /forbids live web search/, "--agent-web-search", "enabled"],
   ];
-  const ignore = !process.env.REQUIRE_TEST_TOOLS && spawnSync(managedCodex(world, ""), ["--version"]).status !== 0;
+  const ignore = lacks(managedCodex(world, ""), "--version");
   await t.step({
     name: "each kind (needs unshare)",
     ignore,
@@ -122,6 +96,13 @@ Deno.test("a managed policy that agents cannot run under is named by setup and t
         const { ready, detail } = (await world.cli("setup", ...command)).json;
         assert.deepEqual([ready, ready || cause.test(detail)], [flags.length > 0, true]);
       }
+      const run = await world.run(
+        ...asking("echo ran"),
+        "--command",
+        managedCodex(world, `allowed_sandbox_modes = ["read-only"]`),
+      );
+      assert.equal(printed(run), "ran\n");
+      assert.match(noticesOf(run), /forbids all writing, so agents get no temporary folder/);
       assert.equal(
         printed(
           await world.run(

@@ -5,6 +5,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSyn
 import { basename, delimiter, dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
+import { spawnAppServer } from "../../src/codex/child.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import { type ScriptedModelOptions, startScriptedModel } from "../../tools/scripted-model.ts";
 import { scratch, until, writeFiles } from "./scratch.ts";
@@ -50,6 +51,10 @@ export interface WorldOptions extends ScriptedModelOptions {
   /** Runs the program as `nobody` if the tests run as root. */
   isUnprivileged?: boolean;
 }
+
+type HookRequests = {
+  "hooks/list": { params: unknown; result: { data: [{ hooks: { key: string; currentHash: string }[] }] } };
+};
 
 const NOBODY = 65534;
 
@@ -153,6 +158,17 @@ export async function createWorld({ codex = PINNED_CODEX, isUnprivileged, ...mod
     editProvider(toml: string) {
       assert.equal(modelOptions.account, "custom");
       editConfig((text) => text.replace("wire_api", `${toml}\nwire_api`));
+    },
+    /** Trusts every hook of the config, as the user would in Codex. */
+    async trustHooks() {
+      const { client, exited } = spawnAppServer<HookRequests>({ command: codex, cwd: project, env });
+      await client.initialize();
+      const { data: [{ hooks }] } = await client.request("hooks/list", { cwds: [project] });
+      client.end("done");
+      await exited;
+      for (const { key, currentHash } of hooks) {
+        editConfig((text) => `${text}\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`);
+      }
     },
     cli: (...args: string[]) => start(args).done,
     /** Starts an attached run. */

@@ -2,7 +2,9 @@ import { setMaxListeners } from "node:events";
 import process from "node:process";
 import { abortable } from "../../base/async.ts";
 import { invalidInput, messageOf, UserError } from "../../base/errors.ts";
+import { real } from "../../base/paths.ts";
 import { tuneNode20 } from "../../base/product.ts";
+import { Scratch } from "../../confinement/scratch.ts";
 import {
   type AgentBackend,
   AgentError,
@@ -18,9 +20,11 @@ import { ModelCatalog } from "./models.ts";
 import { projectInstructions } from "./project-docs.ts";
 import { CodexServer } from "./server.ts";
 import { type AgentThread, CodexSession, SchemaFallback } from "./session.ts";
-import { accessFor, type Survey, surveyCodex } from "./survey.ts";
+import { accessFor, hostsRefusal, networkProblemOn, type Survey, surveyCodex } from "./survey.ts";
 import { threadSettings } from "./thread-settings.ts";
 import { Thread } from "./thread.ts";
+
+const NO_SCRATCH = "Your managed Codex policy forbids all writing, so agents get no temporary folder and no loopback.";
 
 /** What a Codex backend is made from. */
 export interface CodexBackendOptions {
@@ -41,6 +45,7 @@ interface Prepared extends Survey {
 class CodexBackend implements AgentBackend {
   readonly #closed = new AbortController();
   readonly #schemas = new SchemaFallback();
+  readonly #scratches = new Set<Scratch>();
   #mcpServers: string[] = [];
   #prepared: Prepared | undefined;
   #latestServer: Promise<CodexServer> | undefined;
@@ -78,6 +83,7 @@ class CodexBackend implements AgentBackend {
   async close(): Promise<void> {
     this.#closed.abort(new AgentError("fatal", "The run has ended."));
     await this.#latestServer?.then((server) => server.stop(), () => {});
+    await Promise.all([...this.#scratches].map((scratch) => scratch.remove()));
   }
 
   /** The running server. One that has died is replaced, once for all who ask. */
@@ -115,28 +121,49 @@ class CodexBackend implements AgentBackend {
 
   async #startThread(spec: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentThread> {
     signal.throwIfAborted();
-    const { confiner } = this.#prepared!;
-    const sandbox = await confiner.confine(accessFor(spec)).catch((error) => {
+    const { confiner, requirements } = this.#prepared!;
+    const access = accessFor(spec, requirements);
+    const server = await this.#server();
+    const setup = await server.userSetup(real(spec.cwd));
+    const proxyProblem = await networkProblemOn(server, access.network, { ...setup, requirements });
+    server.client.ended.throwIfAborted();
+    if (proxyProblem && spec.capabilities.hosts) throw new AgentError("fatal", hostsRefusal(proxyProblem));
+    if (access.lacksScratch) observer.notice(NO_SCRATCH);
+    if (proxyProblem) observer.notice(noLoopbackNotice(proxyProblem));
+    const confining = confiner.confine(proxyProblem ? { ...access, network: "closed" } : access);
+    const { confinement: sandbox, scratch, gaps } = await confining.catch((error) => {
       throw error instanceof UserError ? new AgentError("terminal", error.message) : error;
     });
-    const server = await this.#server();
-    const setup = await server.userSetup(sandbox.cwd);
-    const problem = mcpProblem(spec.capabilities.mcpServers, setup.config) ?? await confiner.problemWith(sandbox);
-    if (problem) throw new AgentError("fatal", problem);
-    const caveat = spec.capabilities.webSearch && webSearchCaveat(setup.config);
-    for (const message of [...sandbox.gaps, ...caveat ? [caveat] : []]) observer.notice(message);
-    const instructions = projectInstructions(sandbox, setup.config);
-    signal.throwIfAborted();
-    const context = { ...setup, ...this.options, sandbox, mark: server.mark };
-    const started = await server.client.request("thread/start", threadSettings({ ...spec, cwd: sandbox.cwd }, context));
-    const thread = new Thread(server, started.thread.id);
-    if (signal.aborted) thread.release();
-    return {
-      thread,
-      projectInstructions: instructions,
-      sandboxProblem: () => confiner.problemWith(sandbox, { again: true }),
-    };
+    this.#scratches.add(scratch);
+    const removeScratch = (): Promise<void> => scratch.remove().then(() => void this.#scratches.delete(scratch));
+    try {
+      const problem = mcpProblem(spec.capabilities.mcpServers, setup.config) ?? await confiner.problemWith(sandbox);
+      if (problem) throw new AgentError("fatal", problem);
+      const caveat = spec.capabilities.webSearch && webSearchCaveat(setup.config);
+      for (const message of [...gaps, ...caveat ? [caveat] : []]) observer.notice(message);
+      const instructions = projectInstructions(sandbox, setup.config);
+      signal.throwIfAborted();
+      const context = { ...setup, ...this.options, sandbox, mark: server.mark };
+      const started = await server.client.request(
+        "thread/start",
+        threadSettings({ ...spec, cwd: sandbox.cwd }, context),
+      );
+      const thread = new Thread(server, started.thread.id);
+      if (signal.aborted) thread.release();
+      signal.throwIfAborted();
+      const sandboxProblem = (): Promise<string | undefined> =>
+        confiner.within({ ...access, network: "closed" }, (fresh) => confiner.problemWith(fresh, { again: true }));
+      return { thread, sandbox, removeScratch, projectInstructions: instructions, sandboxProblem };
+    } catch (error) {
+      await removeScratch();
+      throw error;
+    }
   }
+}
+
+function noLoopbackNotice(problem: string): string {
+  return `Codex cannot give agents a private loopback (${problem}). Their commands get no sockets at all, so test ` +
+    "servers and some child processes will fail.";
 }
 
 /** The effort that the agent's model will get. Throws an `AgentError` if there is no such model. */

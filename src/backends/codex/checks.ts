@@ -65,18 +65,23 @@ export function mcpProblem(granted: string[], config: CodexConfig): string | und
   } ${known}`;
 }
 
+/** Whether the administrator's policy allows no profile that can write. */
+export function forbidsWriting(requirements: Requirements | null): boolean {
+  return requirements?.allowedSandboxModes?.includes("workspace-write") === false;
+}
+
 /** Why the administrator's policy keeps agents from running as we confine them. */
 export function policyProblem(
   requirements: Requirements | null,
   { write, webSearch }: Capabilities,
 ): string | undefined {
-  const { allowedPermissionProfiles, allowedSandboxModes, allowedWebSearchModes, featureRequirements } = requirements ??
+  const { allowedPermissionProfiles, allowedWebSearchModes, featureRequirements } = requirements ??
     {};
   const forced = [...UNGRANTED_FEATURES, "use_legacy_landlock"].find((name) => featureRequirements?.[name]);
   const problem = [
     allowedPermissionProfiles && !allowedPermissionProfiles[PROFILE_NAME] &&
     `forbids the permission profile that hides your credentials from agents (allowed_permission_profiles lacks ${PROFILE_NAME})`,
-    write !== "none" && allowedSandboxModes?.includes("workspace-write") === false &&
+    write !== "none" && forbidsWriting(requirements) &&
     "forbids writing (allowed_sandbox_modes lacks workspace-write)",
     webSearch && allowedWebSearchModes?.includes("live") === false &&
     "forbids live web search (allowed_web_search_modes lacks live)",

@@ -42,8 +42,7 @@ export class Dialogue {
     private readonly options: Pick<SessionOptions, "spec" | "isRunModel" | "observer">,
     private readonly save: (item: JsonObject) => void,
   ) {
-    const { spec, observer } = options;
-    this.#tools = new ToolTracker(observer, spec.capabilities.write !== "none", () => this.#checkSandbox());
+    this.#tools = new ToolTracker(options.observer, agentThread.sandbox, () => this.#checkSandbox());
     this.#thread = agentThread.thread;
     this.#thread.listen((notification) => this.#guarded(() => this.#hear(notification)));
   }
@@ -124,7 +123,7 @@ export class Dialogue {
 
   /** Ends the thread and any command that it still runs. */
   close(): Promise<void> {
-    return this.#closed ??= this.#close();
+    return this.#closed ??= this.#close().then(this.agentThread.removeScratch);
   }
 
   async #close(): Promise<void> {

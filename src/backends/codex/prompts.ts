@@ -1,6 +1,12 @@
+import { basename } from "node:path";
 import process from "node:process";
 import type { JsonObject } from "../../base/json.ts";
-import type { AgentSpec, Capabilities } from "../backend.ts";
+import { listed } from "../../base/text.ts";
+import { HAS_PRIVATE_LOOPBACK } from "../../confinement/network.ts";
+import type { Confinement } from "../../confinement/profile.ts";
+import { agentShell } from "../../confinement/scratch.ts";
+import type { AgentSpec } from "../backend.ts";
+import { BLOCKED_TOOL } from "./blocked.ts";
 
 /** Replaces Codex's own 18 KB prompt, which is written for a conversation with a person. */
 export const BASE_INSTRUCTIONS = [
@@ -28,26 +34,36 @@ export function schemaMessage(schema: JsonObject): string {
   return `Your final message is JSON, with no other text, that satisfies this JSON Schema:\n${JSON.stringify(schema)}`;
 }
 
-function writingRule(write: Capabilities["write"], root: string): string {
-  if (write === "none") {
-    return "You can read files and run commands, but cannot write anywhere, not even temporary files. If the task " +
-      "needs a change, describe it and say that you did not make it.";
-  }
-  const owner = write === "worktree" ? "a git worktree of your own" : "which other agents and the user share";
-  return `You can write in ${root}, ${owner}, and in the temporary folder. You cannot stage or commit: leave your ` +
-    "changes in the files.";
+function writingRule({ canWrite, root, worktree, lacksScratch }: Confinement): string {
+  if (lacksScratch) return "You cannot write anywhere, not even temporary files.";
+  if (!canWrite) return "You can write only in $TMPDIR, which is yours alone and goes when you end.";
+  const owner = worktree ? "a git worktree of your own" : "which other agents and the user share";
+  return `You can write in ${root}, ${owner}, and in $TMPDIR. You cannot stage or commit: leave your changes in the files.`;
 }
 
-/** Tells one agent where it is, what it may do, and its type's instructions. `root` is where it may write. */
-export function agentInstructions({ cwd, capabilities, instructions }: AgentSpec, root: string): string {
-  const { write, network, webSearch, mcpServers } = capabilities;
+function networkRule({ network }: Confinement): string {
+  if (network === "open") return "Commands can use the network.";
+  const hosts = network !== "closed" && network.hosts.join(", ");
+  const loopback = network !== "closed" && HAS_PRIVATE_LOOPBACK ? ", and each has a localhost of its own" : "";
+  return `Commands ${hosts ? `reach only ${hosts}` : "have no network"}${loopback}. Unix sockets do not work.`;
+}
+
+/** Tells one agent where it is, what it may do, and its type's instructions. */
+export function agentInstructions({ cwd, capabilities, instructions }: AgentSpec, sandbox: Confinement): string {
+  const { webSearch, mcpServers } = capabilities;
+  const hidden = sandbox.hiddenFiles.length
+    ? `, as are ${listed(sandbox.hiddenFiles.map((file) => JSON.stringify(file)))}`
+    : "";
   const rules = [
     `Working directory: ${cwd}. Platform: ${process.platform}. Date (UTC): ${new Date().toISOString().slice(0, 10)}.`,
-    writingRule(write, root),
-    network ? "Commands can use the network." : "Commands have no network.",
+    writingRule(sandbox),
+    networkRule(sandbox),
+    "`rm -f` is refused; leave out the -f.",
+    basename(agentShell()) === "sh" && 'Run commands with shell: "bash".',
     webSearch && "You can search the web.",
     mcpServers.length > 0 && `You can use the tools of these MCP servers: ${mcpServers.join(", ")}.`,
-    "Credentials are hidden from you. No permission can be raised, so do not ask for more or work around a refusal.",
+    `Credentials are hidden from you${hidden}. Do not work around a refusal. If the task needs writing, the network, ` +
+    `web search or a hidden file that you lack, call ${BLOCKED_TOOL.name}.`,
   ];
   return [rules.filter(Boolean).join("\n"), instructions].filter(Boolean).join("\n\n");
 }

@@ -7,8 +7,12 @@ import { LEAN_ARGUMENTS, spawnAppServer } from "../../codex/child.ts";
 import type { AppServerClient, Notification } from "../../codex/client.ts";
 import { serverEnvironment, variablesNamedBy } from "../../codex/environment.ts";
 import type { CodexConfig, ThreadNotification } from "../../codex/protocol.ts";
+import { SANDBOX_SETTINGS, settingArguments } from "../../confinement/command.ts";
+import { networkProblem, networkTable } from "../../confinement/network.ts";
+import { PROFILE_NAME } from "../../confinement/profile.ts";
 import { killStraySandboxes, newMark } from "../../confinement/stray-sandboxes.ts";
 import { holdsRepository } from "../../git/project.ts";
+import { BLOCKED_REPLY } from "./blocked.ts";
 import { type Identity, identityOf, refuseOldCodex } from "./checks.ts";
 
 const UNWANTED_NOTIFICATIONS = [
@@ -26,6 +30,14 @@ const SETUP_LIFETIME_MS = 2000;
 /** A healthy Codex answers its first requests at once. Later ones may queue behind many agents. */
 const START_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 120_000;
+
+/** `command/exec` takes only a profile that the server started with. A thread's own is laid over this one. */
+const PROOF_SETTINGS = {
+  ...SANDBOX_SETTINGS,
+  "features.network_proxy.enabled": true,
+  "default_permissions": ":read-only",
+  [`permissions.${PROFILE_NAME}`]: { filesystem: { ":root": "read" }, network: networkTable({ hosts: [] }) },
+};
 
 /** Where and how to start Codex. */
 export interface ServerOptions {
@@ -50,6 +62,7 @@ export class CodexServer {
   readonly #threads = new Map<unknown, (notification: ThreadNotification) => void>();
   readonly #setups = new Map<string, Promise<UserSetup>>();
   readonly identity: Promise<Identity>;
+  #proxyProblem: Promise<string | undefined> | undefined;
 
   private constructor(options: ServerOptions) {
     const onNotification = (notification: Notification): void => {
@@ -58,8 +71,9 @@ export class CodexServer {
     };
     const { client, exited } = spawnAppServer({
       ...options,
-      args: LEAN_ARGUMENTS,
+      args: [...LEAN_ARGUMENTS, ...settingArguments(PROOF_SETTINGS)],
       onNotification,
+      onRequest: (method) => method === "item/tool/call" ? BLOCKED_REPLY : undefined,
       timeoutMs: START_TIMEOUT_MS,
     });
     this.client = client;
@@ -119,6 +133,20 @@ export class CodexServer {
       this.client.request("skills/list", { cwds: holdsRepository(cwd) ? [cwd] : [cwd, dirname(cwd)] }),
     ]);
     return { config, skillNames: [...new Set(data.flatMap(({ skills }) => skills.map(({ name }) => name)))] };
+  }
+
+  /** Why this server's proxy cannot be trusted to confine commands, if it cannot. */
+  proxyProblem(): Promise<string | undefined> {
+    return this.#proxyProblem ??= networkProblem(async (command) => {
+      const params = {
+        command,
+        permissionProfile: PROFILE_NAME,
+        env: { BASH_ENV: null, SHLVL: "1" },
+        timeoutMs: 60_000,
+      };
+      const { exitCode, stderr } = await this.client.request("command/exec", params);
+      return exitCode ? stderr || `its proof ended with ${exitCode}` : undefined;
+    });
   }
 
   /** Sends a thread's notifications to `listener`, until the returned function is called. */

@@ -2,6 +2,7 @@
 // so one that it refuses is sent without its constraints, and then only as text.
 import { abortable } from "../../base/async.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import type { Confinement } from "../../confinement/profile.ts";
 import { mapChildren, NUMBER_KEYWORDS, STRING_KEYWORDS } from "../../schema/keywords.ts";
 import type { AgentObserver, AgentSession, AgentSpec } from "../backend.ts";
 import { Dialogue } from "./dialogue.ts";
@@ -38,6 +39,8 @@ export class SchemaFallback {
 /** A thread that has been started for an agent. */
 export interface AgentThread {
   thread: Thread;
+  sandbox: Confinement;
+  removeScratch(): Promise<void>;
   /** The project's AGENTS.md, which goes before the prompt. */
   projectInstructions: string | undefined;
   /** Tries the thread's sandbox, and says what is wrong with it. */

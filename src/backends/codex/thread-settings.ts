@@ -1,10 +1,15 @@
+import { basename } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
 import { credentialVariables } from "../../codex/environment.ts";
 import type { Requests } from "../../codex/protocol.ts";
 import { SANDBOX_SETTINGS } from "../../confinement/command.ts";
+import { proxyFeature } from "../../confinement/network.ts";
 import { type Confinement, PROFILE_NAME } from "../../confinement/profile.ts";
+import { agentShell } from "../../confinement/scratch.ts";
+import { MARK_VARIABLE } from "../../confinement/stray-sandboxes.ts";
 import { variablePolicy } from "../../confinement/variables.ts";
 import type { AgentSpec } from "../backend.ts";
+import { BLOCKED_TOOL } from "./blocked.ts";
 import { agentInstructions, BASE_INSTRUCTIONS } from "./prompts.ts";
 import type { UserSetup } from "./server.ts";
 
@@ -52,6 +57,11 @@ export interface ThreadContext extends UserSetup {
   mark: string;
 }
 
+/** For `sh`, which reads no start-up file. A writer's would part it from the records that Codex's sandboxes share. */
+function fallbackTemporary({ canWrite, scratch, lacksScratch }: Confinement): Record<string, string> {
+  return !canWrite && !lacksScratch && basename(agentShell()) === "sh" ? { TMPDIR: scratch } : {};
+}
+
 /** The parameters that start the thread of one agent. */
 export function threadSettings(spec: AgentSpec, context: ThreadContext): Requests["thread/start"]["params"] {
   const { config, skillNames, sandbox, env, verbosity, mark } = context;
@@ -68,7 +78,8 @@ export function threadSettings(spec: AgentSpec, context: ThreadContext): Request
     // Starting with a profile that can write would mark the project as trusted in the user's config.toml.
     permissions: ":read-only",
     baseInstructions: BASE_INSTRUCTIONS,
-    developerInstructions: agentInstructions(spec, sandbox.root),
+    developerInstructions: agentInstructions(spec, sandbox),
+    dynamicTools: [BLOCKED_TOOL],
     experimentalRawEvents: true,
     config: {
       ...LEAN_CONFIG,
@@ -78,13 +89,14 @@ export function threadSettings(spec: AgentSpec, context: ThreadContext): Request
       "model_reasoning_effort": spec.effort,
       "model_verbosity": verbosity,
       "web_search": webSearch ? "live" : "disabled",
+      "features.network_proxy": proxyFeature(sandbox.network, config.features?.network_proxy),
       "mcp_servers": Object.fromEntries(servers),
       "skills.config": skillNames.map((name) => ({ name, enabled: false })),
       "shell_environment_policy": variablePolicy(
         env,
         config.shell_environment_policy ?? {},
         credentialVariables(config),
-        mark,
+        { ...sandbox.variables, ...fallbackTemporary(sandbox), [MARK_VARIABLE]: mark },
       ),
       "permissions": { [PROFILE_NAME]: sandbox.profile },
       // Signed in with ChatGPT, Codex loads this config again for each request, and refuses profiles with no default.

@@ -1,43 +1,22 @@
-// Codex does not say when its sandbox refuses a write. These are the signs that can be read from outside.
-import process from "node:process";
+import { resolve } from "node:path";
 import type { Json, JsonObject } from "../../base/json.ts";
+import { wordsOfLine } from "../../base/shell.ts";
 import { preview } from "../../base/text.ts";
 import type { ThreadItem } from "../../codex/protocol.ts";
-import type { AgentObserver, ToolCall, ToolResult } from "../backend.ts";
+import type { Confinement } from "../../confinement/profile.ts";
+import {
+  aimsAtProject,
+  hiddenFileIn,
+  onlyReads,
+  refusedHostIn,
+  refusedPaths,
+  wasKeptFromWriting,
+} from "../../confinement/refusals.ts";
+import type { AgentObserver, Lack, ToolCall, ToolResult } from "../backend.ts";
+import { lackReportedBy } from "./blocked.ts";
 import { textOf } from "./items.ts";
 
-/** What the kernel says to a refused write: bubblewrap mounts read-only, and Seatbelt denies the call. */
-const REFUSAL = process.platform === "darwin"
-  ? /operation not permitted|read-only file system/gi
-  : /read-only file system|\bEROFS\b/gi;
 const PATCH_REFUSAL = /patch rejected: writing (is blocked|outside of the project)/;
-/** The shell's own scratch file is no change that an agent meant to make. */
-const HERE_DOCUMENT = /cannot create temp file for here-document: [\w -]+/g;
-
-const READER = new RegExp(
-  "^(cat|head|tail|nl|less|rg|e?grep|ls|wc|cut|tr|uniq|sort|jq|diff|strings|echo|printf|cd|pwd|true|false|exit|" +
-    "sed(?!.* (-[a-zA-Z]*i|--in-place))|find(?!.* -(delete|exec))|" +
-    "git( --no-pager| -C \\S+)* (show|diff|log|grep|blame|status|ls-files|cat-file))( |$)",
-);
-
-/** Whether a shell script only reads and prints, so that any refusal in its output is a quotation. */
-export function onlyReads(script: string): boolean {
-  const bare = script
-    .replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"/gs, (quoted) => quoted.startsWith('"') && /\$\(|`/.test(quoted) ? "`" : "_")
-    .replace(/\d?>&\d|[\d&]?> ?\/dev\/null/g, "");
-  if (/[>`]|\$\(/.test(bare)) return false;
-  return bare.split(/[\n;|&]+/).map((command) => command.trim()).filter(Boolean).every((part) => READER.test(part));
-}
-
-/** How many times `output` tells of a refused write. */
-function countRefusals(output: string): number {
-  return output.replace(HERE_DOCUMENT, "").match(REFUSAL)?.length ?? 0;
-}
-
-/** Whether `output` tells of a refused `apply_patch`. */
-function mentionsRefusedPatch(output: string): boolean {
-  return PATCH_REFUSAL.test(output);
-}
 
 /** Whether `output` may be the sandbox's own complaint that it could not start. */
 function mentionsSandboxFailure(output: string): boolean {
@@ -49,11 +28,8 @@ const SUMMARY_CHARACTERS = 500;
 
 /** The script inside Codex's `/bin/bash -c '…'`. */
 function scriptOf(commandLine: string): string {
-  const word = commandLine.match(/^\S+ -l?c (.+)$/s)?.[1];
-  return word?.replace(
-    /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/gs,
-    (_, single, double, escaped) => single ?? escaped ?? double.replace(/\\([\\"$`])/g, "$1"),
-  ) ?? commandLine;
+  const [, flag, script, ...more] = wordsOfLine(commandLine);
+  return /^-l?c$/.test(flag ?? "") && script && !more.length ? script : commandLine;
 }
 
 const SCRIPT_ARGUMENT = /\bcmd["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*)\1/gs;
@@ -77,6 +53,8 @@ function describe(item: ThreadItem): ToolCall | undefined {
       return call("mcp", `${item.server}.${item.tool}`);
     case "webSearch":
       return call("webSearch", item.query);
+    case "dynamicToolCall":
+      return call("other", `${item.tool} ${JSON.stringify(item.arguments)}`);
   }
 }
 
@@ -99,7 +77,7 @@ export class ToolTracker {
   /** @param onSandboxDoubt Called when a command seems to have failed because the sandbox did. */
   constructor(
     private readonly observer: AgentObserver,
-    private readonly canWrite: boolean,
+    private readonly sandbox: Confinement,
     private readonly onSandboxDoubt: () => void,
   ) {}
 
@@ -116,11 +94,17 @@ export class ToolTracker {
     if (!call) return;
     if (!this.#running.has(call.id)) this.itemStarted(item);
     const output = outputOf(item);
-    const refusals = countRefusals(output);
-    this.#seen.refusals += refusals;
+    const refused = refusedPaths(output);
+    this.#seen.refusals += refused.length;
     const ok = !("status" in item) || item.status === "completed";
-    const writeRefused = item.type === "commandExecution" && refusals > 0 && !onlyReads(scriptOf(item.command));
-    this.#finish({ ...call, ok, output, writeRefused });
+    const result: ToolResult = { ...call, ok, output, writeRefused: false };
+    if (item.type === "dynamicToolCall") result.lack = lackReportedBy(item.arguments, this.sandbox.hiddenFiles);
+    if (item.type === "commandExecution") {
+      const script = scriptOf(item.command);
+      result.writeRefused = wasKeptFromWriting(script, item.cwd, refused, this.sandbox);
+      if (!ok) result.lack = this.#lackIn(script, output);
+    }
+    this.#finish(result);
   }
 
   modelCalled({ call_id, name, input, arguments: parameters }: JsonObject): void {
@@ -136,7 +120,13 @@ export class ToolTracker {
     if (!result) return;
     const call = { id: String(call_id), kind: result.kind, summary: preview(result.summary, SUMMARY_CHARACTERS) };
     this.observer.toolStarted(call);
-    this.#finish({ ...call, ok: false, output: textOf(output), writeRefused: result.writeRefused });
+    this.#finish({
+      ...call,
+      ok: false,
+      output: textOf(output),
+      writeRefused: result.writeRefused,
+      lack: this.#lackIn(result.summary, textOf(output)),
+    });
   }
 
   /** Forgets the model's calls that an interrupted turn left without an output. */
@@ -149,20 +139,32 @@ export class ToolTracker {
     for (const call of this.#running.values()) this.#finish({ ...call, ok: false, output: "", writeRefused: false });
   }
 
+  #lackIn(script: string, output: string): Lack | undefined {
+    const [host, file] = [refusedHostIn(output), hiddenFileIn(script, output, this.sandbox)];
+    return host ? { need: "network", target: host } : file ? { need: "file", target: file } : undefined;
+  }
+
   #unreported(source: string, output: string): Pick<ToolResult, "kind" | "summary" | "writeRefused"> | undefined {
+    const { cwd, canWrite } = this.sandbox;
     const scripts = scriptsIn(source);
     const isReading = scripts.length > 0 && scripts.every(onlyReads);
     const callsPatchTool = /(^|tools\.)apply_patch\(/.test(source.replace(SCRIPT_ARGUMENT, ""));
     const isPatch = callsPatchTool || (!isReading && source.includes("*** Begin Patch"));
-    // Code can catch the rejection and say nothing, but no patch of a read-only agent can have worked.
-    if ((callsPatchTool && !this.canWrite) || (isPatch && mentionsRefusedPatch(output))) {
-      const paths = [...source.matchAll(/\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)/g)].map((match) => match[1]);
-      return { kind: "fileChange", summary: paths.join(", ") || "apply_patch", writeRefused: true };
+    // Code can catch the rejection and say nothing, but a patch that worked would have made an item.
+    if ((callsPatchTool && !canWrite && !this.#seen.items) || (isPatch && PATCH_REFUSAL.test(output))) {
+      const paths = [...source.matchAll(/\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)/g)].map((match) => match[1]!);
+      const writeRefused = !paths.length || aimsAtProject(paths.map((path) => resolve(cwd, path)), this.sandbox);
+      return { kind: "fileChange", summary: paths.join(", ") || "apply_patch", writeRefused };
     }
     // The output so far of a command that still runs is judged when it ends.
     const mayBeRunning = this.#running.size > 0 && (this.#seen.items > 0 || !scripts.length);
-    const writeRefused = !mayBeRunning && !isReading && /exec_command/.test(source) &&
-      countRefusals(output) > this.#seen.refusals;
+    const writeRefused = !mayBeRunning && /exec_command/.test(source) &&
+      wasKeptFromWriting(
+        scripts.join("\n") || "unknown",
+        cwd,
+        refusedPaths(output).slice(this.#seen.refusals),
+        this.sandbox,
+      );
     if (!writeRefused && (this.#seen.items > 0 || !scripts.length)) return undefined;
     return { kind: "command", summary: scripts.join("; ") || "exec_command", writeRefused };
   }

@@ -4,7 +4,7 @@ import type { RunSummary } from "../../jobs/workflow/listings.ts";
 import type { WaitedStatus } from "../../jobs/workflow/settle.ts";
 import type { LaunchStatus } from "../../jobs/workflow/status.ts";
 import { shortfallPhrases } from "../../view/envelope.ts";
-import { keptLines } from "../../view/plain.ts";
+import { blockedLines, keptLines } from "../../view/plain.ts";
 
 const LISTED_FAILURES = 20;
 
@@ -38,6 +38,7 @@ export function shortfallLines(job: LaunchStatus): string[] {
   return [
     ...job.partial && !job.recommendation ? [`Partial: ${shortfallPhrases(job).join(", ")}`] : [],
     ...failures.map(({ agentId, label, error }) => `Failed: ${agentId} (${preview(label, 60)}): ${preview(error)}`),
+    ...blockedLines(job),
     ...keptLines(job.keptAgents),
   ];
 }

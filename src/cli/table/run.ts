@@ -59,7 +59,11 @@ export const RUN_FLAGS = {
     type: SETTING.agentFileWrite,
     summary: "Let agents write: in their own worktrees (enabled), or also in the project (workspace)",
   },
-  "agent-network": { type: SETTING.agentNetwork, summary: "Let agents' commands use the network" },
+  "agent-network": {
+    type: SETTING.agentNetwork,
+    summary: "Let agents' commands use the network, or reach only these hosts",
+  },
+  "agent-read": { type: SETTING.agentRead, summary: "Let agents read these hidden paths, such as .env", repeats: true },
   "agent-web-search": { type: SETTING.agentWebSearch, summary: "Let agents search the web" },
   "agent-mcp": { type: SETTING.agentMcp, summary: "Give agents these MCP servers from your Codex configuration" },
   "agent-types": { type: SETTING.agentTypes, summary: "Let scripts use agent types" },

@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
-import type { AgentObserver, AgentSession, AgentSpec } from "../../backends/backend.ts";
+import type { AgentObserver, AgentSession, AgentSpec, Lack } from "../../backends/backend.ts";
 import { WorkflowError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { counted, isBlank, preview } from "../../base/text.ts";
+import { allowWith } from "../../journal/needs.ts";
 import type { AgentCall } from "../../journal/state.ts";
 import type { Happening } from "../../journal/transcripts.ts";
 import type { AnswerContract } from "../../schema/contract.ts";
@@ -163,6 +164,18 @@ export class Conversation {
     }
   }
 
+  #noteLack({ need, target, reason }: Lack): void {
+    const { call: { step, stage }, context: { run, store, note } } = this;
+    const isKnown = step.lacks?.some((known) =>
+      known.need === need && known.target === target && (known.reason || !reason)
+    );
+    if (isKnown || stage !== "open" || run.attempt.end) return;
+    store.append({ kind: "workflow.agent.lacked", agentCallKey: step.key, need, target, reason });
+    const flag = target && !reason && allowWith(step.agent, { need, target });
+    const what = need === "file" ? "failed on the hidden file" : "was stopped from reaching";
+    if (flag) note({ kind: "notice", message: `An agent's command ${what} ${target}. To allow that, pass ${flag}.` });
+  }
+
   #observer(keepItem: (item: Json) => void): AgentObserver {
     const { call, context } = this;
     return {
@@ -185,6 +198,7 @@ export class Conversation {
         if (!this.#toolIds.delete(tool.id)) this.#noteActivity(tool.kind, preview(tool.summary));
         this.finishedToolCalls++;
         if (tool.writeRefused) this.refusedWrites++;
+        for (const lack of [tool.writeRefused && { need: "write" as const }, tool.lack]) if (lack) this.#noteLack(lack);
         this.#record({ type: "tool", tool });
       },
       notice: (message) => context.note({ kind: "notice", message }),

@@ -16,6 +16,7 @@ const DEFAULT_TYPE = "general-purpose";
 /** What kind of agent a call gets. */
 export interface Profile {
   semanticOpts: SemanticOptions;
+  keyCapabilities: Capabilities | undefined;
   instructions: string | undefined;
   hasReadOnlyType: true | undefined;
   notice: string | undefined;
@@ -51,34 +52,43 @@ export function agentTypeFor(
 }
 
 /** What `grants` let an agent do, in the project or in a worktree of its own. */
-export function capabilitiesOf(grants: Grants, isIsolated = false): Capabilities {
-  const { agentFileWrite, agentNetwork, agentWebSearch, agentMcp: mcpServers } = grants;
+export function capabilitiesOf(grants: Grants, isIsolated = false, isReadOnly = false): Capabilities {
+  const { agentFileWrite, agentNetwork, agentWebSearch, agentRead, agentMcp: mcpServers } = grants;
   const canWrite = isIsolated ? agentFileWrite !== "disabled" : agentFileWrite === "workspace";
   const write = !canWrite ? "none" : isIsolated ? "worktree" : "workspace";
-  return { write, network: agentNetwork === "enabled", webSearch: agentWebSearch === "enabled", mcpServers };
+  return {
+    write: isReadOnly ? "none" : write,
+    network: agentNetwork === "enabled",
+    ...Array.isArray(agentNetwork) && { hosts: agentNetwork },
+    ...agentRead?.length ? { read: agentRead } : {},
+    webSearch: agentWebSearch === "enabled",
+    mcpServers,
+  };
 }
 
 /** Resolves a call's options: they beat its type, which beats the run. A type can only narrow what the run grants. */
 export function profileOf(options: AgentOptions, dialect: Dialect, context: Context): Profile {
   const { runtime, tiers, agentTypes } = context;
-  const { agentType, isolation, key, schema } = options;
+  const { agentType, isolation, key, schema, readOnly } = options;
   const typed = agentType === undefined ? undefined : agentTypeFor(agentType, dialect, runtime.grants, agentTypes);
   const type = typed?.type;
   const model = options.model ?? type?.model ?? "inherit";
   const tier = tierOf(model, tiers);
-  const granted = capabilitiesOf(runtime.grants, isolation !== undefined);
-  const write = type?.isReadOnly ? "none" : granted.write;
+  const under = (grants: Grants): Capabilities =>
+    capabilitiesOf(grants, isolation !== undefined, readOnly || type?.isReadOnly);
   return {
     semanticOpts: sharedOptions({
       model: tier ? tier.model ?? runtime.model! : model,
       effort: options.effort ?? type?.effort ?? tier?.effort ?? runtime.reasoningEffort,
-      capabilities: Object.assign(granted, { write }),
+      capabilities: under(runtime.grants),
       schemaHash: schema === undefined ? undefined : hashJson(schema),
       isolation,
+      readOnly,
       agentType,
       agentTypeHash: type && hashJson(type),
       key,
     }),
+    keyCapabilities: runtime.keyGrants && under(runtime.keyGrants),
     instructions: type?.instructions,
     hasReadOnlyType: type?.isReadOnly || undefined,
     notice: typed?.notice,

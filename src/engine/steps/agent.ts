@@ -7,6 +7,7 @@ import { agentIdentity } from "../../journal/identity.ts";
 import type { AgentCall, Call } from "../../journal/state.ts";
 import { INLINE_LENGTH } from "../../journal/values.ts";
 import type { HostCall } from "../../script/host.ts";
+import { blockageAfter } from "../agent/blockage.ts";
 import { BudgetError, isExhausted, isOverrun } from "../agent/budget.ts";
 import { Conversation } from "../agent/conversation.ts";
 import { type Profile, profileOf } from "../agent/profile.ts";
@@ -32,9 +33,13 @@ class AgentStep implements StepSpec {
   #hasSlot = false;
 
   constructor(private readonly asked: HostCall<"agent">, private readonly caller: StepCaller) {
-    const { semanticOpts } = this.#profile = profileOf(asked.options, caller.script.dialect, caller.context);
+    const { semanticOpts, keyCapabilities } = this.#profile = profileOf(
+      asked.options,
+      caller.script.dialect,
+      caller.context,
+    );
     this.#promptHash = sha256(JSON.stringify(asked.prompt));
-    this.identity = agentIdentity(this.#promptHash, semanticOpts);
+    this.identity = agentIdentity(this.#promptHash, semanticOpts, keyCapabilities);
     this.key = semanticOpts.key;
     this.canChangeProject = semanticOpts.capabilities.write === "workspace" ||
       semanticOpts.capabilities.mcpServers.length > 0;
@@ -42,9 +47,11 @@ class AgentStep implements StepSpec {
 
   started(agentCallKey: string, occurrence: number): Fact {
     const { asked: { prompt, options }, caller: { scope, phase, context: { run, store, lane, note } } } = this;
-    const { semanticOpts, hasReadOnlyType, notice } = this.#profile;
+    const { hasReadOnlyType, notice } = this.#profile;
     const { agents, start } = run.attempt;
     const [agentId, past] = [`agent_${agents.length + 1}`, run.steps.get(agentCallKey)];
+    // One that is replayed keeps the capabilities that it ran with.
+    const { semanticOpts, keyCapabilities } = past?.ending && past.agent || this.#profile;
     const promptJson = JSON.stringify(prompt);
     const promptBounded = promptJson.length > INLINE_LENGTH;
     if (promptBounded && !past?.agent) store.hold(promptJson);
@@ -63,6 +70,7 @@ class AgentStep implements StepSpec {
       promptBounded,
       promptHash: this.#promptHash,
       semanticOpts,
+      keyCapabilities,
       transcriptId: past?.transcriptId ?? `${start.attemptIndex}/${agentId}`,
       hasReadOnlyType,
       isQueued: (!past?.ending && lane.scheduler.isFull) || undefined,
@@ -134,7 +142,8 @@ class AgentStep implements StepSpec {
 
 /** `agent()` */
 export function callAgent(asked: HostCall<"agent">, caller: StepCaller, settle: Settle): PendingStep {
-  const { context: { run: { attempt: { agents } }, runtime: { maxAgents }, stop }, script, steps, scope } = caller;
+  const { context: { run, runtime: { maxAgents }, stop }, script, steps, scope } = caller;
+  const { agents } = run.attempt;
   if (agents.length >= maxAgents) {
     // The script cannot catch this, so no more of a fan-out that would pass the limit is paid for.
     const error = invalidInput(
@@ -145,6 +154,8 @@ export function callAgent(asked: HostCall<"agent">, caller: StepCaller, settle: 
   }
   const agentIndex = agents.length;
   return steps.take(scope, new AgentStep(asked, caller), (outcome) => {
+    const blockage = blockageAfter(run, agents[agentIndex]!);
+    if (blockage) return stop(blockage);
     // A mistake in the script, or a spent budget, throws in both dialects.
     if (!("error" in outcome) || script.dialect === "ultracode" || outcome.error.code === "workflow_input_invalid") {
       return settle(outcome);

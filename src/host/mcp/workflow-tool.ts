@@ -26,7 +26,9 @@ const INPUT = z.strictObject({
   timeoutMs: z.int().min(0).max(MAX_DELAY_MS).optional().describe("Fail the run, resumably, after this long"),
   retryLimit: z.int().min(0).optional().describe("Resume a run that fails retryably this many times"),
   agentFileWrite: oneOf(WORKFLOW_SETTINGS.agentFileWrite, "enabled: in their own worktrees. workspace: in the project"),
-  agentNetwork: oneOf(WORKFLOW_SETTINGS.agentNetwork, "Agents' commands may connect"),
+  agentNetwork: z.union([z.enum(["disabled", "enabled"]), z.array(z.string()).min(1)]).optional()
+    .describe("Agents' commands may connect: anywhere, or to these hosts"),
+  agentRead: z.array(z.string()).optional().describe("Hidden paths, such as .env, that the user lets agents read"),
   agentWebSearch: oneOf(WORKFLOW_SETTINGS.agentWebSearch, "Agents may search the web"),
   agentMcp: z.array(z.string().regex(/^[\w-]+$/)).optional().describe("MCP servers that agents may use"),
   agentTypes: oneOf(WORKFLOW_SETTINGS.agentTypes, "The script may use agentType"),

@@ -1,5 +1,6 @@
+import { resolve } from "node:path";
 import { UserError } from "../../base/errors.ts";
-import { shellCommand } from "../../base/text.ts";
+import { listed, shellCommand } from "../../base/text.ts";
 import { findHidden } from "../../confinement/hidden.ts";
 import { agentTypeFor } from "../../engine/agent/profile.ts";
 import { projectRoot } from "../../git/project.ts";
@@ -60,8 +61,11 @@ function hasBeenEdited(file: string, { source, hash }: Script): boolean {
 export async function launchNotices(plan: RunPlan, script: Script): Promise<string[]> {
   const { cwd, options, resumeFrom, workflowSourcePath: file } = plan;
   const isolates = script.agentSites.some(({ isolation }) => isolation === "worktree");
+  const hidden = mayStartAgents(script) ? await findHidden(projectRoot(cwd)) : undefined;
+  const files = hidden?.filesInProject(cwd, options.agentRead.map((path) => resolve(cwd, path))) ?? [];
   return [
-    ...mayStartAgents(script) ? (await findHidden(projectRoot(cwd))).gaps : [],
+    ...hidden?.gaps ?? [],
+    files.length > 0 && `Hidden from agents: ${listed(files)}. If they need one, pass --agent-read PATH.`,
     options.refPolicy === "lenient" && "--ref-policy lenient: a review drops findings whose citations do not exist.",
     isolates && options.agentFileWrite === "disabled" &&
     "This script gives agents worktrees, but they cannot write there without --agent-file-write enabled.",

@@ -1,6 +1,10 @@
+import { relative, resolve } from "node:path";
 import { invalidInput, UserError } from "../../base/errors.ts";
+import { userHome } from "../../base/homes.ts";
 import type { Json } from "../../base/json.ts";
+import { isWithin, reachable } from "../../base/paths.ts";
 import { integer, readValue, type ValueType } from "../../base/values.ts";
+import { projectRoot } from "../../git/project.ts";
 import type { Script } from "../../script/script.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { CODEX_SETTINGS, type RunOptions, type Settings, WORKFLOW_SETTINGS } from "../../settings/types.ts";
@@ -31,6 +35,20 @@ function optionsFor(request: RunRequest, defaults: RunOptions): RunOptions {
   ) as RunOptions;
 }
 
+/** Real paths, from `cwd` if they are in the project, so that it can move. The settings may name some that it lacks. */
+function readablePaths(paths: string[], cwd: string, mustExist: boolean): string[] {
+  const found = paths.flatMap((typed) => {
+    const path = resolve(cwd, typed.replace(/^~(?=$|[\\/])/, () => userHome()));
+    const [target] = reachable([path]);
+    if (!target && mustExist) throw invalidInput(`--agent-read names ${path}, which does not exist.`);
+    if (!target || !isWithin(path, projectRoot(cwd))) return target ?? [];
+    // An agent may have made that link, to lead the next resume to another secret.
+    if (target !== path) throw invalidInput(`--agent-read names ${path}, a link. If you mean ${target}, name that.`);
+    return relative(cwd, path) || ".";
+  });
+  return [...new Set(found)].sort();
+}
+
 /** Refuses a schema that stands in the script's text and is not valid. */
 async function checkLiteralSchemas({ agentSites, file }: Script): Promise<void> {
   for (const { schema, line, column } of agentSites) {
@@ -53,6 +71,7 @@ export async function resolveRequest(request: RunRequest): Promise<Resolved> {
   const inherited = past &&
     { reasoningEffort: past.reasoningEffort, agentTypes: past.grants.agentTypes, maxAgents: past.maxAgents };
   const options = optionsFor(request, { ...settings.run, ...inherited });
+  options.agentRead = readablePaths(options.agentRead, cwd, request.agentRead !== undefined);
   if (sourceRun) checkGates(sourceRun, request, options);
 
   const found = request.selector ? selectScript(request.selector, cwd, options.refPolicy) : sourceRun?.script;

@@ -5,15 +5,19 @@ import { writeAtomically } from "../../base/files.ts";
 import { canonicalJson, type Json } from "../../base/json.ts";
 import { agentsNamed, didYouMean } from "../../base/names.ts";
 import { removeAbandoned } from "../../base/temporary.ts";
+import { counted } from "../../base/text.ts";
+import { capabilitiesOf } from "../../engine/agent/profile.ts";
 import { type Lineage, lineageOf } from "../../journal/attempts.ts";
-import { isFailure } from "../../journal/entries.ts";
+import { isFailure, type Runtime } from "../../journal/entries.ts";
 import { relocate } from "../../journal/fold.ts";
+import { hasGained, hasLost } from "../../journal/needs.ts";
 import { readRun } from "../../journal/reader.ts";
 import { endStateOf, type RunState, type Step } from "../../journal/state.ts";
 import type { NewAttempt } from "../../journal/store.ts";
 import { readTranscripts, type TranscriptLine } from "../../journal/transcripts.ts";
 import { storedArgs, storedText } from "../../journal/values.ts";
 import { recordedValues } from "../../journal/verify.ts";
+import type { Grants } from "../../settings/grants.ts";
 import type { RunPlan } from "../request.ts";
 import { formerPlace } from "./source-run.ts";
 
@@ -53,6 +57,21 @@ function stepsToRerun(run: RunState, name: string): Step[] {
   );
 }
 
+/** The agents that had a power which `grants` lack, and those that lacked one which `grants` hold. */
+function stepsChangedBy(grants: Grants, last: Runtime, steps: Step[]): { narrowed: Step[]; regranted: Set<Step> } {
+  const [narrowed, regranted] = [[] as Step[], new Set<Step>()];
+  if (canonicalJson(grants) === canonicalJson(last.grants)) return { narrowed, regranted };
+  for (const step of steps.filter(({ kind }) => kind === "agent")) {
+    const { agent, ending, lacks = [] } = step;
+    const { isolation, readOnly, capabilities: before = capabilitiesOf(last.grants) } = agent?.semanticOpts ?? {};
+    const now = capabilitiesOf(grants, isolation !== undefined, readOnly || agent?.hasReadOnlyType);
+    const needs = [...lacks.map(({ need }) => need), ...ending?.refusedWrites ? ["write" as const] : []];
+    if (hasLost(before, now)) narrowed.push(step);
+    else if (needs.some((need) => hasGained(need, before, now))) regranted.add(step);
+  }
+  return { narrowed, regranted };
+}
+
 /** Reads all that the run which `plan` resumes has paid for. `fresh` is the first entry that a new run would have. */
 export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Promise<Inherited> {
   const directory = plan.resumeFrom!;
@@ -78,10 +97,15 @@ export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Pr
   const steps = [...run.steps.values()];
   const retried = new Set(steps.filter((step) => isWorthRetrying(step, run, plan.budget)));
   const existing = new Set(worktrees.existingWorktrees(run));
-  const unfinished = steps.filter((step) => !step.ending || retried.has(step));
-  const restarted = new Set([...rerun, ...unfinished.filter(({ worktree }) => worktree && !existing.has(worktree))]);
+  const { narrowed, regranted } = stepsChangedBy(fresh.runtime.grants, last.runtime, steps);
+  const unfinished = steps.filter((step) => !step.ending || retried.has(step) || regranted.has(step));
+  const restarted = new Set([
+    ...rerun,
+    ...narrowed,
+    ...unfinished.filter(({ worktree }) => worktree && !existing.has(worktree)),
+  ]);
   const reusable = steps.filter((step) =>
-    step.kind === "agent" && step.ending && !isFailure(step.ending) && !restarted.has(step)
+    step.kind === "agent" && step.ending && !isFailure(step.ending) && !restarted.has(step) && !regranted.has(step)
   );
   const resumes = {
     runId: last.runId,
@@ -89,14 +113,25 @@ export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Pr
     reusableAgentCount: reusable.length,
     isEdit: editionOf(fresh, plan.args) !== editionOf(last, storedArgs(run, last)),
     retried: [...retried].map(({ key }) => key),
+    regranted: [...regranted].map(({ key }) => key),
     restarted: [...restarted].map(({ key }) => key),
     movedFrom,
   };
   // What the script has read stays as it was, or its prompts could change.
   const { workspaceFingerprint, agentConcurrency = fresh.runtime.agentConcurrency } = last.runtime;
-  const runtime = { ...fresh.runtime, workspaceFingerprint, agentConcurrency };
+  const { grants, keyGrants = grants } = last.runtime;
+  const hasOtherGrants = canonicalJson(keyGrants) !== canonicalJson(fresh.runtime.grants);
+  const runtime = { ...fresh.runtime, workspaceFingerprint, agentConcurrency, ...hasOtherGrants && { keyGrants } };
+  const finished = (some: Iterable<Step>): number => [...some].filter(({ ending }) => ending).length;
+  const notices = [
+    ...fresh.notices,
+    ...finished(narrowed)
+      ? [`This resume grants less, so ${counted(finished(narrowed), "finished agent")} will run again.`]
+      : [],
+    ...regranted.size ? [`${counted(regranted.size, "agent")} lacked what is now granted, and will run again.`] : [],
+  ];
   const [firstRunId, attemptIndex] = [basename(lineage.first), last.attemptIndex + 1];
-  const start = { ...fresh, firstRunId, attemptIndex, runtime, resumes };
+  const start = { ...fresh, firstRunId, attemptIndex, runtime, resumes, notices };
   const transcripts = readTranscripts(run, unfinished.flatMap(({ transcriptId }) => transcriptId ?? []));
   return { run, lineage, start, transcripts };
 }

@@ -74,6 +74,6 @@ export function checkGates({ runtime }: SourceRun, request: RunRequest, options:
   if (!omitted.length) return;
   const flags = shellCommand(omitted.flatMap(([gate, had]) => flagFor(gate, had)));
   throw invalidInput(
-    `The resumed run had ${flags}. Pass that again, or another value to run its agents again under it.`,
+    `The resumed run had ${flags}. Pass that again, or another value. With less, its agents run again.`,
   );
 }

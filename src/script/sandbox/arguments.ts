@@ -24,6 +24,10 @@ function text(what: string, value: Given): string {
   return typeof value === "string" && value.trim() ? value : expected(what, "a string that is not empty", value);
 }
 
+function flag(what: string, value: Given): boolean {
+  return typeof value === "boolean" ? value : (value ?? null) !== null && expected(what, "true or false", value);
+}
+
 function object(what: string, value: Given): JsonObject {
   return isObject(value) ? value : expected(what, "an object", value);
 }
@@ -66,6 +70,7 @@ function agentOptions(given: JsonObject): AgentOptions {
   if (isolation !== null) {
     options.isolation = isolation === "worktree" ? isolation : expected(describe("isolation"), '"worktree"', isolation);
   }
+  if (flag(describe("readOnly"), given.readOnly)) options.readOnly = true;
   for (const name of ["model", "agentType"] as const) {
     if ((given[name] ?? null) !== null) options[name] = text(describe(name), given[name]);
   }

@@ -46,7 +46,9 @@ function agentItems(agent: AgentAccount): Markup[] {
   const { end, failure } = agent;
   return [
     failure && ` failed: ${preview(failure.message, ERROR_LENGTH)}`,
-    end?.refusedWrites && ` had ${counted(end.refusedWrites, "write")} refused by the sandbox.`,
+    ...(agent.step.lacks ?? []).map(({ need, reason }) => reason && ` was blocked (${need}): ${reason}`),
+    end?.refusedWrites && !agent.call.semanticOpts.readOnly &&
+    ` had ${counted(end.refusedWrites, "write")} refused by the sandbox.`,
   ].flatMap((text) => text ? tag("li", agentLink(agent), text) : []);
 }
 

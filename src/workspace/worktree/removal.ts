@@ -1,9 +1,9 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, realpathSync, renameSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { readFileSync, realpathSync, renameSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { hasCode } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { pathsIn } from "../../base/paths.ts";
+import { removeTree } from "../../base/temporary.ts";
+import { storesOf } from "../../confinement/profile.ts";
 import { git, GitError } from "../../git/command.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -11,25 +11,6 @@ import type { Worktree } from "./worktree.ts";
 export function pathInRecord(gitDirectory: string): string | undefined {
   const target = unlessMissing(() => readFileSync(join(gitDirectory, "gitdir"), "utf8"));
   return target && dirname(resolve(gitDirectory, target.trimEnd()));
-}
-
-function makeRemovable(directory: string): void {
-  chmodSync(directory, 0o700);
-  for (const entry of readdirSync(directory, { withFileTypes: true })) {
-    if (entry.isDirectory()) makeRemovable(join(directory, entry.name));
-  }
-}
-
-async function removeTree(path: string): Promise<void> {
-  const remove = (): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
-  try {
-    await remove();
-  } catch (error) {
-    // Some tools, such as Go's module cache, leave read-only directories.
-    if (!hasCode(error, "EACCES", "EPERM") || !lstatSync(path).isDirectory()) throw error;
-    makeRemovable(path);
-    await remove();
-  }
 }
 
 /** Deletes the worktree, whatever it holds, and git's record of it. Finishes a removal that was cut short. */
@@ -40,6 +21,7 @@ export async function removeWorktree({ path, gitDirectory }: Worktree): Promise<
   unlessMissing(() => renameSync(path, doomed));
   if (pathInRecord(gitDirectory) === path) await removeTree(gitDirectory);
   await removeTree(doomed);
+  await removeTree(storesOf(path));
 }
 
 async function recordsOf(directory: string): Promise<string[]> {

@@ -1,4 +1,4 @@
-import type { SimpleCommand } from "./commands.ts";
+import type { SimpleCommand } from "../../../base/shell.ts";
 
 const words = (text: string): Set<string> => new Set(text.split(/\s+/));
 

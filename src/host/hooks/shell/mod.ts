@@ -1,7 +1,7 @@
 import { PRODUCT } from "../../../base/product.ts";
+import { type SimpleCommand, simpleCommands } from "../../../base/shell.ts";
 import { isJobId } from "../../../relay/record/record.ts";
 import type { HookedToolCall, JobAction } from "../tool-call.ts";
-import { type SimpleCommand, simpleCommands } from "./commands.ts";
 import { mayRunLong } from "./duration.ts";
 
 const FOREGROUND_MARKER = /^\s*(#\s*cpj:foreground\b|CPJ_FOREGROUND=1\s)/;

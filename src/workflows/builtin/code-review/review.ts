@@ -43,5 +43,5 @@ export function ask<Answer>(
   options: Required<Pick<AgentCallOptions, "key" | "label" | "phase" | "effort" | "schema">>,
 ): Promise<Outcome<Answer>> {
   review.counts.agents++;
-  return outcomeOf(agent<Answer>(prompt, options));
+  return outcomeOf(agent<Answer>(prompt, { ...options, readOnly: true }));
 }

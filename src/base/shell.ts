@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { forEachChild, parse, type SyntaxNode } from "unbash";
+import { forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
 
 /** One command of a shell script, without wrappers such as `env`. */
 export interface SimpleCommand {
@@ -9,9 +9,11 @@ export interface SimpleCommand {
   isBackground: boolean;
   /** It is in a `while` or `until` loop that does not just read its input. */
   isRepeated: boolean;
+  /** Its output is redirected into a file. */
+  writesFile: boolean;
 }
 
-type Context = Pick<SimpleCommand, "isBackground" | "isRepeated">;
+type Context = Pick<SimpleCommand, "isBackground" | "isRepeated" | "writesFile">;
 
 /** The parser takes quadratic time on some scripts, and a hook holds up the turn. */
 const MAX_SCRIPT_LENGTH = 64 * 1024;
@@ -50,15 +52,30 @@ export function wordsOf(node: SyntaxNode): string[] | undefined {
   return [node.name, ...node.args].map((word) => word.type === "Word" ? word.value : word.text);
 }
 
+/** The words of a line that is one command. */
+export function wordsOfLine(line: string): string[] {
+  const command = line.length <= MAX_SCRIPT_LENGTH && parse(line).commands[0]?.command;
+  return command && wordsOf(command) || [];
+}
+
 /** The parsed script that a command runs, if it is a shell with `-c`. */
 export function scriptGivenTo(name: string, args: string[]): SyntaxNode | undefined {
   const flag = SHELLS.includes(basename(name)) ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
   return flag === -1 ? undefined : parse(args[flag + 1] ?? "");
 }
 
+function writesFile(redirect: Redirection): boolean {
+  return redirect.type === "Redirect" && redirect.operator.includes(">") &&
+    !/^(\d|-|\/dev\/\w+)$/.test(redirect.target?.value ?? "");
+}
+
 function collect(node: SyntaxNode, context: Context, found: SimpleCommand[]): void {
   if (node.type === "Script" && node.errors?.length) throw new SyntaxError(node.errors[0]!.message);
   if (node.type === "Statement" && node.background) context = { ...context, isBackground: true };
+  if ((node.type === "Command" || node.type === "Redirected") && node.redirects.some(writesFile)) {
+    context = { ...context, writesFile: true };
+    if (node.type === "Command" && !node.name) found.push({ program: ":", args: [], ...context });
+  }
   if (node.type === "While") {
     const clause = commandsOf(node.clause, context);
     const isRepeated = context.isRepeated || !clause.some(({ program }) => program === "read");
@@ -88,7 +105,7 @@ function commandsOf(node: SyntaxNode, context: Context): SimpleCommand[] {
 export function simpleCommands(script: string): SimpleCommand[] | undefined {
   if (script.length > MAX_SCRIPT_LENGTH) return undefined;
   try {
-    return commandsOf(parse(script), { isBackground: false, isRepeated: false });
+    return commandsOf(parse(script), { isBackground: false, isRepeated: false, writesFile: false });
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof RangeError) return undefined;
     throw error;
