@@ -38,5 +38,5 @@ export {
 } from "./src/backends/backend.ts";
 export type { EventName, ProgressEvent } from "./src/view/events.ts";
 export type { DryRunRecord } from "./src/run/dry-run/dry-run.ts";
-export type { FailureRecord, RunOutcome, Selector } from "./src/run/request.ts";
+export type { FailureRecord, Need, RunOutcome, Selector } from "./src/run/request.ts";
 export type { ValidationRecord } from "./src/run/plan/validate.ts";

@@ -4,6 +4,7 @@ export const meta = {
   name: "research-sweep",
   description: "Answer a broad question by following several leads at once",
   whenToUse: "A question that takes many searches, in the repository or on the web",
+  needs: ["search"],
   phases: [{ title: "Plan" }, { title: "Search", detail: "one agent for each lead" }, { title: "Answer" }],
 };
 

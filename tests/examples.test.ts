@@ -53,6 +53,7 @@ const CASES = {
   },
   "research-sweep.js": {
     args: { question: "Why?" },
+    flags: ["--agent-web-search", "enabled"],
     script: ({ prompt }) =>
       prompt.startsWith("Split") ? say(["open", "shut"]) : prompt.includes(": shut") ? REFUSE : undefined,
     check: ({ answer, facts, notResearched }) =>

@@ -88,6 +88,8 @@ export interface Capabilities {
   read?: string[];
   webSearch: boolean;
   mcpServers: string[];
+  /** For those of them whose tools it may not all use: the `only` ones that it may, and those that it may not. */
+  mcpTools?: { server: string; only?: string[]; except?: string[] }[];
 }
 
 /** What an agent may do when nothing is granted. */

@@ -26,6 +26,11 @@ export function scratchRoot(env: NodeJS.ProcessEnv = process.env): string {
   return GLOB_CHARACTER.test(root) ? join(tmpdir(), `ultracode-scratch-${process.getuid?.() ?? 0}`) : root;
 }
 
+/** The user's folder of Claude Code. */
+export function claudeHome(env: NodeJS.ProcessEnv = process.env): string {
+  return resolve(env.CLAUDE_CONFIG_DIR || join(userHome(env), ".claude"));
+}
+
 /** The user's Codex home. */
 export function codexHome(env: NodeJS.ProcessEnv = process.env): string {
   return resolve(env.CODEX_HOME || join(userHome(env), ".codex"));

@@ -29,7 +29,10 @@ export interface CodexConfig {
   model: string | null;
   model_provider: string | null;
   model_providers?: Record<string, VariableReferences & { supports_standalone_web_search?: boolean }>;
-  mcp_servers?: Record<string, VariableReferences>;
+  mcp_servers?: Record<
+    string,
+    VariableReferences & Partial<Record<"enabled_tools" | "disabled_tools", string[] | null>>
+  >;
   project_doc_max_bytes?: number | null;
   project_doc_fallback_filenames?: string[] | null;
   shell_environment_policy?: VariablePolicy;

@@ -17,7 +17,7 @@ const PROOF_TIMEOUT_MS = 60_000;
 /** Its arguments are a file that must be unreadable, a directory that must be writable, and whether to try git. */
 const PROOF = [
   'if [ -n "$1" ] && (: <"$1") 2>/dev/null; then echo "it does not hide $1" >&2; exit 1; fi',
-  'for folder in "$TMP" "$2"; do [ -z "$folder" ] || touch "$folder" || exit 1; done',
+  'for folder in "$TMP" "$2"; do [ -z "$folder" ] || [ -w "$folder" ] || { echo "cannot write $folder" >&2; exit 1; }; done',
   'if [ -n "$3" ] && ! git status --porcelain -uno >/dev/null 2>&1; then echo "git stops" >&2; exit 1; fi',
 ].join("\n");
 
@@ -65,7 +65,7 @@ function explain(complaint: string, { root, canWrite, hiddenSettings }: Confinem
     return `Agents cannot write in ${root}, because ${link} is a symbolic link, which Codex's sandbox cannot protect. ` +
       "Replace it with a real folder (links inside that are fine), or give the agents worktrees.";
   }
-  const advice = complaint.startsWith("touch:")
+  const advice = complaint.startsWith("cannot write")
     ? "Check that you can write there yourself."
     : "Set it up as https://developers.openai.com/codex/concepts/sandboxing describes.";
   return `Codex's sandbox cannot run agents' commands in ${root} (${preview(complaint, 500)}). ${advice}`;

@@ -8,17 +8,9 @@ import type { Sandbox, ScriptHost, ScriptInput, WorkflowTarget } from "../script
 import type { Script } from "../script/script.ts";
 import type { RunOptions, Tier } from "../settings/types.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
+import type { TypeFinder } from "./agent/profile.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Lane } from "./lane.ts";
-
-/** A named profile for agents. */
-export interface AgentType {
-  instructions?: string;
-  model?: string;
-  effort?: string;
-  /** It may not write, whatever the run grants. */
-  isReadOnly: boolean;
-}
 
 /** What one attempt runs, beside what its first entry says. */
 export interface AttemptSetup {
@@ -26,7 +18,6 @@ export interface AttemptSetup {
   args: Json | undefined;
   options: RunOptions;
   tiers: Record<string, Tier>;
-  agentTypes: ReadonlyMap<string, AgentType>;
   /** Each transcript that an agent may continue, by its id. */
   transcripts: ReadonlyMap<string, TranscriptLine[]>;
   /** What the user has been told since the launch, and is not told again. */
@@ -42,6 +33,7 @@ export interface Services {
   createSandbox(script: Script, input: ScriptInput, host: ScriptHost): Sandbox;
   /** Finds and loads a nested workflow, or throws a `WorkflowError`. */
   loadChild(target: WorkflowTarget, args: Json | undefined): Script;
+  agentTypes: TypeFinder;
   /** A value that changes when the project does; null where none can be taken. */
   stampProject(): Promise<string | null>;
   /** Undefined when worktrees are only pretended, as in a dry run. */

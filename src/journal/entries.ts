@@ -38,6 +38,7 @@ const CAPABILITIES = v.strictObject({
   read: v.optional(TEXTS),
   webSearch: v.boolean(),
   mcpServers: TEXTS,
+  mcpTools: v.optional(v.array(v.object({ server: TEXT, only: v.optional(TEXTS), except: v.optional(TEXTS) }))),
 });
 
 /** What an attempt left undone. */
@@ -171,8 +172,9 @@ const FIELDS = {
     /** What stands for its capabilities in its key; see `keyGrants`. */
     keyCapabilities: v.optional(CAPABILITIES),
     transcriptId: TEXT,
-    /** Its type may not write, so no flag would let it. */
+    /** Its type or its `disallowedTools` forbid writing, or the web, so no flag would allow that. */
     hasReadOnlyType: FLAG,
+    isSearchBarred: FLAG,
     isQueued: FLAG,
   },
   /** A step of any other kind. What `isWork` means is said at `StepSpec`. */

@@ -61,6 +61,7 @@ export function begin(run: RunState, start: Start): void {
   run.launch = last && start.launchRunId === runIds[0]
     ? { runIds: [...runIds, start.runId], startedAt, tokens: tokens + last.census.tokens, retry }
     : { runIds: [start.runId], startedAt: start.at, tokens: 0 };
+  run.notices = new Set([...run.launch.runIds.length > 1 ? run.notices : [], ...start.notices]);
   run.attempt = new AttemptState(start);
 }
 
@@ -240,6 +241,7 @@ export function fold(run: RunState, fact: Fact, at: number): void {
       return startChild(run, fact);
     case "workflow.note":
       run.everyNote.push(fact.note);
+      if (fact.note.kind === "notice") run.notices.add(fact.note.message);
       return takeNote(attempt, fact.note, at);
     case "workflow.run.completed":
     case "workflow.run.failed":

@@ -38,7 +38,7 @@ export function allowWith(agent: Fact<"workflow.agent.started">, { need, target 
     return shellCommand(["--agent-network", target && !hosts.includes(target) ? [...hosts, target].join() : "enabled"]);
   }
   if (need === "file") return target ? shellCommand(["--agent-read", target]) : "--agent-read <the hidden path>";
-  return need === "search" && !webSearch ? "--agent-web-search enabled" : null;
+  return need === "search" && !webSearch && !agent.isSearchBarred ? "--agent-web-search enabled" : null;
 }
 
 /** Flags that `allowWith` gave, as one set that grants all of them. */

@@ -31,7 +31,7 @@ export function repeatFinder(run: RunState): (fact: Fact) => string | undefined 
     if (fact.kind === "workflow.agent.started") {
       // The key covers the prompt and the options, apart from the capabilities.
       const step = run.unclaimed.get(fact.agentCallKey);
-      const isSame = (["label", "phase", "transcriptId", "hasReadOnlyType"] as const)
+      const isSame = (["label", "phase", "transcriptId", "hasReadOnlyType", "isSearchBarred"] as const)
         .every((name) => step?.agent?.[name] === fact[name]);
       return isSame && isDeepStrictEqual(step!.agent!.semanticOpts.capabilities, fact.semanticOpts.capabilities)
         ? `${fact.isQueued ? "q" : "c"}${step!.number}`

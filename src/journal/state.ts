@@ -152,6 +152,8 @@ export class RunState {
   attempt!: AttemptState;
   /** The attempts that the user launched last, oldest first, and what all but the newest of them paid. */
   launch!: { runIds: string[]; startedAt: number; tokens: number; retry?: { index: number; limit: number } };
+  /** What those attempts have told the user. */
+  notices = new Set<string>();
   /** Where its values and transcripts are, newest first. */
   readonly directories: string[] = [];
   /** By key. */

@@ -15,10 +15,10 @@ import { DiskStore, type NewAttempt } from "../journal/store.ts";
 import { loadSandboxes } from "../script/sandbox.ts";
 import type { Script } from "../script/script.ts";
 import { grantsOf } from "../settings/grants.ts";
+import { typeFinder } from "../workflows/agent-types.ts";
 import { describeDrift, workspaceFingerprint } from "../workspace/fingerprint.ts";
 import { projectStamp } from "../workspace/stamp.ts";
 import { loadChild } from "./plan/children.ts";
-import { agentTypesFor } from "./plan/obstacles.ts";
 import { mayStartAgents } from "./plan/resolve.ts";
 import type { RunPlan } from "./request.ts";
 import { inheritFrom } from "./resume/inherit.ts";
@@ -71,9 +71,11 @@ export async function projectServices(plan: RunPlan): Promise<ProjectServices> {
   const worktrees = (): Promise<typeof import("../workspace/worktree/worktree.ts")> =>
     import("../workspace/worktree/worktree.ts");
   const { cwd, runDirectory } = plan;
+  const types = typeFinder(cwd);
   return {
     createSandbox: await loadSandboxes({}, plan.options.maxAgents),
-    loadChild: (target, args) => loadChild(target, args, plan),
+    loadChild: (target, args) => loadChild(target, args, { ...plan, types }),
+    agentTypes: types,
     stampProject: grouped(() => projectStamp(cwd)),
     worktrees: {
       create: async (name) =>
@@ -122,15 +124,14 @@ export async function beginAttempt(
 ): Promise<{ setup: AttemptSetup; services: ProjectServices; store: DiskStore }> {
   const { cwd, args, options, tiers, resumeFrom } = plan;
   const chosen = runModel(plan);
-  const [model, fingerprint, { types: agentTypes, warnings }, services] = await Promise.all([
+  const [model, fingerprint, services] = await Promise.all([
     // A resume that knows its model leaves the backend alone until an agent must really run.
     mayStartAgents(script) && !(resumeFrom && chosen) ? prepare() : chosen ?? null,
     workspaceFingerprint(cwd),
-    agentTypesFor(cwd, options),
     projectServices(plan),
   ]);
   const fresh = { ...firstStart(plan, script, model), ...launch };
-  fresh.notices = [...plan.notices, ...warnings].filter((notice) => notices.size < notices.add(notice).size);
+  fresh.notices = plan.notices.filter((notice) => notices.size < notices.add(notice).size);
   Object.assign(fresh.runtime, { workspaceFingerprint: fingerprint, project: fingerprint ? projectRoot(cwd) : cwd });
   const { run, lineage, start, transcripts } = resumeFrom
     ? await inheritFrom(plan, fresh)
@@ -139,5 +140,5 @@ export async function beginAttempt(
   signal.throwIfAborted();
   const attempt = { run, lineage, taskId: plan.taskId, source: script.source, args, start, onFact };
   const store = await DiskStore.create(plan.runDirectory, attempt);
-  return { setup: { script, args, options, tiers, agentTypes, transcripts, notices }, services, store };
+  return { setup: { script, args, options, tiers, transcripts, notices }, services, store };
 }

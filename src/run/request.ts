@@ -25,6 +25,20 @@ export interface RunRequest extends Partial<RunOptions> {
   budget?: number;
   /** The Codex executable. Default: `codex` on PATH. */
   command?: string;
+  /** Takes the place of the settings. Unlike an option, this is no decision of the user's to go without a grant. */
+  defaults?: Partial<RunOptions>;
+}
+
+/** A grant that a script counts on. */
+export interface Need {
+  /** As `meta.needs` names it, such as `search` or `mcp:docs`. */
+  need: string;
+  /** `unmet` refuses a launch. `declined`: the user chose to go without. `possible`: lacking, but only guessed at. */
+  status: "granted" | "unmet" | "declined" | "possible";
+  flag: string;
+  why: string;
+  /** File, line and column. */
+  at: string;
 }
 
 /** A request that has passed every check, its permission review included. Plain JSON, so a worker can be given it. */
@@ -53,6 +67,8 @@ export interface RunPlan {
   rerun: string[];
   /** The flags that a resume must repeat in order to run as this does. */
   resumeFlags: string[];
+  /** What the user has chosen to go without: whole options, and single needs. */
+  declined: string[];
   /** What the user is told at the launch. */
   notices: string[];
 }

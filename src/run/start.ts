@@ -131,7 +131,8 @@ export class RunUnderWay implements RunHandle {
     let { plan } = this;
     const { cwd, dialect, options: { verbosity, retryLimit: limit, retryDelayMs } } = plan;
     const { signal } = this.#stopper;
-    const script = loadScript(plan.source, { file: fileNameOf({ ...plan, path: plan.workflowSourcePath }), dialect });
+    const path = plan.workflowSourcePath;
+    const script = loadScript(plan.source, { file: fileNameOf({ ...plan, path }), path, dialect });
     const command = mayStartAgents(script) && !this.options.backend ? findCodex(plan.command) : "codex";
     const backend = this.#backend = this.options.backend ?? createCodexBackend({ command, cwd, verbosity });
     const prepare = preparer(backend, plan, script, signal);

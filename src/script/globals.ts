@@ -23,6 +23,10 @@ export interface AgentCallOptions {
   readOnly?: boolean;
   /** The name of an agent type. */
   agentType?: string;
+  /** Claude Code's names of tools that it may not use, such as `Edit`, `WebSearch` or `mcp__docs`. */
+  disallowedTools?: readonly string[];
+  /** How long its model may be silent before it is retried; 0 is for ever. Default: `--stall-timeout-ms`. */
+  stallMs?: number;
 }
 
 /** The options of `workspaceContext()`. A number out of range is clamped. */
@@ -174,7 +178,7 @@ export interface ScriptGlobals {
     <I, A, B, C>(items: readonly I[], a: Stage<I, I, A>, b: Stage<A, I, B>, c: Stage<B, I, C>): Promise<(C | null)[]>;
     <I>(items: readonly I[], ...stages: Stage<never, I, unknown>[]): Promise<unknown[]>;
   };
-  /** Runs another workflow, one level deep, and resolves its result. Needs `--nested-workflows enabled`. */
+  /** Runs another workflow, one level deep, and resolves its result. An `ultracode` script needs `--nested-workflows enabled`. */
   workflow: <T = unknown>(
     target: string | { name: string } | { scriptPath: string } | { script: string },
     args?: unknown,

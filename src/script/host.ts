@@ -21,6 +21,10 @@ export interface AgentOptions {
   isolation?: "worktree";
   readOnly?: true;
   agentType?: string;
+  disallowedTools?: string[];
+  stallMs?: number;
+  /** The names of the options that it was given and does not have. */
+  ignored?: string[];
 }
 
 /** What `workflow()` is asked to run. */

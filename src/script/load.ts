@@ -1,19 +1,21 @@
 import { Buffer } from "node:buffer";
 import { sha256 } from "../base/hash.ts";
-import { ULTRACODE_GLOBALS, WORKFLOW_GLOBALS } from "./names.ts";
+import { AGENT_OPTIONS, ULTRACODE_GLOBALS, WORKFLOW_GLOBALS } from "./names.ts";
 import { type Dialect, MAX_SCRIPT_BYTES, type Script } from "./script.ts";
 import { Source } from "./source.ts";
 import { compile } from "./syntax/compile.ts";
+import { agentShapes, promptCallingFor, promptDemands } from "./syntax/demands.ts";
 import { Constants } from "./syntax/literals.ts";
 import { readMeta } from "./syntax/meta.ts";
 import { refuseBanned, refuseMisfits } from "./syntax/refusals.ts";
 import { agentCalls, workflowSites } from "./syntax/sites.ts";
-import { Tree } from "./syntax/tree.ts";
+import { nameOf, Tree } from "./syntax/tree.ts";
 
 /** Options for `loadScript`. */
 export interface LoadOptions {
   /** What errors call the script. */
   file: string;
+  path?: string | null;
   /** Overrides `meta.dialect` and what the script's text suggests. */
   dialect?: Dialect;
   /** Overrides only what the text suggests, so that an edit does not change a run's dialect by accident. */
@@ -33,18 +35,24 @@ function assumesArgs(tree: Tree): boolean {
 function examine(source: Source, options: LoadOptions): Script {
   const tree = new Tree(source);
   const absent = refuseBanned(tree);
-  const { meta, dialect: declaredDialect } = readMeta(tree);
+  const { meta, dialect: declaredDialect, demands } = readMeta(tree);
   refuseMisfits(tree);
 
   const constants = new Constants(tree);
-  const agentSites = agentCalls(constants).map((call) => call.site);
+  const calls = agentCalls(constants);
+  const agentSites = calls.map((call) => call.site);
+  const given = calls.flatMap(({ options }) =>
+    options.complete ? options.properties.flatMap((one) => nameOf(one) ?? []) : []
+  );
   const globals = new Set(WORKFLOW_GLOBALS.filter((name) => tree.freeNames.has(name)));
   const isPortable = meta.description !== undefined && !agentSites.some((site) => site.hasKey) &&
     !ULTRACODE_GLOBALS.some((name) => globals.has(name));
   const dialect = options.dialect ?? declaredDialect ?? options.earlierDialect ??
     (isPortable ? "portable" : "ultracode");
+  const hasPrompts = dialect === "portable" && globals.has("agent");
   return {
     file: source.file,
+    path: options.path ?? null,
     source: tree.source.text,
     hash: sha256(tree.source.text),
     meta,
@@ -52,6 +60,10 @@ function examine(source: Source, options: LoadOptions): Script {
     defaultArgs: dialect === "ultracode" || assumesArgs(tree) ? {} : undefined,
     globals,
     agentSites,
+    agentShapes: agentShapes(constants, calls),
+    demands: [...demands, ...hasPrompts ? promptDemands(tree) : []],
+    commits: hasPrompts ? promptCallingFor(tree, "commit") : undefined,
+    ignoredOptions: [...new Set(given)].filter((name) => !AGENT_OPTIONS.some((option) => option === name)),
     workflowSites: workflowSites(constants),
     compiled: compile(tree, absent),
   };

@@ -30,6 +30,8 @@ export const AGENT_OPTIONS = [
   "isolation",
   "readOnly",
   "agentType",
+  "disallowedTools",
+  "stallMs",
 ] as const;
 
 /** Why `phase(title, callback)` is refused, at load or at run time. */

@@ -32,7 +32,28 @@ export interface AgentSite extends Position {
   model?: string;
   effort?: string;
   isolation?: string;
-  agentType?: string;
+}
+
+/** A power that a script counts on. */
+export interface Demand extends Position {
+  /** As `meta.needs` names it, such as `search` or `mcp:docs`. */
+  need: string;
+  why: string;
+  /** It rests on words that may mean something else, so it is told and not enforced. */
+  isGuess?: boolean;
+}
+
+/** An object in the text that gives an agent a type or a worktree. */
+export interface AgentShape extends Position {
+  /** The types that it may name. */
+  types: string[];
+  /** An `agent()` call certainly gets the one type that it names. */
+  isLiteral: boolean;
+  /** It may give a worktree, and it may give none. */
+  isIsolated: boolean;
+  mayShare: boolean;
+  isReadOnly: boolean;
+  disallowedTools: string[];
 }
 
 /** A script as the sandbox evaluates it. */
@@ -49,6 +70,8 @@ export interface Compiled {
 export interface Script {
   /** What errors call it: a path, or a name such as `<inline>`. */
   file: string;
+  /** Null unless it comes from a file. */
+  path: string | null;
   /** Without a BOM, and with line feeds alone. */
   source: string;
   /** The same for two sources that differ only in a BOM or line endings. */
@@ -60,6 +83,13 @@ export interface Script {
   /** Which of our globals it refers to, by scope. */
   globals: ReadonlySet<string>;
   agentSites: AgentSite[];
+  agentShapes: AgentShape[];
+  /** What `meta.needs` declares and, in a portable script, what prompts call for. */
+  demands: Demand[];
+  /** Where a portable script asks an agent to commit. */
+  commits?: Omit<Demand, "need">;
+  /** Options that `agent()` is given and does not have. */
+  ignoredOptions: string[];
   /** Each `workflow(...)` in the text, with its target when that is a literal. */
   workflowSites: (Position & { target?: Json })[];
   compiled: Compiled;

@@ -1,4 +1,5 @@
 import { pick } from "../base/collections.ts";
+import type { Dialect } from "../script/script.ts";
 import type { RunOptions } from "./types.ts";
 
 const GRANTS = [
@@ -13,6 +14,19 @@ const GRANTS = [
 /** The power that the user gave a run. */
 export type Grants = Pick<RunOptions, typeof GRANTS[number]> & Partial<Pick<RunOptions, "agentRead">>;
 
+/** An option that gives agents a power. */
+export type PowerOption = Exclude<keyof Grants, "agentTypes" | "nestedWorkflows">;
+
+/** The option that meets each need, and its value for a need that names nothing. */
+export const GRANTED_BY: Record<string, [PowerOption, string | undefined]> = {
+  worktree: ["agentFileWrite", "enabled"],
+  write: ["agentFileWrite", "workspace"],
+  search: ["agentWebSearch", "enabled"],
+  network: ["agentNetwork", "enabled"],
+  mcp: ["agentMcp", undefined],
+  read: ["agentRead", undefined],
+};
+
 /** The grants of a run that was given none. */
 export const NO_GRANTS: Required<Grants> = {
   agentFileWrite: "disabled",
@@ -20,13 +34,18 @@ export const NO_GRANTS: Required<Grants> = {
   agentWebSearch: "disabled",
   agentMcp: [],
   agentRead: [],
-  agentTypes: "disabled",
-  nestedWorkflows: "disabled",
+  agentTypes: "auto",
+  nestedWorkflows: "auto",
 };
 
 /** The options that give a run power, and no others. Approvals are named by their hash, so a newer one is left out when unused. */
 export function grantsOf(options: Grants): Grants {
   return { ...pick(options, ...GRANTS), ...options.agentRead?.length ? pick(options, "agentRead") : {} };
+}
+
+/** Whether agent types or nested workflows work in a script of this dialect. */
+export function worksIn(feature: Grants["agentTypes"], dialect: Dialect): boolean {
+  return feature === "auto" ? dialect === "portable" : feature === "enabled";
 }
 
 /** The flag and value that set an option. */

@@ -3,6 +3,13 @@ import { EFFORTS } from "../script/host.ts";
 
 const GATE = choice("disabled", "enabled");
 
+/** `auto` is on for a portable script, whose format has the feature. */
+const FEATURE = choice("auto", "disabled", "enabled");
+
+function orDisabled(list: ValueType<string[]>): ValueType<string[]> {
+  return { ...list, parse: (value) => list.parse(value === "disabled" ? "" : value) };
+}
+
 /** A reasoning effort. */
 export const EFFORT: ValueType<string> = choice(...EFFORTS);
 
@@ -39,15 +46,15 @@ export const WORKFLOW_SETTINGS = {
   worktreeRetention: choice("preserve-all", "remove-clean"),
   agentConcurrency: CONCURRENCY,
   maxAgents: integer(1, 100_000),
-  nestedWorkflows: GATE,
+  nestedWorkflows: FEATURE,
   evidenceScope: choice("default", "all"),
   refPolicy: choice("strict", "lenient"),
   agentWebSearch: GATE,
   agentFileWrite: choice("disabled", "enabled", "workspace"),
   agentNetwork: NETWORK,
-  agentTypes: GATE,
-  agentMcp: listOf("NAME", "MCP server names (letters, digits, _ and -)", /^[\w-]+$/),
-  agentRead: { ...listOf("PATH", "paths", /^[^\0]+$/), completes: "file" as const },
+  agentTypes: FEATURE,
+  agentMcp: orDisabled(listOf("NAME", "MCP server names (letters, digits, _ and -)", /^[\w-]+$/)),
+  agentRead: { ...orDisabled(listOf("PATH", "paths", /^[^\0]+$/)), completes: "file" as const },
 };
 
 /** The `codex` block, without its tiers. */

@@ -74,6 +74,7 @@ export interface Standing {
   /** Those that run, the newest that ended, and the next in the queue. None once the attempt has ended. */
   agents: AgentSketch[];
   recentLines: string[];
+  notices: string[];
 }
 
 /** What a note says, if it is one for a log. */
@@ -147,5 +148,6 @@ export function standingOf(run: RunState, last: ProgressEvent | undefined): Stan
     phases: phasesOf(attempt),
     agents: attempt.end ? [] : sampleOf(attempt),
     recentLines: attempt.end ? [] : recentLinesOf(attempt),
+    notices: [...run.notices],
   };
 }

@@ -1,111 +1,98 @@
-import { join, parse } from "node:path";
-import { parse as parseToml } from "smol-toml";
-import { parse as parseYaml } from "yaml";
-import { messageOf } from "../base/errors.ts";
-import { readUserFile } from "../base/files.ts";
-import { codexHome } from "../base/homes.ts";
-import { isObject } from "../base/json.ts";
-import { pathsIn } from "../base/paths.ts";
-import { choice, readValue, text, type ValueType } from "../base/values.ts";
-import type { AgentType } from "../engine/context.ts";
+// Finds agent types where Codex and Claude Code do.
+import { statSync } from "node:fs";
+import { dirname, join, parse, relative, sep } from "node:path";
+import { invalidInput, messageOf } from "../base/errors.ts";
+import { claudeHome, codexHome } from "../base/homes.ts";
+import { didYouMean } from "../base/names.ts";
+import { pathsIn, reachable } from "../base/paths.ts";
+import type { AgentType, TypeFinder } from "../engine/agent/profile.ts";
 import { projectDirectories } from "../git/project.ts";
-import { EFFORT } from "../settings/types.ts";
+import { declaredName, readAgentType } from "./agent-type-file.ts";
+import { placesIn, type Plugin, pluginsFor } from "./plugins.ts";
 
-const MAX_TYPE_BYTES = 256 * 1024;
-const SANDBOX_MODE = choice("read-only", "workspace-write", "danger-full-access");
-const EDITING_TOOL = /^(Edit|MultiEdit|Write|NotebookEdit|\*)$/i;
+const MAX_DEPTH = 8;
 
-/** The agent types of a project, by their names in lower case, and what was wrong with the files left out. */
-export interface AgentTypes {
-  types: Map<string, AgentType>;
-  warnings: string[];
+/** Claude Code's own. A file may take the name of one, but cannot let an explorer or a planner write. */
+const BUILT_IN = new Map<string, AgentType>([
+  ["general-purpose", { isReadOnly: false }],
+  ["explore", { isReadOnly: true }],
+  ["plan", { isReadOnly: true }],
+]);
+
+/** The file of a type, and the plugin that brings it. */
+interface Entry {
+  path: string;
+  plugin?: Plugin;
 }
 
-type Definition = AgentType & { name?: string };
-
-function field(
-  fields: Record<string, unknown>,
-  name: string,
-  type: ValueType<string> = text(name),
-): string | undefined {
-  const value = fields[name] ?? "";
-  if (typeof value !== "string") throw new Error(`${name} must be a string.`);
-  return value.trim() ? readValue(type, value.trim(), name) : undefined;
+/** The files at or under `path` with this extension, shallowest first. */
+function filesAt(path: string, extension: RegExp, seen = new Set<string>(), depth = 0): string[] {
+  const [target] = reachable([path]);
+  if (!target || !statSync(target).isDirectory()) return extension.test(path) ? [path] : [];
+  if (depth > MAX_DEPTH || seen.size === seen.add(target).size) return [];
+  return pathsIn(path).flatMap((inner) => filesAt(inner, extension, seen, depth + 1))
+    .sort((a, b) => a.split(sep).length - b.split(sep).length);
 }
 
-function fromToml(source: string): Definition {
-  const fields = parseToml(source);
-  return {
-    name: field(fields, "name"),
-    instructions: field(fields, "developer_instructions"),
-    model: field(fields, "model"),
-    effort: field(fields, "model_reasoning_effort", EFFORT),
-    isReadOnly: field(fields, "sandbox_mode", SANDBOX_MODE) === "read-only",
-  };
-}
-
-/** The names in a list such as `Read, Bash(git diff *) mcp__docs__*`, without the rules in brackets. */
-function toolNames(list: unknown): string[] {
-  const names = [""];
-  let depth = 0;
-  for (const character of String(list)) {
-    if (character === "(") depth++;
-    else if (character === ")") depth = Math.max(0, depth - 1);
-    else if (depth > 0) continue;
-    else if (/[\s,]/.test(character)) names.push("");
-    else names[names.length - 1] += character;
-  }
-  return names;
-}
-
-function listsEditingTool(list: unknown): boolean {
-  return toolNames(list ?? "").some((name) => EDITING_TOOL.test(name));
-}
-
-function fromMarkdown(source: string): Definition {
-  const [, frontMatter = "", body = source] = /^\s*---[ \t]*(\n.*?)??\n---[ \t]*(?:\n|$)(.*)/s.exec(source) ?? [];
-  if (body === source && source.trimStart().startsWith("---")) throw new Error("its front matter has no closing ---.");
-  // Descriptions often hold ": " unquoted, which YAML forbids and Claude Code accepts. We have no use for them.
-  const usable = frontMatter.replace(/^description:.*(\n(?![\w-]+:).*)*/m, "");
-  const parsed: unknown = parseYaml(usable);
-  const fields = isObject(parsed) ? parsed : {};
-  const cannotEdit = fields.tools !== undefined && fields.tools !== null && !listsEditingTool(fields.tools);
-  return {
-    name: field(fields, "name"),
-    instructions: body.trim() || undefined,
-    model: field(fields, "model"),
-    effort: field(fields, "effort", EFFORT),
-    isReadOnly: cannotEdit || listsEditingTool(fields.disallowedTools) ||
-      fields.permissionMode === "plan",
-  };
-}
-
-/** Reads the project's types, nearest directory first, and then the user's. The first of a name wins. */
-export function loadAgentTypes(cwd: string): AgentTypes {
-  const tomlIn = (directory: string): string[] => pathsIn(join(directory, "agents"), /^[^.].*\.toml$/i);
-  const paths = [
-    ...projectDirectories(cwd).flatMap((directory) => [
-      ...tomlIn(join(directory, ".codex")),
-      ...pathsIn(join(directory, ".claude", "agents"), /^[^.].*\.md$/i),
-    ]),
-    ...tomlIn(codexHome()),
-  ];
-  const types = new Map<string, AgentType>();
-  const broken = new Set<string>();
-  const warnings: string[] = [];
-  for (const path of paths) {
-    const { name: stem, ext } = parse(path.toLowerCase());
-    try {
-      const source = readUserFile(path, "agent type", MAX_TYPE_BYTES).replace(/\r\n?/g, "\n");
-      const { name, ...type } = ext === ".md" ? fromMarkdown(source) : fromToml(source);
-      for (const key of [stem, name?.toLowerCase() ?? stem]) {
-        if (!types.has(key) && !broken.has(key)) types.set(key, type);
+/** Adds files under their own names and those that they declare, in lower case. The first of a name wins, even if broken. */
+function add(entries: Map<string, Entry>, place: string, extension: RegExp, plugin?: Plugin): void {
+  const paths = filesAt(place, extension);
+  for (const nameOf of [declaredName, (path: string): string => parse(path).name]) {
+    for (const path of paths) {
+      const [name, folders] = [
+        nameOf(path),
+        relative(place, dirname(path)).split(sep).filter((one) => /^[^.]/.test(one)),
+      ];
+      const forms = !name ? [] : plugin ? [[plugin.name, name], [plugin.name, ...folders, name]] : [[name]];
+      for (const key of forms.map((parts) => parts.join(":").toLowerCase())) {
+        if (!entries.has(key)) entries.set(key, { path, plugin });
       }
-    } catch (error) {
-      // A farther type of the same name must not stand in: it may have more power.
-      broken.add(stem);
-      warnings.push(`The agent type ${path} is left out: ${messageOf(error).split("\n")[0]}`);
     }
   }
-  return { types, warnings };
+}
+
+function entriesFor(cwd: string, file: string | null): Map<string, Entry> {
+  const [entries, directories] = [new Map<string, Entry>(), projectDirectories(cwd)];
+  const homes = [...directories.map((top) => [join(top, ".codex"), join(top, ".claude")]), [codexHome(), claudeHome()]];
+  for (const [codex, claude] of homes) {
+    add(entries, join(codex!, "agents"), /\.toml$/i);
+    add(entries, join(claude!, "agents"), /\.md$/i);
+  }
+  for (const plugin of pluginsFor(directories, file)) {
+    for (const place of placesIn(plugin, "agents")) add(entries, place, /\.md$/i, plugin);
+  }
+  return entries;
+}
+
+function load(name: string, { path, plugin }: Entry): AgentType {
+  try {
+    const type = readAgentType(path);
+    const instructions = type.instructions?.replaceAll("${CLAUDE_PLUGIN_ROOT}", (text) => plugin?.root ?? text);
+    return { ...type, instructions, isReadOnly: type.isReadOnly || (BUILT_IN.get(name)?.isReadOnly ?? false) };
+  } catch (error) {
+    throw invalidInput(`The agent type ${path} cannot be used: ${messageOf(error).split("\n")[0]}`);
+  }
+}
+
+/** The types that scripts can use in the project at `cwd`. Nothing is read before the first is asked for, or twice. */
+export function typeFinder(cwd: string): TypeFinder {
+  const [listings, loaded] = [new Map<string | null, Map<string, Entry>>(), new Map<string, AgentType>()];
+  const listing = (file: string | null): Map<string, Entry> =>
+    listings.get(file) ?? listings.set(file, entriesFor(cwd, file)).get(file)!;
+  return {
+    has: (name, file) => listing(file).has(name.toLowerCase()),
+    get(name: string, file: string | null): AgentType {
+      const key = name.toLowerCase();
+      const entry = listing(file).get(key);
+      if (entry) {
+        return loaded.get(key + entry.path) ?? loaded.set(key + entry.path, load(key, entry)).get(key + entry.path)!;
+      }
+      if (BUILT_IN.has(key)) return BUILT_IN.get(key)!;
+      const remedy = name.includes(":")
+        ? `Install the plugin ${name.split(":")[0]} in Claude Code, or run the script from that plugin's folder`
+        : `Define it in .claude/agents/${name}.md`;
+      const hint = didYouMean(name, [...listing(file).keys(), ...BUILT_IN.keys()]);
+      throw invalidInput(`There is no agent type ${JSON.stringify(name)}.${hint || ` ${remedy}.`}`);
+    },
+  };
 }

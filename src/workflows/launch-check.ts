@@ -35,7 +35,7 @@ async function checkReview({ cwd, args = {}, options }: BuiltinRun): Promise<Lau
   return { obstacles: "refusal" in fit ? [fit.refusal] : [], evidence: evidenceSummary(change) };
 }
 
-/** Checks what a built-in needs from the project and the flags. Rejects a `diffBaseRef` that does not resolve. */
+/** Checks what a built-in needs from the project. Rejects a `diffBaseRef` that does not resolve. */
 export async function checkLaunch(builtin: string | null, launch: BuiltinRun): Promise<LaunchCheck> {
-  return builtin === "code-review" ? await checkReview(launch) : { obstacles: missingGrant(builtin, launch.options) };
+  return builtin === "code-review" ? await checkReview(launch) : { obstacles: [] };
 }

@@ -1,15 +1,17 @@
+import { existsSync } from "node:fs";
 import { basename, join, parse } from "node:path";
 import { invalidInput, UserError } from "../base/errors.ts";
 import { readUserFile } from "../base/files.ts";
-import { codexHome } from "../base/homes.ts";
+import { claudeHome, codexHome } from "../base/homes.ts";
 import { didYouMean } from "../base/names.ts";
-import { pathsIn } from "../base/paths.ts";
+import { pathsIn, real } from "../base/paths.ts";
 import { PRODUCT } from "../base/product.ts";
 import { projectDirectories } from "../git/project.ts";
 import type { WorkflowSource } from "../journal/terms.ts";
 import { loadScript } from "../script/load.ts";
 import { MAX_SCRIPT_BYTES, type ScriptMeta } from "../script/script.ts";
 import { BUILTINS } from "./builtins.ts";
+import { placesIn, pluginsFor } from "./plugins.ts";
 
 /** The names that a script file may have. */
 export const SCRIPT_FILE = /^[^.].*\.m?js$/i;
@@ -21,6 +23,8 @@ export interface FoundScript {
   path: string | null;
   /** The built-in that it is, or is a stored copy of. */
   builtin: string | null;
+  /** The other workflows of the name that selected it. */
+  hides?: string[];
 }
 
 /** A workflow that a name can select. */
@@ -49,16 +53,19 @@ export function readScriptFile(path: string): string {
 }
 
 /** The candidates of each place, in the order in which places are searched. */
-function* places(cwd: string): Generator<Candidate[]> {
-  const scriptsIn = (directory: string, workflowSource: WorkflowSource, prefix = ""): Candidate[] =>
-    pathsIn(join(directory, "workflows"), SCRIPT_FILE)
+function* places(cwd: string, callerPath: string | null = null): Generator<Candidate[]> {
+  const seen = new Set<string>();
+  const scriptsAt = (place: string, workflowSource: WorkflowSource, prefix = ""): Candidate[] =>
+    (SCRIPT_FILE.test(basename(place)) ? [place].filter(existsSync) : pathsIn(place, SCRIPT_FILE))
+      .filter((path) => seen.size < seen.add(prefix + parse(path).name + real(path)).size)
       .map((path) => ({ prefix, stem: parse(path).name, workflowSource, path }));
-  for (const directory of projectDirectories(cwd).flatMap((above) => [join(above, ".codex"), join(above, ".claude")])) {
-    if (directory !== codexHome()) yield scriptsIn(directory, "project");
+  const [directories, homes] = [projectDirectories(cwd), [codexHome(), claudeHome()]];
+  for (const folder of directories.flatMap((above) => [join(above, ".codex"), join(above, ".claude")])) {
+    if (!homes.includes(folder)) yield scriptsAt(join(folder, "workflows"), "project");
   }
-  yield scriptsIn(codexHome(), "user");
-  for (const plugin of pathsIn(join(codexHome(), "plugins", "cache")).flatMap((marketplace) => pathsIn(marketplace))) {
-    for (const version of pathsIn(plugin).reverse()) yield scriptsIn(version, "plugin", `${basename(plugin)}:`);
+  for (const home of homes) yield scriptsAt(join(home, "workflows"), "user");
+  for (const plugin of pluginsFor(directories, callerPath)) {
+    yield placesIn(plugin, "workflows").flatMap((place) => scriptsAt(place, "plugin", `${plugin.name}:`));
   }
   yield [...BUILTINS.keys()].map((stem) => ({ prefix: "", stem, workflowSource: "built_in", path: null }));
 }
@@ -77,18 +84,20 @@ function metaOf(candidate: Candidate): ScriptMeta | UserError {
   }
 }
 
-/** The first workflow whose file stem, or else whose `meta.name`, is `name`. */
-export function findWorkflow(name: string, cwd: string): FoundScript {
-  const names: string[] = [];
-  for (const candidates of places(cwd)) {
+/** The first workflow whose file stem, or else whose `meta.name`, is `name`, for a script at `callerPath` or for the user. */
+export function findWorkflow(name: string, cwd: string, callerPath: string | null = null): FoundScript {
+  const all = [...places(cwd, callerPath)];
+  for (const candidates of all) {
     const match = candidates.find(({ prefix, stem }) => prefix + stem === name) ?? candidates.find((candidate) => {
       const meta = candidate.path && name.startsWith(candidate.prefix) ? metaOf(candidate) : undefined;
       return meta && !(meta instanceof UserError) && candidate.prefix + meta.name === name;
     });
-    if (match) return read(match);
-    names.push(...candidates.map(({ prefix, stem }) => prefix + stem));
+    if (!match) continue;
+    // A plugin's older versions are not worth a word.
+    const hidden = all.flat().filter((other) => other !== match && !other.prefix && other.stem === name);
+    return { ...read(match), hides: hidden.map(({ path }) => path ?? `the built-in ${name}`) };
   }
-  const hint = didYouMean(name, names);
+  const hint = didYouMean(name, all.flat().map(({ prefix, stem }) => prefix + stem));
   throw invalidInput(`There is no workflow named ${JSON.stringify(name)}.${hint} List them with ${PRODUCT} workflows.`);
 }
 

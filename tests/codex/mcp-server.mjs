@@ -1,4 +1,4 @@
-// The smallest MCP server: one tool, which names the server. It notes each start in the file that it is given.
+// The smallest MCP server: two tools, which name the server. It notes each start in the file that it is given.
 import { appendFileSync } from "node:fs";
 import process from "node:process";
 import { createInterface } from "node:readline";
@@ -12,7 +12,9 @@ const answers = {
     capabilities: { tools: {} },
     serverInfo: { name, version: "1" },
   }),
-  "tools/list": () => ({ tools: [{ name: "who", description: "Names the server", inputSchema: { type: "object" } }] }),
+  "tools/list": () => ({
+    tools: ["who", "undo"].map((name) => ({ name, description: "Names the server", inputSchema: { type: "object" } })),
+  }),
   "tools/call": () => ({ content: [{ type: "text", text: `I am ${name}` }] }),
 };
 

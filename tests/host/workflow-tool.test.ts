@@ -169,3 +169,15 @@ Deno.test("a saved workflow waits for the user's review, and a missing provider 
   writeFiles(world.codexHome, { ".env": "PROVIDER_KEY=secret\n" });
   assert.deepEqual((await finish(thread, batch)).result, ["hi"]);
 });
+
+Deno.test("a grant that the settings give and the caller lacks is not taken for the user's choice to go without", async () => {
+  await using session = await createSession((world) => world.writeSettings({ workflow: { agentNetwork: "enabled" } }));
+  const thread = await session.open();
+  const script = `export const meta = { name: "test", needs: ["network"] }\nreturn 1`;
+  await assertRefused(thread, [[
+    { script },
+    /needs --agent-network enabled.*call again with \{"agentNetwork":"enabled"/s,
+  ]]);
+  const { launch } = await finish(thread, { script, agentNetwork: "disabled" });
+  assert.match(launch.notices[0], /goes without --agent-network enabled/);
+});

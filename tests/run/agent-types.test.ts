@@ -31,10 +31,6 @@ Deno.test("types come from all three places; call options beat them, and they be
     critic: "gpt-6.2-sol low ROLE-claude",
     override: "gpt-6-sol low ROLE-user",
   });
-  assert.deepEqual([first.events[0].event, /broken\.toml is left out/.test(first.events[0].message)], [
-    "workflow.notice",
-    true,
-  ]);
 
   writeFiles(world.project, { ".codex/agents/local.toml": `developer_instructions = "ROLE-edited"` });
   await world.run("--resume-from-run-id", first.runId);
@@ -53,7 +49,7 @@ Deno.test("a type narrows the sandbox and never widens it", async () => {
     ".claude/agents/plan.md": "---\ntools: Write\n---\nPlan.",
   });
   const script = portable(
-    `await parallel(args.map((agentType) => agent("[[run:touch " + agentType + "]]", { agentType })))`,
+    `await parallel(args.map((agentType) => () => agent("[[run:touch " + agentType + "]]", { agentType })))`,
   );
   const names = JSON.stringify([
     "wide",
@@ -80,6 +76,6 @@ Deno.test("with the gate off, a portable script gets one notice and any other is
   const refused = await world.run("--script", ultracode(body));
   assert.match(refused.stderr, /<inline>:2:\d+: The agent type "Explore" needs --agent-types enabled/);
   assert.deepEqual(world.model.requests, []);
-  const run = await world.run("--script", portable(body));
+  const run = await world.run("--script", portable(body), "--agent-types", "disabled");
   assert.deepEqual([run.json.filter(Boolean).length, run.named("workflow.notice").length], [2, 1]);
 });

@@ -58,7 +58,7 @@ Deno.test("workflow() is gated, one level deep, reviewed, and fails catchably", 
   await using world = await createWorld();
   writeFiles(world.project, { ".codex/workflows/saved.js": ultracode(`return "saved"`), "notes.txt": "private" });
   assert.match(
-    (await world.run("--script", PARENT)).stderr,
+    (await world.run("--script", PARENT, "--dialect", "ultracode")).stderr,
     /<inline>:2:\d+: workflow\(\) needs --nested-workflows enabled/,
   );
   const literal = await world.run("--script", portable(`await agent("paid"); return workflow("saved")`), ...NESTED);

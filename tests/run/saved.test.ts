@@ -1,12 +1,9 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
-import { shellCommand } from "../../src/base/text.ts";
-import { commitFiles, until, writeFiles } from "../support/scratch.ts";
-import { ACCEPT, CLI, createWorld } from "../support/world.ts";
+import { commitFiles, writeFiles } from "../support/scratch.ts";
+import { atTerminal, lacksTerminal } from "../support/terminal.ts";
+import { ACCEPT, createWorld } from "../support/world.ts";
 
 const returning = (value, name = "unnamed") =>
   `export const meta = { name: "${name}", description: "Gives ${value}", whenToUse: "Tests" }\nreturn "${value}"`;
@@ -102,20 +99,16 @@ Deno.test("a review names the attempt that it is for, and is reported when it is
   assert.deepEqual(events.map(({ event }) => event), ["workflow.permission.required"]);
 });
 
-const hasScript = process.platform === "linux" && existsSync("/usr/bin/script");
-
-Deno.test({ name: "at a terminal the review asks, and only yes runs the workflow", ignore: !hasScript }, async () => {
-  await using world = await createWorld();
-  writeFiles(world.project, { ".codex/workflows/flow.js": returning("it ran") });
-  const command = shellCommand(["node", CLI, "run", ACCEPT, "--execution", "attached", "--name", "flow"]);
-  for (const [answer, exitCode] of [["", 1], ["Y", 0]]) {
-    const child = spawn("script", ["-qec", command, "/dev/null"], { cwd: world.project, env: world.env });
-    let screen = "";
-    child.stdout.on("data", (chunk) => screen += chunk);
-    await until("it asks", () => screen.includes("[y/N]"));
-    assert.match(screen, /\[permission\] .*flow\.js has 0 agent\(\) call sites/);
-    child.stdin.write(`${answer}\n`);
-    assert.deepEqual([(await once(child, "close"))[0], screen.includes('"it ran"')], [exitCode, exitCode === 0]);
-  }
-  assert.equal((await world.run("--name", "flow")).json, "it ran");
-});
+Deno.test(
+  { name: "at a terminal the review asks, and only yes runs the workflow", ignore: lacksTerminal },
+  async () => {
+    await using world = await createWorld();
+    writeFiles(world.project, { ".codex/workflows/flow.js": returning("it ran") });
+    for (const [answer, exitCode] of [["", 1], ["Y", 0]]) {
+      const { code, screen } = await atTerminal(world, ["--name", "flow"], "[y/N]", answer);
+      assert.match(screen, /\[permission\] .*flow\.js has 0 agent\(\) call sites/);
+      assert.deepEqual([code, screen.includes('"it ran"')], [exitCode, exitCode === 0]);
+    }
+    assert.equal((await world.run("--name", "flow")).json, "it ran");
+  },
+);

@@ -135,7 +135,7 @@ Deno.test("apply leaves out an agent that an edit superseded, and preserve-all k
 Deno.test("worktrees that cannot be written are mentioned before any agent starts", async () => {
   await using world = await createWorld();
   commitFiles(world.project, {});
-  const run = await world.run(...isolated(["touch made"]));
+  const run = await world.run(...isolated(["touch made"]), "--dialect", "ultracode");
   assert.match(run.events[0].message, /cannot write there without --agent-file-write enabled/);
   assert.equal(run.named("workflow.completed")[0].refusedWrites.allowWith, "--agent-file-write enabled");
 });
@@ -170,7 +170,10 @@ Deno.test("a resume clears away what a kill left half made or half removed, and 
   git(world.project, "worktree", "add", "--detach", "--lock", worktree.path);
   await world.run("--resume-from-run-id", first.runId, ...OWN_WORKTREE);
   assert.deepEqual(listed().sort(), [kept, join(world.root, "the-users-own")]);
-  assert.deepEqual([readdirSync(dirname(kept)), readdirSync(dirname(worktree.path))], [["agent_1"], []]);
+  assert.deepEqual([readdirSync(dirname(kept)), readdirSync(dirname(worktree.path))], [
+    [".agent_1.stores", "agent_1"],
+    [],
+  ]);
   assert.equal(read(kept, "work"), "");
 
   await world.cli("worktrees", "drop", first.runId);

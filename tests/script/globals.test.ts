@@ -59,7 +59,11 @@ Deno.test("calls reach the host checked, without what is unknown or unset", asyn
     agent("p", { label: 7, key: "a/b:1", effort: "low", model: undefined, phase: null, schema: {}, other: loop })
     workflow("child"); workflow({ scriptPath: "a.js" }, null); workspaceContext(); changeEvidence({ a: 1 })`);
   assert.deepEqual(calls, [
-    { kind: "agent", prompt: "p", options: { label: "7", key: "a/b:1", effort: "low", schema: {} } },
+    {
+      kind: "agent",
+      prompt: "p",
+      options: { label: "7", key: "a/b:1", effort: "low", schema: {}, ignored: ["other"] },
+    },
     { kind: "workflow", target: { name: "child" }, args: undefined },
     { kind: "workflow", target: { scriptPath: "a.js" }, args: null },
     { kind: "workspaceContext", options: {} },

@@ -186,7 +186,7 @@ workflow({ scriptPath: "a.js" }); workflow(args.name)`,
     {
       ...{ line: 6, column: 3, hasSchema: true, hasKey: true },
       schema: { type: "object", properties: { NAME: { type: "string", enum: ["a", "bc"] } } },
-      ...{ model: "m", effort: "low", isolation: "worktree", agentType: "Explore" },
+      ...{ model: "m", effort: "low", isolation: "worktree" },
     },
     { line: 7, column: 1, hasSchema: true, hasKey: false },
   ]);

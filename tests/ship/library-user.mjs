@@ -184,7 +184,7 @@ const CASES = {
       const [options, message] of [
         [{ agentConcurrency: 0 }, /^agentConcurrency must be auto, unbounded or/],
         [{ agentFileWrite: true }, /^agentFileWrite must be one of disabled, enabled, workspace; got true/],
-        [{ agentNetwork: "yes" }, /^agentNetwork must be one of/],
+        [{ agentNetwork: "yes" }, /^agentNetwork must be disabled, enabled or hosts/],
         [{ agentMcp: ["a b"] }, /^agentMcp must be/],
         [{ budget: NaN }, /^budget must be a whole number/],
         [{ timeoutMs: 2 ** 31 }, /^timeoutMs must be a whole number/],

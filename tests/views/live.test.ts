@@ -18,7 +18,15 @@ function story({ budget = null, ...started } = {}) {
   const start = (second: number) => {
     const ids = { runId: "run_1", launchRunId: "run_1", at: second * 1000 };
     run.steps.clear();
-    begin(run, { ...ids, workflowName: "audit", phases: [], notices: [], runtime: { budget }, ...started });
+    begin(run, {
+      ...ids,
+      workflowName: "audit",
+      resumeCommand: "",
+      phases: [],
+      notices: [],
+      runtime: { budget },
+      ...started,
+    });
   };
   start(0);
   const standing = () => JSON.parse(JSON.stringify(standingOf(run, undefined)));

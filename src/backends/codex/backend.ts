@@ -141,7 +141,7 @@ class CodexBackend implements AgentBackend {
       if (problem) throw new AgentError("fatal", problem);
       const caveat = spec.capabilities.webSearch && webSearchCaveat(setup.config);
       for (const message of [...gaps, ...caveat ? [caveat] : []]) observer.notice(message);
-      const instructions = projectInstructions(sandbox, setup.config);
+      const instructions = projectInstructions(sandbox, setup.config, observer.notice);
       signal.throwIfAborted();
       const context = { ...setup, ...this.options, sandbox, mark: server.mark };
       const started = await server.client.request(

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
 import { credentialVariables } from "../../codex/environment.ts";
-import type { Requests } from "../../codex/protocol.ts";
+import type { CodexConfig, Requests } from "../../codex/protocol.ts";
 import { SANDBOX_SETTINGS } from "../../confinement/command.ts";
 import { proxyFeature } from "../../confinement/network.ts";
 import { type Confinement, PROFILE_NAME } from "../../confinement/profile.ts";
@@ -62,12 +62,23 @@ function fallbackTemporary({ canWrite, scratch, lacksScratch }: Confinement): Re
   return !canWrite && !lacksScratch && basename(agentShell()) === "sh" ? { TMPDIR: scratch } : {};
 }
 
+/** A list here replaces the user's own, so it must hold no more than theirs allows. */
+function serverSettings(name: string, { capabilities }: AgentSpec, config: CodexConfig): JsonObject {
+  if (!capabilities.mcpServers.includes(name)) return { enabled: false };
+  const { only, except } = capabilities.mcpTools?.find(({ server }) => server === name) ?? {};
+  const { enabled_tools: enabled, disabled_tools: disabled } = config.mcp_servers![name]!;
+  return {
+    ...GRANTED_SERVER,
+    ...only && { enabled_tools: only.filter((tool) => enabled?.includes(tool) ?? true) },
+    ...except && { disabled_tools: [...disabled ?? [], ...except] },
+  };
+}
+
 /** The parameters that start the thread of one agent. */
 export function threadSettings(spec: AgentSpec, context: ThreadContext): Requests["thread/start"]["params"] {
   const { config, skillNames, sandbox, env, verbosity, mark } = context;
-  const { write, webSearch, mcpServers } = spec.capabilities;
-  const servers = Object.keys(config.mcp_servers ?? {})
-    .map((name) => [name, mcpServers.includes(name) ? GRANTED_SERVER : { enabled: false }]);
+  const { write, webSearch } = spec.capabilities;
+  const servers = Object.keys(config.mcp_servers ?? {}).map((name) => [name, serverSettings(name, spec, config)]);
   return {
     cwd: spec.cwd,
     runtimeWorkspaceRoots: [sandbox.root],

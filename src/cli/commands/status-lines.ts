@@ -64,6 +64,7 @@ export function statusLines(job: WaitedStatus): string[] {
       : `Last: ${preview(job.lastSummary ?? "nothing")}`,
     ...shortfallLines(job),
     job.drift && `Drift: ${preview(job.drift, 500)}`,
+    ...job.notices.map((notice) => `Notice: ${preview(notice, 1000)}`),
     job.resultReady && `Result: ${job.resultPath}`,
     ...nextStepLines(job),
     job.ownerThreadId && `Notification: ${job.notification?.status}`,

@@ -66,8 +66,11 @@ export const RUN_FLAGS = {
   "agent-read": { type: SETTING.agentRead, summary: "Let agents read these hidden paths, such as .env", repeats: true },
   "agent-web-search": { type: SETTING.agentWebSearch, summary: "Let agents search the web" },
   "agent-mcp": { type: SETTING.agentMcp, summary: "Give agents these MCP servers from your Codex configuration" },
-  "agent-types": { type: SETTING.agentTypes, summary: "Let scripts use agent types" },
-  "nested-workflows": { type: SETTING.nestedWorkflows, summary: "Let scripts call workflow()" },
+  "agent-types": { type: SETTING.agentTypes, summary: "Let scripts use agent types; auto lets portable ones" },
+  "nested-workflows": {
+    type: SETTING.nestedWorkflows,
+    summary: "Let scripts call workflow(); auto lets portable ones",
+  },
   "worktree-retention": { type: SETTING.worktreeRetention, summary: "Whether to keep worktrees with no changes" },
   "evidence-scope": { type: SETTING.evidenceScope, summary: "With all, also read generated, vendored and lock files" },
   "ref-policy": {

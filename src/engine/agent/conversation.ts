@@ -27,6 +27,7 @@ const REMINDER = "You ended without a final message, so the script has received 
 export interface Assignment extends Pick<AgentSpec, "schema" | "cwd" | "worktree" | "instructions"> {
   prompt: string;
   contract: AnswerContract | undefined;
+  stallMs: number | undefined;
 }
 
 /** Everything that one agent says and does, over all its tries. */
@@ -100,7 +101,7 @@ export class Conversation {
 
   async #watched<T>(agentSignal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { options, lane: { throttle } } = this.context;
-    const watchdog = new Watchdog(options.stallTimeoutMs, agentSignal);
+    const watchdog = new Watchdog(this.assignment.stallMs ?? options.stallTimeoutMs, agentSignal);
     this.#try = { watchdog, round: throttle.round };
     try {
       return await work(watchdog.signal);

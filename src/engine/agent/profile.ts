@@ -1,25 +1,44 @@
 import type { Capabilities } from "../../backends/backend.ts";
+import { pick } from "../../base/collections.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { hashJson } from "../../base/hash.ts";
-import { didYouMean } from "../../base/names.ts";
 import type { SemanticOptions } from "../../journal/entries.ts";
 import { sharedOptions } from "../../journal/identity.ts";
+import { allows, editingToolIn, serverToolsIn, type ToolRules, webToolIn } from "../../script/claude-tools.ts";
 import type { AgentOptions } from "../../script/host.ts";
-import type { Dialect } from "../../script/script.ts";
-import type { Grants } from "../../settings/grants.ts";
+import type { Script } from "../../script/script.ts";
+import { type Grants, worksIn } from "../../settings/grants.ts";
 import type { Tier } from "../../settings/types.ts";
-import type { AgentType, Context } from "../context.ts";
+import type { Context } from "../context.ts";
 
-const READ_ONLY_TYPES = ["explore", "plan"];
-const DEFAULT_TYPE = "general-purpose";
+/** A named profile for agents. */
+export interface AgentType {
+  instructions?: string;
+  model?: string;
+  effort?: string;
+  /** It may not write, whatever the run grants. */
+  isReadOnly: boolean;
+  isolation?: "worktree";
+  tools?: ToolRules;
+  /** The fields of its file that have no effect here. */
+  ignored?: string[];
+}
+
+/** The types in sight of the script at `file`. */
+export interface TypeFinder {
+  /** Whether a file defines it. */
+  has(name: string, file: string | null): boolean;
+  /** Throws a `WorkflowError` for one that is missing or broken. */
+  get(name: string, file: string | null): AgentType;
+}
 
 /** What kind of agent a call gets. */
 export interface Profile {
   semanticOpts: SemanticOptions;
   keyCapabilities: Capabilities | undefined;
-  instructions: string | undefined;
+  type: AgentType | undefined;
   hasReadOnlyType: true | undefined;
-  notice: string | undefined;
+  isSearchBarred: true | undefined;
 }
 
 /** What an advisory name such as `opus` or `claude-haiku-4` stands for; undefined for a real model id. */
@@ -30,25 +49,16 @@ export function tierOf(model: string, tiers: Record<string, Tier>): Tier | undef
   return Object.entries(tiers).find(([tier]) => name.includes(tier))?.[1] ?? {};
 }
 
-/** The type with this name. Without one, a portable script gets a read-only agent and a notice; any other, an error. */
-export function agentTypeFor(
-  name: string,
-  dialect: Dialect,
-  grants: Grants,
-  agentTypes: Context["agentTypes"],
-): { type: AgentType; notice?: string } {
-  const isAllowed = grants.agentTypes === "enabled";
-  const isAlwaysReadOnly = READ_ONLY_TYPES.includes(name.toLowerCase());
-  const type = isAllowed ? agentTypes.get(name.toLowerCase()) : undefined;
-  if (type) return { type: { ...type, isReadOnly: type.isReadOnly || isAlwaysReadOnly } };
-  if (name === DEFAULT_TYPE && (isAllowed || dialect === "portable")) return { type: { isReadOnly: false } };
-  if (isAllowed && isAlwaysReadOnly) return { type: { isReadOnly: true } };
+/** The type with this name, as a script sees it. With types turned off, a portable script gets a read-only agent. */
+export function agentTypeFor(name: string, script: Script, grants: Grants, types: TypeFinder): AgentType {
+  if (worksIn(grants.agentTypes, script.dialect)) return types.get(name, script.path);
+  if (script.dialect === "portable") return { isReadOnly: name !== "general-purpose" };
+  throw invalidInput(`The agent type ${JSON.stringify(name)} needs --agent-types enabled.`);
+}
 
-  const problem = isAllowed
-    ? `There is no agent type ${JSON.stringify(name)}.${didYouMean(name, agentTypes.keys())}`
-    : `The agent type ${JSON.stringify(name)} needs --agent-types enabled.`;
-  if (dialect === "ultracode") throw invalidInput(problem);
-  return { type: { isReadOnly: true }, notice: `${problem} A read-only default agent takes its place.` };
+/** The rules of a type and of a call together. */
+export function toolRulesOf(type: AgentType | undefined, disallowedTools: string[] = []): ToolRules {
+  return { allowed: type?.tools?.allowed, disallowed: [...type?.tools?.disallowed ?? [], ...disallowedTools] };
 }
 
 /** What `grants` let an agent do, in the project or in a worktree of its own. */
@@ -66,16 +76,33 @@ export function capabilitiesOf(grants: Grants, isIsolated = false, isReadOnly = 
   };
 }
 
-/** Resolves a call's options: they beat its type, which beats the run. A type can only narrow what the run grants. */
-export function profileOf(options: AgentOptions, dialect: Dialect, context: Context): Profile {
+/** What is left of the web and the MCP servers under `rules`. */
+function narrowed(capabilities: Capabilities, rules: ToolRules): Capabilities {
+  const kept = capabilities.mcpServers.flatMap((server) => {
+    const [only, except] = [rules.allowed ?? ["*"], rules.disallowed].map((names) => serverToolsIn(names, server));
+    if (except === "all" || !only!.length) return [];
+    return { server, ...only !== "all" && { only }, ...except!.length > 0 && { except } };
+  });
+  const mcpTools = kept.filter(({ only, except }) => only || except);
+  return {
+    ...capabilities,
+    webSearch: capabilities.webSearch && allows(rules, webToolIn),
+    mcpServers: kept.map(({ server }) => server),
+    ...mcpTools.length > 0 && { mcpTools },
+  };
+}
+
+/** Resolves a call's options: they beat its type, which beats the run. Both can only narrow what the run grants. */
+export function profileOf(options: AgentOptions, script: Script, context: Context): Profile {
   const { runtime, tiers, agentTypes } = context;
-  const { agentType, isolation, key, schema, readOnly } = options;
-  const typed = agentType === undefined ? undefined : agentTypeFor(agentType, dialect, runtime.grants, agentTypes);
-  const type = typed?.type;
+  const { agentType, key, schema, readOnly, disallowedTools } = options;
+  const type = agentType === undefined ? undefined : agentTypeFor(agentType, script, runtime.grants, agentTypes);
   const model = options.model ?? type?.model ?? "inherit";
   const tier = tierOf(model, tiers);
+  const [isolation, rules] = [options.isolation ?? type?.isolation, toolRulesOf(type, disallowedTools)];
+  const hasReadOnlyType = type?.isReadOnly || !allows(rules, editingToolIn) || undefined;
   const under = (grants: Grants): Capabilities =>
-    capabilitiesOf(grants, isolation !== undefined, readOnly || type?.isReadOnly);
+    narrowed(capabilitiesOf(grants, isolation !== undefined, readOnly || hasReadOnlyType), rules);
   return {
     semanticOpts: sharedOptions({
       model: tier ? tier.model ?? runtime.model! : model,
@@ -85,12 +112,13 @@ export function profileOf(options: AgentOptions, dialect: Dialect, context: Cont
       isolation,
       readOnly,
       agentType,
-      agentTypeHash: type && hashJson(type),
+      // The rest of a type shows in the capabilities and the isolation.
+      agentTypeHash: type && hashJson(pick(type, "instructions", "model", "effort", "isReadOnly")),
       key,
     }),
     keyCapabilities: runtime.keyGrants && under(runtime.keyGrants),
-    instructions: type?.instructions,
-    hasReadOnlyType: type?.isReadOnly || undefined,
-    notice: typed?.notice,
+    type,
+    hasReadOnlyType,
+    isSearchBarred: !allows(rules, webToolIn) || undefined,
   };
 }

@@ -9,6 +9,7 @@ import { INLINE_LENGTH } from "../../journal/values.ts";
 import type { HostCall } from "../../script/host.ts";
 import { blockageAfter } from "../agent/blockage.ts";
 import { BudgetError, isExhausted, isOverrun } from "../agent/budget.ts";
+import { caveatsOf } from "../agent/caveats.ts";
 import { Conversation } from "../agent/conversation.ts";
 import { type Profile, profileOf } from "../agent/profile.ts";
 import { untilAnswered } from "../agent/retries.ts";
@@ -35,7 +36,7 @@ class AgentStep implements StepSpec {
   constructor(private readonly asked: HostCall<"agent">, private readonly caller: StepCaller) {
     const { semanticOpts, keyCapabilities } = this.#profile = profileOf(
       asked.options,
-      caller.script.dialect,
+      caller.script,
       caller.context,
     );
     this.#promptHash = sha256(JSON.stringify(asked.prompt));
@@ -46,8 +47,11 @@ class AgentStep implements StepSpec {
   }
 
   started(agentCallKey: string, occurrence: number): Fact {
-    const { asked: { prompt, options }, caller: { scope, phase, context: { run, store, lane, note } } } = this;
-    const { hasReadOnlyType, notice } = this.#profile;
+    const {
+      asked: { prompt, options },
+      caller: { script, scope, phase, context: { run, runtime, store, lane, note } },
+    } = this;
+    const { hasReadOnlyType, isSearchBarred } = this.#profile;
     const { agents, start } = run.attempt;
     const [agentId, past] = [`agent_${agents.length + 1}`, run.steps.get(agentCallKey)];
     // One that is replayed keeps the capabilities that it ran with.
@@ -55,7 +59,9 @@ class AgentStep implements StepSpec {
     const promptJson = JSON.stringify(prompt);
     const promptBounded = promptJson.length > INLINE_LENGTH;
     if (promptBounded && !past?.agent) store.hold(promptJson);
-    if (notice) note({ kind: "notice", message: notice });
+    for (const message of caveatsOf(this.asked, this.#profile, script, runtime.grants)) {
+      note({ kind: "notice", message });
+    }
     return {
       kind: "workflow.agent.started",
       agentIndex: agents.length,
@@ -73,6 +79,7 @@ class AgentStep implements StepSpec {
       keyCapabilities,
       transcriptId: past?.transcriptId ?? `${start.attemptIndex}/${agentId}`,
       hasReadOnlyType,
+      isSearchBarred,
       isQueued: (!past?.ending && lane.scheduler.isFull) || undefined,
     };
   }
@@ -82,7 +89,7 @@ class AgentStep implements StepSpec {
   }
 
   async run({ call, signal, dispatch }: LiveStep): Promise<string> {
-    const { asked: { prompt, options: { schema } }, caller: { context } } = this;
+    const { asked: { prompt, options: { schema, stallMs } }, caller: { context } } = this;
     const { lane, runtime } = context;
     const requeue = async (place: "first" | "last"): Promise<void> => {
       const turn = lane.scheduler.acquire(signal, place);
@@ -98,7 +105,15 @@ class AgentStep implements StepSpec {
     signal.throwIfAborted();
     await this.#makeWorktree(call as AgentCall);
     const { path: worktree, agentCwd: cwd = runtime.cwd } = call.step.worktree?.worktree ?? {};
-    const assignment = { prompt, schema, contract, cwd, worktree, instructions: this.#profile.instructions };
+    const assignment = {
+      prompt,
+      schema,
+      contract,
+      cwd,
+      worktree,
+      stallMs,
+      instructions: this.#profile.type?.instructions,
+    };
     this.#conversation = new Conversation(context, call as AgentCall, assignment, () => this.#enforceBudget());
     return await untilAnswered(context, this.#conversation, { requeue }, signal);
   }

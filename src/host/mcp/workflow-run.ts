@@ -9,6 +9,7 @@ import { holdsRepository, projectDirectories, projectRoot } from "../../git/proj
 import { runIdToResume } from "../../jobs/workflow/find.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
 import { readRelay } from "../../relay/mod.ts";
+import { UnmetNeeds } from "../../run/plan/needs.ts";
 import { planRun } from "../../run/plan/plan.ts";
 import { resolveRequest } from "../../run/plan/resolve.ts";
 import type { RunPlan, RunRequest, Selector } from "../../run/request.ts";
@@ -73,6 +74,9 @@ async function planUnreviewed(request: RunRequest): Promise<RunPlan> {
   try {
     return await planRun(request);
   } catch (error) {
+    if (error instanceof UnmetNeeds) {
+      error.message += `\nNothing was started. If the user agrees, call again with ${JSON.stringify(error.grants)}.`;
+    }
     if (!(error instanceof WorkflowError) || error.reason !== "workflow_permission_denied") throw error;
     const { options, cwd, found, script } = await resolveRequest(request);
     if (options.permission === "deny") throw new UserError(`The user's settings deny running ${script.meta.name}.`);
@@ -99,7 +103,14 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   const asked = { ...choices, resumeFromRunId, agentMcp: choices.agentMcp && [...new Set(choices.agentMcp)].sort() };
   const resumed = resumeFromRunId ? readSourceRun(resumeFromRunId, cwd).runtime.grants : undefined;
   const { powers, narrowed } = narrowPowers({ asked, settings, resumed }, { policy: caller.policy, config, cwd });
-  const request: RunRequest = { ...asked, ...powers, cwd, selector, args: input.args as Json | undefined, command };
+  const request: RunRequest = {
+    ...asked,
+    defaults: powers,
+    cwd,
+    selector,
+    args: input.args as Json | undefined,
+    command,
+  };
   const reply = (record: object): object => ({ ...bounded(record), narrowed, ...WORKFLOW_TRUST });
   if (mode === "validate") return reply(await (await import("../../run/plan/validate.ts")).validateRun(request));
   if (mode === "dry_run") return reply(await (await import("../../run/dry-run/dry-run.ts")).dryRun(request));
@@ -110,5 +121,5 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectRoot(cwd)) };
   const record = await launchWorkflowJob(plan, { env, caller: caller.thread, flags: { goalMode, noNotify } });
   const next = afterLaunch(readRelay(dirname(record.metadataPath)));
-  return { ...reply(record), grants: grantsOf(plan.options), notices: plan.notices, next };
+  return { ...reply(record), grants: grantsOf(plan.options), next };
 }

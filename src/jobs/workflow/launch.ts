@@ -19,11 +19,14 @@ export interface WorkflowOrder {
 
 /** What the worker answers. */
 export type WorkflowAnswer =
-  | { status: "started"; pid: number }
+  | { status: "started"; pid: number; notices: string[] }
   | { status: "failed"; reason: FailureReason; error: string };
 
 /** Runs a plan in a detached worker. Resolves once the run has started, and rejects if it fails before that. */
-export async function launchWorkflowJob(plan: RunPlan, launch: Launcher): Promise<LaunchRecord> {
+export async function launchWorkflowJob(
+  plan: RunPlan,
+  launch: Launcher,
+): Promise<LaunchRecord & { notices: string[] }> {
   refuseLaunchInSandbox("workflow_run");
   const settings = await loadSettings();
   const { resultFile, progressFile, metadataFile, pidFile } = settings.background;
@@ -69,5 +72,5 @@ export async function launchWorkflowJob(plan: RunPlan, launch: Launcher): Promis
     },
   });
   if (answer.status === "failed") throw new WorkflowError(answer.reason, answer.error);
-  return launchRecord(answer.pid);
+  return { ...launchRecord(answer.pid), notices: answer.notices };
 }

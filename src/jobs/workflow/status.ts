@@ -70,6 +70,7 @@ export interface LaunchStatus extends Shortfall, Record<keyof JobPaths, string |
   tokens: number;
   budgetSpent: number;
   drift: string | null;
+  notices: string[];
   launchedAt: string;
   elapsedMs: number;
   cwd: string;
@@ -138,6 +139,7 @@ export function readStatus(launch: Launch): LaunchStatus {
     budgetSpent: standing?.budgetSpent ?? 0,
     ...standing?.shortfall ?? noShortfall(),
     drift: start?.drift ?? null,
+    notices: standing?.notices ?? [],
     launchedAt: new Date(launchedAt).toISOString(),
     elapsedMs: (isRunning ? Date.now() : standing?.updatedAt ?? launchedAt) - launchedAt,
     cwd,

@@ -24,7 +24,7 @@ export async function superviseWorkflow(): Promise<void> {
       writeProgress(event);
       if (hasStarted || event.event !== "workflow.started") return;
       hasStarted = true;
-      answerLauncher<WorkflowAnswer>({ status: "started", pid: process.pid });
+      answerLauncher<WorkflowAnswer>({ status: "started", pid: process.pid, notices: run.standing()!.notices });
       prepareDelivery(job.directory);
     },
   });

@@ -5,12 +5,11 @@ import type { StepFailure } from "../../journal/entries.ts";
 import { ERROR_LENGTH } from "../../journal/tally.ts";
 import type { Dialect } from "../../script/script.ts";
 import { phaseSummaries } from "../../view/narrator.ts";
-import { missingGrant } from "../../workflows/launch-check.ts";
 import { firstStart, projectServices } from "../begin.ts";
-import { agentTypesFor, findObstacles } from "../plan/obstacles.ts";
+import { forecast } from "../plan/forecast.ts";
 import { planOf } from "../plan/plan.ts";
 import { resolveRequest } from "../plan/resolve.ts";
-import { warningsFor } from "../plan/validate.ts";
+import { type Outlook, outlookOf, warningsFor } from "../plan/validate.ts";
 import type { RunRequest } from "../request.ts";
 import { instantTimers, memoryStore, placeholderBackend } from "./pretend.ts";
 
@@ -22,7 +21,7 @@ const PARSE_ADVICE = "In a dry run, an agent with no schema answers with placeho
   "Give the agent a schema, and it resolves a checked value that needs no JSON.parse.";
 
 /** What `run --dry-run` prints. It has no result, and no id to resume. */
-export interface DryRunRecord {
+export interface DryRunRecord extends Outlook {
   kind: "ultracode.workflow.dry_run";
   version: 1;
   dryRun: true;
@@ -37,8 +36,6 @@ export interface DryRunRecord {
   problems: string[];
   /** What `--validate` says of the script's text, unless it is a problem too. These fail nothing. */
   warnings: string[];
-  /** Why a launch with these flags, in this directory, would be refused. */
-  obstacles: string[];
   /** The script's first log lines. */
   logs: string[];
 }
@@ -49,22 +46,22 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     throw invalidInput("--dry-run tries a script from its start; leave out --resume-from-run-id.");
   }
   const resolved = await resolveRequest(request);
-  const { script, args, cwd, settings: { tiers } } = resolved;
+  const { script, args, settings: { tiers } } = resolved;
   // No script needs an approval to run against placeholders.
   const options = { ...resolved.options, permission: "allow" as const, heartbeatMs: 0 };
-  const plan = planOf({ ...resolved, options });
+  // A need that is lacking is reported, and stops nothing.
+  const plan = planOf({ ...resolved, options, declined: Object.keys(options) });
   const store = memoryStore(firstStart(plan, script, "placeholder"));
   const { start, notes, failed, census } = store.run.attempt;
-  const { types: agentTypes } = await agentTypesFor(cwd, options);
+  const outlook = outlookOf(await forecast(resolved));
   let hasAnsweredText = false;
   const attempt: Attempt = new Attempt({
     script,
     args,
     options,
     tiers,
-    agentTypes,
     transcripts: new Map(),
-    notices: new Set(),
+    notices: new Set(outlook.notices),
   }, {
     ...await projectServices(plan),
     backend: placeholderBackend(start.runtime, () => hasAnsweredText = true),
@@ -96,7 +93,8 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     crash: "failure" in end ? { reason: end.failure.reason, error: explained(end.failure.message) } : null,
     problems: [...problems],
     warnings: warningsFor(resolved).filter((warning) => !problems.has(warning)),
-    obstacles: [...missingGrant(resolved.found.builtin, options), ...await findObstacles(script, cwd, options)],
+    ...outlook,
+    notices: [...outlook.notices, ...store.run.notices],
     logs: logs.filter(({ mistake }) => !mistake).slice(0, MAX_LOGS).map(({ message }) => message),
   };
 }

@@ -29,6 +29,7 @@ export interface ReviewedScript {
   workflowSource: WorkflowSource;
   /** Someone other than the user may have put it where it is. */
   isSaved: boolean;
+  hides?: string[];
 }
 
 /** Whether scripts from there are found by name, rather than pointed at by the user. */
@@ -38,7 +39,11 @@ export function isSavedSource(source: WorkflowSource): boolean {
 
 /** An approval is a file whose name is the hash of what was approved, so looking one up reads nothing. */
 function approvalFile(scriptHash: string, grants: Grants): string {
-  return join(stateRoot(), "approvals", `${hashJson({ scriptHash, grants }).slice(-64)}.json`);
+  // `auto` grants no power, so it needs no approval of its own.
+  const powers = Object.fromEntries(
+    Object.entries(grants).map(([name, value]) => [name, value === "auto" ? "disabled" : value]),
+  );
+  return join(stateRoot(), "approvals", `${hashJson({ scriptHash, grants: powers }).slice(-64)}.json`);
 }
 
 function remember({ hash: scriptHash, meta }: Script, grants: Grants): void {

@@ -5,13 +5,12 @@ import { invalidInput } from "../../base/errors.ts";
 import { nestingFault } from "../../base/json.ts";
 import { findCodex } from "../../codex/locate.ts";
 import { newRunDirectory, siblingOf } from "../../journal/layout.ts";
-import { flagFor, NO_GRANTS } from "../../settings/grants.ts";
+import { flagFor, type Grants, NO_GRANTS } from "../../settings/grants.ts";
 import type { RunOptions } from "../../settings/types.ts";
-import { checkLaunch, missingGrant } from "../../workflows/launch-check.ts";
 import type { RunPlan, RunRequest } from "../request.ts";
-import { literalChildren } from "./children.ts";
-import { findObstacles, launchNotices } from "./obstacles.ts";
-import { isSavedSource, review, type Reviewer } from "./permission.ts";
+import { forecast } from "./forecast.ts";
+import { UnmetNeeds } from "./needs.ts";
+import { review, type Reviewer } from "./permission.ts";
 import { mayStartAgents, type Resolved, resolveRequest } from "./resolve.ts";
 
 /** A resume inherits these, or must decide them anew. */
@@ -21,6 +20,8 @@ const NOT_REPEATED: (keyof RunOptions)[] = ["reasoningEffort", "agentTypes", "ma
 export interface PlanOptions extends Reviewer {
   /** The run will get a backend of the caller's, so Codex need not be installed. */
   hasOwnBackend?: boolean;
+  /** Asks the user whether to grant what the script needs, or to go without. Undefined leaves the launch refused. */
+  askToGrant?(unmet: UnmetNeeds): Promise<Partial<Grants> | undefined>;
 }
 
 function resumeFlagsFor({ options, settings }: Resolved, command: string | undefined): string[] {
@@ -38,7 +39,7 @@ export function planOf(resolved: Resolved, command?: string): RunPlan {
   return {
     ...ids,
     runDirectory: sourceRun ? siblingOf(sourceRun.directory, ids.runId) : newRunDirectory(cwd, ids.runId),
-    ...pick(resolved, "cwd", "args", "model", "budget", "options"),
+    ...pick(resolved, "cwd", "args", "model", "budget", "options", "declined"),
     ...pick(found, "workflowSource", "builtin"),
     ...pick(script, "source", "dialect"),
     workflowName: script.meta.name,
@@ -57,23 +58,23 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   const fault = nestingFault(request.args);
   if (fault) throw invalidInput(`args ${fault}. Flatten it, or pass it as a string.`);
   const resolved = await resolveRequest(request);
-  const { cwd, script, options, found: { workflowSource } } = resolved;
-  const children = literalChildren(script, { cwd, workflowSource, options });
-  const toReview = [{ script, workflowSource, isSaved: isSavedSource(workflowSource) }, ...children];
-  for (const reviewed of toReview) {
-    const [obstacle] = await findObstacles(reviewed.script, cwd, options);
-    if (obstacle) throw invalidInput(obstacle);
-  }
-  const { evidence, obstacles } = await checkLaunch(resolved.found.builtin, resolved);
-  const builtins = children.filter((child) => child.workflowSource === "built_in");
-  const refusal = evidence?.reason ?? obstacles[0] ??
-    builtins.flatMap((child) => missingGrant(child.script.meta.name, options))[0];
+  const { script, options } = resolved;
+  const { scripts, needs, obstacles, evidence, notices } = await forecast(resolved);
+  const unmet = needs.filter(({ status }) => status === "unmet");
+  const refusal = evidence?.reason ?? obstacles[0];
   if (refusal) throw invalidInput(refusal);
+  if (unmet.length) {
+    const error = new UnmetNeeds(script.meta.name, unmet, options);
+    const answer = await planOptions.askToGrant?.(error);
+    if (!answer) throw error;
+    return planRun({ ...request, ...answer }, { ...planOptions, askToGrant: undefined });
+  }
   const command = request.command && /[\\/]/.test(request.command) ? resolve(request.command) : request.command;
   if (command || (mayStartAgents(script) && !planOptions.hasOwnBackend)) findCodex(command);
   const plan = planOf(resolved, command);
-  for (const reviewed of toReview) await review(reviewed, plan, request.permission !== undefined, planOptions);
-  return { ...plan, rerun: [request.rerun ?? []].flat(), notices: await launchNotices(plan, script) };
+  const declined = [...plan.declined, ...needs.filter(({ status }) => status === "declined").map(({ need }) => need)];
+  for (const reviewed of scripts) await review(reviewed, plan, request.permission !== undefined, planOptions);
+  return { ...plan, rerun: [request.rerun ?? []].flat(), notices, declined };
 }
 
 /** The ids of an attempt that has yet to begin. */

@@ -4,10 +4,13 @@ import { userHome } from "../../base/homes.ts";
 import type { Json } from "../../base/json.ts";
 import { isWithin, reachable } from "../../base/paths.ts";
 import { integer, readValue, type ValueType } from "../../base/values.ts";
+import type { TypeFinder } from "../../engine/agent/profile.ts";
 import { projectRoot } from "../../git/project.ts";
 import type { Script } from "../../script/script.ts";
+import { type Grants, NO_GRANTS } from "../../settings/grants.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { CODEX_SETTINGS, type RunOptions, type Settings, WORKFLOW_SETTINGS } from "../../settings/types.ts";
+import { typeFinder } from "../../workflows/agent-types.ts";
 import type { FoundScript } from "../../workflows/saved.ts";
 import type { RunRequest } from "../request.ts";
 import { checkGates, readSourceRun, type SourceRun } from "../resume/source-run.ts";
@@ -24,6 +27,9 @@ export interface Resolved {
   options: RunOptions;
   settings: Settings;
   sourceRun: SourceRun | undefined;
+  types: TypeFinder;
+  /** The grants that the request itself turns off. */
+  declined: string[];
 }
 
 /** A caller of the library is checked as strictly as one who types flags. */
@@ -70,7 +76,7 @@ export async function resolveRequest(request: RunRequest): Promise<Resolved> {
   const past = sourceRun?.runtime;
   const inherited = past &&
     { reasoningEffort: past.reasoningEffort, agentTypes: past.grants.agentTypes, maxAgents: past.maxAgents };
-  const options = optionsFor(request, { ...settings.run, ...inherited });
+  const options = optionsFor(request, { ...settings.run, ...request.defaults, ...inherited });
   options.agentRead = readablePaths(options.agentRead, cwd, request.agentRead !== undefined);
   if (sourceRun) checkGates(sourceRun, request, options);
 
@@ -83,7 +89,8 @@ export async function resolveRequest(request: RunRequest): Promise<Resolved> {
   if (script.source !== sourceRun?.script.source) await checkLiteralSchemas(script);
   const model = request.model ?? past?.model ?? undefined;
   const budget = request.budget ?? past?.budget ?? null;
-  return { cwd, found, script, args, model, budget, options, settings, sourceRun };
+  const declined = Object.keys(NO_GRANTS).filter((name) => /^(disabled)?$/.test(`${request[name as keyof Grants]}`));
+  return { cwd, found, script, args, model, budget, options, settings, sourceRun, types: typeFinder(cwd), declined };
 }
 
 /** Whether a script could start an agent, itself or through a nested workflow. */

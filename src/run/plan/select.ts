@@ -14,7 +14,7 @@ import type { Script } from "../../script/script.ts";
 import { checkArguments } from "../../workflows/arguments.ts";
 import { BUILTINS } from "../../workflows/builtins.ts";
 import { findWorkflow, type FoundScript, listWorkflows, readScriptFile, SCRIPT_FILE } from "../../workflows/saved.ts";
-import type { Selector } from "../request.ts";
+import type { RunPlan, Selector } from "../request.ts";
 
 /** The real path of the project directory, so that two ways to it name one project. Default: the current directory. */
 export function projectDirectory(cwd = "."): string {
@@ -63,7 +63,12 @@ export function selectScript(selector: Selector, cwd: string, refPolicy: Runtime
 }
 
 /** The script that `workflow()` names. Its paths are relative to the project. */
-export function selectChild(target: WorkflowTarget, cwd: string, refPolicy: Runtime["refPolicy"]): FoundScript {
+export function selectChild(
+  target: WorkflowTarget,
+  parent: Pick<RunPlan, "cwd" | "options" | "workflowSourcePath">,
+): FoundScript {
+  const { cwd, options: { refPolicy }, workflowSourcePath } = parent;
+  if ("name" in target && target.name.includes(":")) return findWorkflow(target.name, cwd, workflowSourcePath);
   if (!("scriptPath" in target)) return selectScript(target, cwd, refPolicy);
   // Otherwise a script could learn about any file from the error that loading it gives.
   if (!SCRIPT_FILE.test(basename(target.scriptPath))) throw invalidInput("scriptPath must name a .js or .mjs file.");
@@ -78,7 +83,7 @@ export function loadFound(
 ): Script {
   const builtin = BUILTINS.get(found.builtin ?? "");
   if (builtin) checkArguments(found.builtin!, builtin.rules, args);
-  return loadScript(found.source, { file: fileNameOf(found), ...dialects });
+  return loadScript(found.source, { file: fileNameOf(found), path: found.path, ...dialects });
 }
 
 /** What errors call a script. */

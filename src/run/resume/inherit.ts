@@ -66,6 +66,7 @@ function stepsChangedBy(grants: Grants, last: Runtime, steps: Step[]): { narrowe
     const { isolation, readOnly, capabilities: before = capabilitiesOf(last.grants) } = agent?.semanticOpts ?? {};
     const now = capabilitiesOf(grants, isolation !== undefined, readOnly || agent?.hasReadOnlyType);
     const needs = [...lacks.map(({ need }) => need), ...ending?.refusedWrites ? ["write" as const] : []];
+    now.webSearch &&= !agent?.isSearchBarred;
     if (hasLost(before, now)) narrowed.push(step);
     else if (needs.some((need) => hasGained(need, before, now))) regranted.add(step);
   }

@@ -69,7 +69,7 @@ export function checkGates({ runtime }: SourceRun, request: RunRequest, options:
   const closed: Partial<RunOptions> = { ...NO_GRANTS, evidenceScope: "default" };
   const omitted = Object.entries({ ...runtime.grants, evidenceScope: runtime.evidenceScope }).filter(([name, had]) => {
     const gate = name as keyof RunOptions;
-    return request[gate] === undefined && ![closed[gate], options[gate]].map(String).includes(String(had));
+    return request[gate] === undefined && ![closed[gate], options[gate], "disabled"].map(String).includes(String(had));
   });
   if (!omitted.length) return;
   const flags = shellCommand(omitted.flatMap(([gate, had]) => flagFor(gate, had)));

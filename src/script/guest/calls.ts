@@ -35,7 +35,7 @@ function data(what: string, value: unknown): unknown {
   return value;
 }
 
-/** Leaves out unknown options, which may hold anything. */
+/** Keeps only the names of unknown options, which may hold anything. */
 function knownOptions(options: unknown): unknown {
   if (typeof data("The second argument of agent()", options) !== "object" || !options || isArray(options)) {
     return options;
@@ -45,6 +45,9 @@ function knownOptions(options: unknown): unknown {
     const name = AGENT_OPTIONS[index]!;
     const value = (options as Record<string, unknown>)[name];
     if (value !== undefined) known[name] = data(`The ${name} option of agent()`, value);
+  }
+  for (const name in options) {
+    if (!(name in known) && (options as Record<string, unknown>)[name] !== undefined) (known.ignored ??= []).push(name);
   }
   return known;
 }

@@ -2,6 +2,7 @@ import { MAX_ITEMS } from "../host.ts";
 import { ask, errorFor, invalid, overLimitErrors } from "./bridge.ts";
 import { describe } from "./failure.ts";
 import { isArray, NativePromise } from "./intrinsics.ts";
+import { warn } from "./mistakes.ts";
 import { watch } from "./rejections.ts";
 
 type Stage = (previous: unknown, item: unknown, index: number) => unknown;
@@ -48,7 +49,17 @@ function fanOut(
 }
 
 /** See `ScriptGlobals`. */
-export function parallel(items: unknown): Promise<unknown[]> {
+export function parallel(items: unknown, second?: unknown): Promise<unknown[]> {
+  const isItem = typeof second === "function" || second instanceof NativePromise;
+  if (isArray(items) && typeof second === "function") {
+    throw invalid("parallel() takes no function after its array. To run one on each item, write pipeline(items, run).");
+  }
+  if (isItem || isArray(second)) {
+    throw invalid("parallel() takes one array, not an argument for each task. Write parallel([first, second]).");
+  }
+  if (typeof second === "object" && second) {
+    warn("parallel() has no options, and ignores its second argument.");
+  }
   return watch(fanOut("parallel", items, (item) => typeof item === "function" ? item() : item));
 }
 

@@ -12,7 +12,8 @@ let emptiedJson: string | undefined;
 /** By the place of an expression that builds text: the field of `args` that it found missing, and the text it made. */
 const gaps: Record<string, { offset: number; field: string; text?: string }> = create(null);
 
-function warn(message: string, offset?: number): void {
+/** Tells the user of a mistake, at this offset or else where the script is now. */
+export function warn(message: string, offset?: number): void {
   ask("warning", message, { __proto__: null, offset, stack: offset === undefined ? new NativeError().stack : "" });
 }
 

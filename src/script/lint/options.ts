@@ -1,7 +1,7 @@
 import { isObject } from "../../base/json.ts";
-import { didYouMean } from "../../base/names.ts";
 import { mapChildren, PLAIN_KEYWORDS } from "../../schema/keywords.ts";
 import { AGENT_OPTIONS } from "../names.ts";
+import { ignoredOptionNotice } from "../sandbox/arguments.ts";
 import type { Warning } from "../source.ts";
 import type { AgentExpression } from "../syntax/sites.ts";
 import { nameOf } from "../syntax/tree.ts";
@@ -11,7 +11,7 @@ export function unknownOptions(calls: AgentExpression[]): Warning[] {
   return [...new Set(calls.flatMap((call) => call.options.properties))].flatMap((node) => {
     const name = nameOf(node);
     if (name === undefined || AGENT_OPTIONS.some((option) => option === name)) return [];
-    return { node, message: `agent() has no option ${name}, and ignores it.${didYouMean(name, AGENT_OPTIONS)}` };
+    return { node, message: ignoredOptionNotice(name) };
   });
 }
 

@@ -1,8 +1,10 @@
 // Checks what a script passed to our globals. Each function throws `workflow_input_invalid`.
 import { invalidInput } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { didYouMean } from "../../base/names.ts";
 import { preview } from "../../base/text.ts";
 import { MAX_DELAY_MS } from "../../base/values.ts";
+import { toolNames } from "../claude-tools.ts";
 import {
   type AgentOptions,
   EFFORTS,
@@ -12,6 +14,9 @@ import {
   type StepKind,
   type WorkflowTarget,
 } from "../host.ts";
+import { AGENT_OPTIONS } from "../names.ts";
+
+const MAX_IGNORED = 20;
 
 type Given = Json | undefined;
 
@@ -51,6 +56,11 @@ function captions<Name extends string>(
   return found;
 }
 
+/** What is said of an option that has no effect. */
+export function ignoredOptionNotice(name: string): string {
+  return `agent() has no option ${preview(name, 60)}, and ignores it.${didYouMean(name, AGENT_OPTIONS)}`;
+}
+
 function agentOptions(given: JsonObject): AgentOptions {
   const describe = (name: string): string => `The ${name} option of agent()`;
   const options: AgentOptions = captions(given, ["label", "phase"], describe);
@@ -74,6 +84,18 @@ function agentOptions(given: JsonObject): AgentOptions {
   for (const name of ["model", "agentType"] as const) {
     if ((given[name] ?? null) !== null) options[name] = text(describe(name), given[name]);
   }
+  const { disallowedTools = null, stallMs = null, ignored } = given;
+  if (disallowedTools !== null) {
+    const names = [disallowedTools].flat().map((name) => text(`Each name in the disallowedTools of agent()`, name));
+    options.disallowedTools = toolNames(names);
+  }
+  if (stallMs !== null) {
+    const isValid = typeof stallMs === "number" && stallMs >= 0;
+    options.stallMs = isValid
+      ? Math.min(Math.ceil(stallMs), MAX_DELAY_MS)
+      : expected(describe("stallMs"), "milliseconds", stallMs);
+  }
+  if (Array.isArray(ignored)) options.ignored = ignored.slice(0, MAX_IGNORED).map(String);
   return options;
 }
 

@@ -85,6 +85,11 @@ export class Constants {
       const [left, right] = [this.value(node.left), this.value(node.right)];
       return typeof left === "string" && typeof right === "string" ? left + right : undefined;
     }
+    if (node.type === "TemplateLiteral") {
+      const parts = node.expressions.map((expression) => this.value(expression));
+      if (parts.some((part) => typeof part !== "string")) return undefined;
+      return node.quasis.map(({ value }, index) => value.cooked! + (parts[index] ?? "")).join("");
+    }
     const frozen = this.#subjectOf(node, "freeze");
     return frozen && this.value(frozen);
   }

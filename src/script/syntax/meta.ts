@@ -1,11 +1,14 @@
 import type { AnyNode } from "acorn";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { type Dialect, DIALECTS, type ScriptMeta } from "../script.ts";
+import { HOST_NAME } from "../../base/values.ts";
+import { type Demand, type Dialect, DIALECTS, type ScriptMeta } from "../script.ts";
 import { literalValue } from "./literals.ts";
 import { metaInitializer } from "./parse.ts";
 import { nameOf, type Tree } from "./tree.ts";
 
 type Path = (string | number)[];
+
+const NEED = /^(worktree|write|search|network|mcp:[\w-]+|read:[^,\p{C}]+)$/u;
 
 /** The node at `path` inside `meta`, or the nearest around it that exists. */
 export function metaNode(tree: Tree, path: Path): AnyNode {
@@ -21,7 +24,7 @@ export function metaNode(tree: Tree, path: Path): AnyNode {
 }
 
 /** Reads and checks `export const meta`. */
-export function readMeta(tree: Tree): { meta: ScriptMeta; dialect?: Dialect } {
+export function readMeta(tree: Tree): { meta: ScriptMeta; dialect?: Dialect; demands: Demand[] } {
   function refuse(node: AnyNode | undefined, message: string): never {
     throw tree.source.error("workflow_meta_invalid", node?.start ?? 0, message);
   }
@@ -40,8 +43,16 @@ export function readMeta(tree: Tree): { meta: ScriptMeta; dialect?: Dialect } {
   }
   function readPhase(phase: Json, index: number): ScriptMeta["phases"][number] {
     const path = ["phases", index];
-    if (!isObject(phase)) expect(path, 'an object such as { title: "Scan" }');
+    if (typeof phase === "string" && phase.trim()) return { title: phase };
+    if (!isObject(phase)) expect(path, 'a title, or an object such as { title: "Scan" }');
     return { title: required(phase, path, "title"), ...optional(phase, path, "detail") };
+  }
+  function readNeed(need: Json, index: number): Demand {
+    const [path, host] = [["needs", index], /^network:(.*)/.exec(String(need))?.[1]];
+    if (typeof need !== "string" || !(host === undefined ? NEED.test(need) : HOST_NAME.test(host))) {
+      expect(path, '"worktree", "write", "search", "network", "network:HOST", "mcp:SERVER" or "read:PATH"');
+    }
+    return { ...tree.source.position(metaNode(tree, path).start), need, why: `meta.needs has "${need}"` };
   }
 
   const init = metaInitializer(tree.program) ??
@@ -61,5 +72,7 @@ export function readMeta(tree: Tree): { meta: ScriptMeta; dialect?: Dialect } {
     ...optional(fields, [], "whenToUse"),
     phases: phases.map(readPhase),
   };
-  return { meta, dialect };
+  const needs = fields.needs ?? [];
+  if (!Array.isArray(needs)) expect(["needs"], 'an array such as ["search", "worktree"]');
+  return { meta, dialect, demands: needs.map(readNeed) };
 }

@@ -21,7 +21,7 @@ export function agentCalls(constants: Constants): AgentExpression[] {
       hasSchema: valuesOf(tree, options, "schema").length > 0,
       hasKey: valuesOf(tree, options, "key").length > 0,
     };
-    for (const name of ["schema", "model", "effort", "isolation", "agentType"] as const) {
+    for (const name of ["schema", "model", "effort", "isolation"] as const) {
       const candidates = valuesOf(tree, options, name);
       const value = candidates.length === 1 ? constants.value(candidates[0]!) : undefined;
       if (typeof value === "string") site[name] = value;

@@ -61,11 +61,10 @@ function resultSection({ state }: RunAccount, texts: Texts, { tone }: Verdict): 
 }
 
 function logSection({ state: { attempt: { start, notes } } }: RunAccount, texts: Texts): Content {
-  const lines = [...start.notices.map((message) => ({ note: { kind: "notice", message }, at: start.at })), ...notes]
-    .flatMap(({ note, at }) =>
-      note.kind !== "dropped" && "message" in note ? `${clockTime(at - start.at).padStart(7)}  ${note.message}` : []
-    );
-  return lines.length > 0 && section("log", "Log", texts.block("From log(), and notices", lines.join("\n")));
+  const lines = notes.flatMap(({ note, at }) =>
+    note.kind === "log" ? `${clockTime(at - start.at).padStart(7)}  ${note.message}` : []
+  );
+  return lines.length > 0 && section("log", "Log", texts.block("From log()", lines.join("\n")));
 }
 
 function footer(start: Start): Markup {

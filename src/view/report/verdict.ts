@@ -72,7 +72,7 @@ function wayOn(run: RunAccount): Content {
     tag("details", tag("summary", "Resume it, reusing the finished agents"), tag("p", tag("code", command)));
 }
 
-/** Every way in which the run is less than whole, and drift. Nothing for a run that has neither. */
+/** Every way in which the run is less than whole, drift and notices. Nothing for a run that has none. */
 export function banners(run: RunAccount, { tone, title, sentences }: Verdict): Content {
   const { status, state: { attempt: { end, kept, start: { drift } } } } = run;
   const error = status === "failed" && end?.kind === "workflow.run.failed" &&
@@ -87,6 +87,11 @@ export function banners(run: RunAccount, { tone, title, sentences }: Verdict): C
       wayOn(run),
     ),
     drift && tag("div.banner.warning", tag("p", tag("strong", "Drift."), " ", drift)),
+    run.state.notices.size > 0 && element(
+      "section.banner.warning",
+      { id: "notices", "aria-label": "Notices" },
+      tag("ul", [...run.state.notices].map((notice) => tag("li", notice))),
+    ),
     keptLines(kept.map(({ step }) => step.agent)).map((line) => tag("div.banner.warning", tag("p", line))),
   ];
 }

@@ -31,7 +31,7 @@ export async function processCancelCommand({ flags, operands: [id] }: Input<type
   return status === "cancel_failed" ? 1 : 0;
 }
 
-function isOn(word: string | undefined): boolean | undefined {
+function worksIn(word: string | undefined): boolean | undefined {
   return word === undefined ? undefined : word === "true";
 }
 
@@ -39,9 +39,9 @@ function isOn(word: string | undefined): boolean | undefined {
 export async function processConfigCommand({ flags }: Input<typeof CONFIG_FLAGS>): Promise<number> {
   const preferences = await updatePreferences({
     completionMode: flags["completion-mode"],
-    notifyUser: flags["notify-user"] === "default" ? null : isOn(flags["notify-user"]),
-    cliLiveInjection: isOn(flags["cli-live-injection"]),
-    foregroundCheck: isOn(flags["foreground-check"]),
+    notifyUser: flags["notify-user"] === "default" ? null : worksIn(flags["notify-user"]),
+    cliLiveInjection: worksIn(flags["cli-live-injection"]),
+    foregroundCheck: worksIn(flags["foreground-check"]),
   });
   return print(flags, { preferences, file: preferencesFile() }, ({ file }) => [
     `completion-mode: ${preferences.completionMode}`,

@@ -1,6 +1,7 @@
 import { counted } from "../../../base/text.ts";
 import { dryRun, type DryRunRecord } from "../../../run/dry-run/dry-run.ts";
-import { validateRun, type ValidationRecord } from "../../../run/plan/validate.ts";
+import { describeNeed } from "../../../run/plan/needs.ts";
+import { type Outlook, validateRun, type ValidationRecord } from "../../../run/plan/validate.ts";
 import type { RunRequest } from "../../../run/request.ts";
 import type { EvidenceSummary } from "../../../workspace/evidence/drop-rules.ts";
 import { type PlainFlags, printAs } from "../../output.ts";
@@ -13,13 +14,21 @@ function evidenceLines({ gated, reason, allowedFileRefs, allowedEvidenceRefs, dr
   ];
 }
 
+function outlookLines({ needs, notices, obstacles }: Outlook): string[] {
+  return [
+    ...needs.filter(({ status }) => status === "granted").map((need) => `granted: ${describeNeed(need)}`),
+    ...notices.map((notice) => `notice: ${notice}`),
+    ...obstacles.map((obstacle) => `a launch would be refused: ${obstacle}`),
+  ];
+}
+
 function validationLines(record: ValidationRecord): string[] {
   const { workflowName, status, dialect, agentCallSites, schemaCallSites, keyedCallSites } = record;
   const sites = counted(agentCallSites, "agent call site");
   return [
     `${workflowName} is ${status} (${dialect}): ${sites}, ${schemaCallSites} with a schema, ${keyedCallSites} with a key`,
     ...record.warnings.map((warning) => `warning: ${warning}`),
-    ...record.obstacles.map((obstacle) => `a launch would be refused: ${obstacle}`),
+    ...outlookLines(record),
     ...record.evidence ? evidenceLines(record.evidence) : [],
   ].map((line) => `[validate] ${line}`);
 }
@@ -32,14 +41,14 @@ export async function runValidate(request: RunRequest, flags: PlainFlags & { str
 }
 
 function dryRunLines(record: DryRunRecord): string[] {
-  const { workflowName, status, phases, logs, warnings, problems, obstacles, crash } = record;
+  const { workflowName, status, phases, logs, warnings, problems, crash } = record;
   const agents = counted(record.agentCount, "agent");
   return [
     ...phases.map((phase) => `phase ${phase.title}: ${counted(phase.agentCount, "agent")}`),
     ...logs.map((message) => `log: ${message}`),
     ...warnings.map((warning) => `warning: ${warning}`),
     ...problems.map((problem) => `problem: ${problem}`),
-    ...obstacles.map((obstacle) => `a launch would be refused: ${obstacle}`),
+    ...outlookLines(record),
     ...crash ? [`crash (${crash.reason}): ${crash.error}`] : [],
     `${workflowName} ${status} after ${agents}. The answers were placeholders: this is no result.`,
   ].map((line) => `[dry-run] ${line.replaceAll("\n", " ")}`);

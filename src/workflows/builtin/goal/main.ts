@@ -19,6 +19,7 @@ export const meta = {
   description: "Have a builder change the project in rounds until a separate verifier finds that the criteria hold",
   whenToUse: "A change whose success can be checked by running something. Needs --agent-file-write workspace",
   dialect: "ultracode",
+  needs: ["write"],
   phases: [
     { title: "Build", detail: "work towards the criteria" },
     { title: "Verify", detail: "run the checks independently" },
