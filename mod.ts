@@ -18,7 +18,9 @@
 export { dryRun, validate } from "./src/api/run.ts";
 export type { WorkflowOptions } from "./src/api/options.ts";
 export { resume, run, type WorkflowRun } from "./src/api/run.ts";
-export { type Answerer, standIn } from "./src/backends/stand-in.ts";
+export { type RunWorktrees, worktrees } from "./src/api/worktrees.ts";
+export type * from "./src/run/worktrees/records.ts";
+export { type Answerer, type CommandAnswerer, standIn } from "./src/backends/stand-in.ts";
 export { type FailureReason, UserError, WorkflowError } from "./src/base/errors.ts";
 export type { Json, JsonObject } from "./src/base/json.ts";
 export {
@@ -30,6 +32,7 @@ export {
   type AgentSpec,
   type BackendAbilities,
   type Capabilities,
+  type CommandSpec,
   type Lack,
   type ModelChoices,
   type TokenUsage,

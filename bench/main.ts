@@ -4,10 +4,10 @@ import process from "node:process";
 import type { Row, Suite } from "./measure.ts";
 import { COMMANDS, measured } from "./programs.ts";
 
-const SUITES = ["agents", "scale", "jobs", "relay", "review", "host"];
+const SUITES = ["agents", "scale", "jobs", "relay", "review", "changing", "host"];
 
 function figure(value: number, unit: Row["unit"]): string {
-  return unit === "x" ? `${value.toFixed(2)}x` : `${value.toFixed(value < 100 ? 1 : 0)} ${unit}`;
+  return unit === "x" ? `${value.toFixed(2)}x` : `${value.toFixed(value < 100 && unit ? 1 : 0)} ${unit}`.trim();
 }
 
 function cell(row: Row | undefined): string {

@@ -11,7 +11,7 @@ export interface Row {
   value: number;
   /** The most that `value` may be. Absent for a figure that is only reported. */
   target?: number;
-  unit: "x" | "ms" | "MB" | "KB";
+  unit: "x" | "ms" | "MB" | "KB" | "%" | "";
 }
 
 /** A group of measurements. Each `bench/<name>.ts` that `main.ts` lists exports one, as `suite`. */

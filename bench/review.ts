@@ -1,8 +1,6 @@
 // Reading a change, what a review sends to the model, and making a worktree.
-import { join } from "node:path";
-import { createWorktree } from "../src/workspace/worktree/worktree.ts";
 import { claim, lenses, manyFiles, reviewWorld } from "../tests/builtins/reviewer.ts";
-import { commitFiles, scratch, writeFiles } from "../tests/support/scratch.ts";
+import { commitFiles, writeFiles } from "../tests/support/scratch.ts";
 import { ACCEPT, createWorld } from "../tests/support/world.ts";
 import { execute, medians, ratio, type Row } from "./measure.ts";
 import { cli, program } from "./programs.ts";
@@ -46,24 +44,8 @@ async function bytesSent(): Promise<Row> {
   };
 }
 
-async function worktree(): Promise<Row> {
-  using directory = scratch();
-  const cwd = join(directory.path, "project");
-  commitFiles(cwd, manyFiles(5000, 2000));
-  writeFiles(cwd, manyFiles(5, 2000, "uncommitted"));
-  let serial = 0;
-  const path = (): string => join(directory.path, "worktrees", String(serial++));
-  const [ours, git] = await medians(
-    7,
-    () => createWorktree({ cwd, path: path() }),
-    () => execute({ argv: ["git", "worktree", "add", "--quiet", "--detach", path()], cwd }),
-  );
-  return ratio("A worktree of 5,000 files with uncommitted work, against `git worktree add`", ours, git, 1.3);
-}
-
-/** The review's and the worktrees' speed targets. */
+/** The review's speed targets. */
 export async function* suite(): AsyncIterable<Row> {
   yield await evidence();
   yield await bytesSent();
-  yield await worktree();
 }

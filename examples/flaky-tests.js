@@ -13,13 +13,10 @@ export const meta = {
 const command = args?.command ?? "npm test";
 const runs = args?.runs ?? 5;
 
-const RUN = {
-  type: "object",
-  properties: {
-    finished: { type: "boolean", description: "False if the suite could not start or did not run to its end" },
-    failedTests: { type: "array", items: { type: "string" }, description: "Names exactly as the runner prints them" },
-  },
-  required: ["finished", "failedTests"],
+const FAILED_TESTS = {
+  type: "array",
+  items: { type: "string" },
+  description: "Names exactly as the runner prints them",
 };
 const DIAGNOSIS = {
   type: "object",
@@ -34,21 +31,23 @@ const DIAGNOSIS = {
 
 phase("Repeat");
 // One at a time: suites that run side by side fight over ports and files, which would pass for flakiness.
-const reports = [];
-for (let run = 1; run <= runs; run++) {
-  const report = await agent(`Run \`${command}\` once and list the tests that failed. Edit nothing.`, {
-    schema: RUN,
-    label: `run:${run}`,
-    effort: "low",
-  });
-  if (report?.finished) reports.push(report);
-}
+const results = [];
+for (let run = 1; run <= runs; run++) results.push(await exec(command, { label: `run:${run}` }));
+
+// Only a red run costs an agent, which reads the names from its output.
+const lists = await parallel(
+  results.map(({ ok, timedOut, stdout, stderr }) => () =>
+    ok ? [] : timedOut ? null : agent(`List the tests that failed in this output.\n\n${stdout}${stderr}`, {
+      schema: FAILED_TESTS,
+      effort: "low",
+    })
+  ),
+);
+const reports = lists.filter((list, index) => list && (results[index].ok || list.length > 0));
 if (reports.length < 2) throw new Error(`Only ${reports.length} of ${runs} runs finished; nothing can be compared.`);
 
 const failures = new Map();
-for (const test of reports.flatMap((report) => [...new Set(report.failedTests)])) {
-  failures.set(test, (failures.get(test) ?? 0) + 1);
-}
+for (const test of reports.flatMap((list) => [...new Set(list)])) failures.set(test, (failures.get(test) ?? 0) + 1);
 const tests = [...failures.keys()];
 const flaky = tests.filter((test) => failures.get(test) < reports.length);
 

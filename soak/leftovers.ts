@@ -32,7 +32,7 @@ export function checkFiles({ world, tally, keptWorktrees }: Scene): void {
   const stored = [world.stateRoot, world.project].flatMap(pathsUnder);
   const worktrees = new Set([
     ...lines("worktree", "list").slice(1).map((line) => line.split(" ")[0]!),
-    ...stored.filter((path) => /\/run_[^/]+\/worktrees\/[^/]+$/.test(path)),
+    ...stored.filter((path) => /\/worktrees\/run_[^/]+\/agent_\d+$/.test(path)),
   ]);
   const temporary = readdirSync(world.env.TMPDIR!).filter((name) => !SANDBOX_REGISTRY.test(name));
   if (temporary.some((name) => MOUNT_POINT.test(name))) tally.did("rounds in which Codex's sandbox left mount points");

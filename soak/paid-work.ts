@@ -63,3 +63,31 @@ export function checkWorktrees({ tally, keptWorktrees }: Scene, writers: string[
     tally.did("agents that wrote in a worktree");
   }
 }
+
+/** Each chain of builders shares a named worktree, in which a command follows each. No such command runs once it has ended. */
+export async function checkBuilders(
+  { tally, world }: Scene,
+  chains: string[][],
+  events: ProgressEvent[],
+  answers: Record<string, string>,
+): Promise<void> {
+  const ended = new Set<string>();
+  for (const event of events) {
+    if (event.event === "workflow.command.completed") ended.add(event.label);
+    if (event.event === "workflow.command.started" && ended.has(event.label)) {
+      tally.fault("agents repeated", `the command of ${event.label}`);
+    }
+  }
+  const patch = chains.flat().length ? (await world.cli("worktrees", "diff", events.at(-1)!.runId!)).stdout : "";
+  for (const chain of chains) {
+    for (const [index, label] of chain.entries()) {
+      const isWhole = chain.slice(0, index + 1).every((earlier) =>
+        answers[`${label} saw`]?.includes(`${earlier}.built`)
+      );
+      if (!isWhole || !patch.includes(`b/${label}.built`) || !patch.includes(`b/${label}.tested`)) {
+        tally.fault("results lost", `the named worktree of ${label} lacks some work`);
+      }
+      tally.did("agents on a thread in a named worktree, each with a command");
+    }
+  }
+}

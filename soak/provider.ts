@@ -29,7 +29,11 @@ export class Provider extends EventEmitter {
   }
 
   /** Answers a prompt of `workflow.js.txt`, unless the dice say that it fails. */
-  reply({ prompt, outputs, schema }: ModelRequest): Reply {
+  reply({ body: { input }, schema }: ModelRequest): Reply {
+    // On a thread, the newest prompt is the one to answer.
+    const texts = input.map(({ role, content }) => role === "user" && content?.[0]?.text || "");
+    const at = texts.findLastIndex((text) => text.startsWith("soak "));
+    const [prompt = "", outputs] = [texts[at], input.slice(at).filter(({ type }) => type?.endsWith("_call_output"))];
     const [, label, workflow, kind] = /^soak ((\w+)\.\S+) (\w+)/.exec(prompt) ?? [];
     if (!label) return { kind: "say", text: "Noted." };
     const log = this.agents.get(label) ?? { requestTimes: [], answers: [], failures: 0 };
@@ -43,9 +47,14 @@ export class Provider extends EventEmitter {
       this.tally.did(name);
       return failure;
     }
-    if (!outputs.length && (kind === "tool" || kind === "writer")) {
+    const commands: Record<string, string> = {
+      tool: "sleep 0.05; cat notes.txt",
+      writer: `echo ${label} >work.txt`,
+      builder: `touch ${label}.built`,
+    };
+    if (!outputs.length && kind! in commands) {
       this.tally.did("tool calls");
-      return { kind: "run", command: kind === "tool" ? "sleep 0.05; cat notes.txt" : `echo ${label} >work.txt` };
+      return { kind: "run", command: commands[kind!]! };
     }
     const answer = `${label}=${log.answers.length + 1}`;
     log.answers.push(answer);

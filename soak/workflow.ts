@@ -3,14 +3,14 @@ import type { ProgressEvent } from "../src/view/events.ts";
 import { type AttemptEnd, startAttached, startInBackground } from "./attempts.ts";
 import { strike } from "./blows.ts";
 import type { Dice } from "./dice.ts";
-import { checkAgents, checkWorktrees } from "./paid-work.ts";
+import { checkAgents, checkBuilders, checkWorktrees } from "./paid-work.ts";
 import type { Scene } from "./scene.ts";
 
 const SCRIPT = fileURLToPath(new URL("workflow.js.txt", import.meta.url));
 const PLAIN_KINDS = ["plain", "plain", "schema", "tool"];
 
 function drawChains(name: string, dice: Dice): { label: string; kind: string }[][] {
-  const kinds = dice.oneIn(3) ? [...PLAIN_KINDS, "reader", "writer", "writer"] : PLAIN_KINDS;
+  const kinds = dice.oneIn(2) ? [...PLAIN_KINDS, "reader", "writer", "builder", "builder", "builder"] : PLAIN_KINDS;
   return Array.from(
     { length: dice.between(2, 3) },
     (_, chain) =>
@@ -47,4 +47,6 @@ export async function soakWorkflow(scene: Scene, name: string, dice: Dice): Prom
   checkAgents(scene, agents.map(({ label }) => label), events, end.answers);
   const writers = agents.filter(({ kind }) => kind === "writer").map(({ label }) => label);
   checkWorktrees(scene, writers, end.events);
+  const builders = chains.map((chain) => chain.filter(({ kind }) => kind === "builder").map(({ label }) => label));
+  await checkBuilders(scene, builders, events, end.answers);
 }

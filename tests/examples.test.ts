@@ -14,11 +14,9 @@ const REFUSE = { kind: "http", status: 400 };
 /** For each example: its args and flags, how the model behaves, and what must come of it. */
 const CASES = {
   "flaky-tests.js": {
-    args: { runs: 3 },
-    script: ({ prompt, attempt }) =>
-      prompt.startsWith("Run")
-        ? say({ finished: true, failedTests: attempt === 2 ? ["broken", "racy"] : ["broken"] })
-        : undefined,
+    args: { runs: 3, command: "echo >> runs; echo broken; [ $(wc -l < runs) != 2 ] || echo racy; false" },
+    flags: ["--agent-file-write", "workspace"],
+    script: ({ prompt }) => prompt.startsWith("List") ? say(prompt.match(/broken|racy/g)) : undefined,
     check({ flaky, alwaysFailing }) {
       assert.deepEqual([flaky.length, flaky[0].test, flaky[0].failures, flaky[0].diagnosis.cause], [
         1,
@@ -36,18 +34,21 @@ const CASES = {
       assert.deepEqual([confirmed.length, anglesNotReviewed], [4, ["security"]]),
   },
   "migrate-in-worktrees.js": {
-    args: { change: "rename old to new" },
+    args: { change: "rename old to new", check: "! grep bad *.txt" },
     flags: ["--agent-file-write", "enabled"],
     script({ prompt, outputs }) {
       if (prompt.startsWith("Find")) return say(["a", "b"].map((name) => ({ name, paths: [`${name}.txt`] })));
-      if (!outputs.length) return { kind: "run", command: `echo new > ${prompt.match(/\w\.txt/)}` };
+      if (prompt.startsWith("Review")) return say({ isSound: true, problems: "" });
+      if (!outputs.length) {
+        return { kind: "run", command: prompt.includes("a.txt") ? "echo new > a.txt" : "echo bad > b.txt" };
+      }
     },
-    async check({ migrated }, world, run) {
-      assert.deepEqual(migrated.map(({ part }) => part), ["a", "b"]);
+    async check(result, world, run) {
+      assert.deepEqual(result, { migrated: ["a"], needsAttention: ["b"] });
       await world.cli("worktrees", "apply", run.runId);
       assert.deepEqual(["a.txt", "b.txt"].map((name) => readFileSync(join(world.project, name), "utf8")), [
         "new\n",
-        "new\n",
+        "old\n",
       ]);
     },
   },

@@ -107,5 +107,5 @@ export function requestOf(options: WorkflowOptions): RunRequest {
 /** Checks the id of a run, or a prefix of it. */
 export function runIdOf(value: unknown): string {
   if (typeof value === "string" && value.trim()) return value;
-  throw mustBe("The run to resume", "its id", value);
+  throw mustBe("The run", "its id", value);
 }

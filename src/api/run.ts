@@ -31,6 +31,7 @@ function closingSafely(backend: AgentBackend, onEvent: (event: ProgressEvent) =>
     abilities: backend.abilities,
     prepare: async (...args) => await backend.prepare(...args),
     open: async (...args) => await backend.open(...args),
+    exec: backend.exec?.bind(backend),
     async close(): Promise<void> {
       try {
         await backend.close();

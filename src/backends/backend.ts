@@ -1,8 +1,9 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { ExecResult } from "../script/globals.ts";
 
 /** What runs agents for the engine. The engine owns queueing, retries, repair turns, the budget and the journal. */
 export interface AgentBackend {
-  /** What it can do. Default: `strict`, true and true. */
+  /** What it can do. Default: `strict`, true, true and false. */
   abilities?: Partial<BackendAbilities>;
   /**
    * Called once, before the first agent. Checks the choices without spending, and returns the model that agents get
@@ -11,6 +12,8 @@ export interface AgentBackend {
   prepare(choices: ModelChoices, signal: AbortSignal): Promise<string>;
   /** Begins a conversation for one agent. Once `signal` aborts, `open` and `turn` reject promptly with its reason. */
   open(spec: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession>;
+  /** Runs a script's command. Without this, Codex's sandbox does. A `WorkflowError` stops the run. */
+  exec?(spec: CommandSpec, signal: AbortSignal, notice: (message: string) => void): Promise<ExecResult>;
   /** Ends everything that the backend started. */
   close(): Promise<void>;
 }
@@ -23,10 +26,12 @@ export interface BackendAbilities {
   usage: boolean;
   /** It can carry an agent on from the items that it gave to `AgentObserver.item`. */
   continuing: boolean;
+  /** It reads `AgentSpec.history`. Otherwise the earlier calls of a thread go before the prompt, as text. */
+  threads: boolean;
 }
 
 /** The abilities of a backend that names none. */
-export const DEFAULT_ABILITIES: BackendAbilities = { schemas: "strict", usage: true, continuing: true };
+export const DEFAULT_ABILITIES: BackendAbilities = { schemas: "strict", usage: true, continuing: true, threads: false };
 
 /** What a run has chosen before its first agent. */
 export interface ModelChoices {
@@ -53,6 +58,9 @@ export interface AgentSession {
    * without this is closed when a turn fails, and the next try opens another.
    */
   retry?(signal: AbortSignal): Promise<string>;
+  /** Ends its commands, but not the conversation, which `resume` then opens for the next call of its thread. Never rejects. */
+  rest?(): Promise<void>;
+  resume?(signal: AbortSignal): void;
   /** Ends the conversation and any command that it still runs. Never rejects. */
   close(): Promise<void>;
 }
@@ -67,6 +75,8 @@ export interface AgentSpec {
   cwd: string;
   /** The top of its worktree, if it has one. That holds `cwd`. */
   worktree?: string;
+  /** Ignored folders of that worktree in which it may write, though it is read-only. */
+  openFolders?: string[];
   model: string;
   effort: string;
   /** The instructions of its agent type. */
@@ -74,6 +84,19 @@ export interface AgentSpec {
   capabilities: Capabilities;
   /** Every item that earlier tries gave to `AgentObserver.item`, in order. Empty on a first try. */
   transcript: Json[];
+  /** The name of its thread, and the same items of the earlier calls on that. */
+  thread?: string;
+  history?: Json[];
+}
+
+/** One call of `exec()`. */
+export interface CommandSpec extends Pick<AgentSpec, "cwd" | "worktree" | "openFolders" | "capabilities"> {
+  /** A shell line, or a program and its arguments. */
+  command: string | string[];
+  /** 0 allows any time. */
+  timeoutMs: number;
+  /** The script itself forbids writing. */
+  readOnly?: boolean;
 }
 
 /** What an agent may do beyond reading. */

@@ -18,6 +18,11 @@ export function isBlank(text: string): boolean {
   return !/[^\s\p{Cf}]/u.test(text);
 }
 
+/** A name as it can stand in a path or a branch. */
+export function slugOf(name: string): string {
+  return name.replace(/[^\p{L}\p{N}_]+/gu, "-").slice(0, 60).replace(/^-|-$/g, "") || "worktree";
+}
+
 /** A count with its noun: "1 agent", "2 agents". */
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -25,7 +25,7 @@ export interface Command<F extends Flags = Flags> {
   name: string;
   aliases?: string[];
   summary: string;
-  /** Each is `<required>` or `[optional]`. */
+  /** Each is `<required>`, `[optional]` or, last, `[several…]`. */
   operands: string[];
   takesArgv?: boolean;
   /** Started by this program itself, and left out of help and completions. */

@@ -30,7 +30,7 @@ function flagValue(command: Command, { name, rawName, value, inlineValue }: Flag
 function checkOperands({ name, operands: expected, takesArgv }: Command, operands: string[]): void {
   const missing = expected[operands.length];
   if (missing?.startsWith("<")) throw invalidInput(`${name} needs ${missing}. See ${PRODUCT} ${name} --help.`);
-  if (operands.length <= expected.length) return;
+  if (operands.length <= expected.length || expected.at(-1)?.endsWith("…]")) return;
   const takes = takesArgv ? "its command after --" : expected.join(" ") || "only flags";
   throw invalidInput(`${name} does not expect ${JSON.stringify(operands[expected.length])}; it takes ${takes}.`);
 }

@@ -38,11 +38,19 @@ export function settingArguments(settings: JsonObject): string[] {
   return Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]);
 }
 
+/** The arguments with which Codex runs `argv` under a profile and these further settings. */
+export function sandboxArguments(
+  { root, profile }: Pick<Confinement, "root" | "profile">,
+  more: JsonObject,
+  argv: string[],
+): string[] {
+  const settings = settingArguments({ ...SANDBOX_SETTINGS, ...more, [`permissions.${PROFILE_NAME}`]: profile });
+  return ["sandbox", "--include-managed-config", "-P", PROFILE_NAME, "-C", root, ...settings, "--", ...argv];
+}
+
 /** Runs `argv` in the sandbox that an agent would have. Resolves with its complaint if it fails. */
 function complaintOf(codex: Sandboxer, { root, profile }: Confinement, argv: string[]): Promise<string | undefined> {
-  const closed = { ...profile, network: networkTable("closed") };
-  const settings = settingArguments({ ...SANDBOX_SETTINGS, [`permissions.${PROFILE_NAME}`]: closed });
-  const args = ["sandbox", "--include-managed-config", "-P", PROFILE_NAME, "-C", root, ...settings, "--", ...argv];
+  const args = sandboxArguments({ root, profile: { ...profile, network: networkTable("closed") } }, {}, argv);
   const options = { env: { ...codex.env, RUST_BACKTRACE: "0" }, timeout: PROOF_TIMEOUT_MS, windowsHide: true };
   return new Promise((resolve) => {
     execFile(codex.command, args, options, (error, _stdout, stderr) => {

@@ -16,7 +16,7 @@ export class Confiner {
   #search: Promise<Hidden> | undefined;
 
   /** @param logFolders Where Codex's config has moved its databases and logs. */
-  constructor(private readonly cwd: string, private readonly codex: Sandboxer, private readonly logFolders: string[]) {
+  constructor(private readonly cwd: string, readonly codex: Sandboxer, private readonly logFolders: string[]) {
     this.#root = projectRoot(cwd);
   }
 

@@ -1,4 +1,5 @@
 // Tools such as Vite stop at a `.env` that they cannot read, so one that plainly holds no secret is not hidden.
+import { parseEnv } from "node:util";
 import { readUserFile } from "../base/files.ts";
 import { looksSecret } from "./variables.ts";
 
@@ -33,10 +34,31 @@ function isHarmlessLine(line: string): boolean {
   return value !== undefined && isPlainComment(comment) && (!value || (!looksSecret(name!, value) && isPlain(value)));
 }
 
+/** Whether a file of this name holds variables. */
+export function isDotenv(path: string): boolean {
+  return DOTENV_NAME.test(path);
+}
+
+/** The text of a `.env` with every value blanked that is not plainly harmless; undefined if it is no such file. */
+export function blankedDotenv(path: string): string | undefined {
+  try {
+    const variables = isDotenv(path) && Object.entries(parseEnv(readUserFile(path, "file", MAX_BYTES)));
+    // The last line of an unquoted key ends in `=`, and would pass for a name.
+    const isName = (name: string): boolean =>
+      /^[A-Za-z_][\w.-]*$/.test(name) && (isWord(name) || /^[A-Z\d_]+$|^[a-z\d_.]+$/.test(name));
+    const lineOf = ([name, value]: [string, unknown]): string => [`${name}=${value}`, `${name}=`].find(isHarmlessLine)!;
+    return variables
+      ? variables.filter(([name]) => isName(name)).map((variable) => `${lineOf(variable)}\n`).join("")
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Whether the file is a `.env` whose every line is understood and harmless. */
 export function isHarmlessDotenv(path: string): boolean {
   try {
-    return DOTENV_NAME.test(path) &&
+    return isDotenv(path) &&
       readUserFile(path, "file", MAX_BYTES).split(/\r\n?|\n/).every((line) => isHarmlessLine(line.trim()));
   } catch {
     return false;

@@ -5,6 +5,7 @@ import process from "node:process";
 import { scratchRoot, stateRoot, userHome, worktreesRoot } from "../base/homes.ts";
 import { entriesOf, isWithin, reachable, real } from "../base/paths.ts";
 import { isSecretPath } from "../base/secret-files.ts";
+import { isHarmlessDotenv } from "./dotenv.ts";
 import { type GitConfig, readGitConfig } from "./git-config.ts";
 import { findProjectSecrets } from "./project-secrets.ts";
 import { findStores } from "./stores.ts";
@@ -71,7 +72,9 @@ export class Hidden {
     const all = new Set([
       ...paths,
       // A link in a worktree is left alone: an agent may have aimed it anywhere.
-      ...copies.map((path) => join(worktree!, relative(root, path))).filter((copy) => reachable([copy])[0] === copy),
+      ...copies.map((path) => join(worktree!, relative(root, path))).filter((copy) =>
+        reachable([copy])[0] === copy && !isHarmlessDotenv(copy)
+      ),
       ...this.#expected.filter((path) => !existsSync(path) && isWithheld(path)),
     ]);
     return [...all].filter((path) => !isUnderAny(dirname(path), all));

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { UserError } from "../base/errors.ts";
 import { codexHome, GLOB_CHARACTER, stateRoot } from "../base/homes.ts";
 import type { JsonObject } from "../base/json.ts";
@@ -9,6 +9,7 @@ import { replaceHiddenSettings } from "./git-config.ts";
 import type { Hidden } from "./hidden.ts";
 import { type Network, networkTable, proxyStartUp } from "./network.ts";
 import { NO_START_UP, Scratch } from "./scratch.ts";
+import { besideWorktree, redirections, repositoryRules } from "./worktree.ts";
 
 /** The name under which Codex gets a profile of ours. */
 export const PROFILE_NAME = "ultracode-for-codex-agent";
@@ -25,6 +26,8 @@ export interface Access {
   /** The top of the worktree that holds `cwd`, unless they run in the project itself. */
   worktree?: string;
   canWrite: boolean;
+  /** Folders that may be written all the same. */
+  openFolders?: string[];
   network: Network;
   /** Hidden paths that may be read, from the run's directory. */
   read?: string[];
@@ -60,11 +63,6 @@ export interface Surroundings {
   env: NodeJS.ProcessEnv;
 }
 
-/** Where the package stores of a worktree are, which last as long as it does. */
-export function storesOf(worktree: string): string {
-  return join(dirname(worktree), `.${basename(worktree)}.stores`);
-}
-
 /** The directory that holds the objects and refs of the checkout at `root`. */
 function gitDirectories(root: string): string[] {
   return reachable([join(root, ".git")]).flatMap((dotGit) => {
@@ -79,13 +77,13 @@ function denyRule(path: string): [string, string] {
 }
 
 /** Opens `root` and the temporary folder for writing, but not the `guarded` paths that happen to lie in them. */
-function writeRules(root: string, temporary: string[], guarded: string[]): JsonObject {
+function writeRules(root: string, temporary: string[], guarded: string[], inWorktree: JsonObject): JsonObject {
   const readOnly = (paths: string[]): JsonObject => Object.fromEntries(paths.map((path) => [path, "read"]));
   const inRoot = guarded.filter((path) => path !== root && isWithin(path, root));
   const inTemporary = guarded.filter((path) => !isWithin(path, root) && temporary.some((area) => isWithin(path, area)));
   const canGuard = inTemporary.every((path) => !GLOB_CHARACTER.test(path) && !temporary.includes(path));
   return {
-    ":workspace_roots": { ".": "write", ...readOnly(inRoot.map((path) => relative(root, path))) },
+    ":workspace_roots": { ".": "write", ...readOnly(inRoot.map((path) => relative(root, path))), ...inWorktree },
     ...canGuard && { ":tmpdir": "write", ":slash_tmp": "write", ...readOnly(inTemporary) },
   };
 }
@@ -99,19 +97,29 @@ export function confine(access: Access, scratch: Scratch, surroundings: Surround
   const worktree = access.worktree && real(access.worktree);
   const [checkout, root] = [worktree ?? hiddenInProject.root, worktree ?? cwd];
   if (!isWithin(cwd, root)) throw new UserError(`The agent's directory ${access.cwd} leaves its worktree.`);
+  const openFolders = (access.openFolders ?? []).filter((folder) =>
+    !GLOB_CHARACTER.test(folder) && real(folder) === folder
+  );
   const temporary = reachable(["/tmp", env.TMPDIR ?? "/tmp"]);
   // Under a directory that may be written, Codex would try to create a denied path that is missing.
   const isWritable = (path: string): boolean => canWrite && [root, ...temporary].some((area) => isWithin(path, area));
   const granted = (access.read ?? []).map((path) => resolve(surroundings.cwd, path));
   const hidden = hiddenInProject.pathsFor(worktree, granted).filter((path) => !isWritable(path) || existsSync(path));
   const guarded = (): string[] =>
-    [hiddenInProject.root, ...gitDirectories(checkout), ...reachable([codexHome(env), stateRoot(env)])]
+    [
+      hiddenInProject.root,
+      ...[checkout, hiddenInProject.root].flatMap(gitDirectories),
+      ...reachable([codexHome(env), stateRoot(env)]),
+    ]
       .filter((path) => !hidden.some((denied) => isWithin(path, denied)));
-  const stores = worktree && canWrite && !GLOB_CHARACTER.test(worktree) ? storesOf(worktree) : scratch.path;
+  const stores = worktree && canWrite && !GLOB_CHARACTER.test(worktree)
+    ? besideWorktree(worktree, "stores")
+    : scratch.path;
   mkdirSync(stores, { recursive: true });
   const filesystem: JsonObject = {
     ":root": "read",
-    ...canWrite && writeRules(root, temporary, guarded()),
+    ...canWrite && writeRules(root, temporary, guarded(), worktree ? repositoryRules(worktree) : {}),
+    ...Object.fromEntries(openFolders.map((folder) => [folder, "write"])),
     ...!access.lacksScratch && { [scratch.path]: "write", [stores]: "write" },
     ...Object.fromEntries([ALWAYS_DENIED, ...hidden].map(denyRule)),
   };
@@ -119,7 +127,11 @@ export function confine(access: Access, scratch: Scratch, surroundings: Surround
   const canDownload = typeof network === "string" ? network === "open" : network.hosts.length > 0;
   const variables = access.lacksScratch ? NO_START_UP : {
     ...cacheVariables({ cwd, checkout, canWrite, canDownload, scratch: scratch.path, stores }, env),
-    ...scratch.startUp([...proxyStartUp(network), ...replaceHiddenSettings(gitConfig, hidden, project, scratch)]),
+    ...scratch.startUp([
+      ...proxyStartUp(network),
+      ...worktree ? redirections(project, worktree, env) : [],
+      ...replaceHiddenSettings(gitConfig, hidden, project, scratch),
+    ]),
   };
   return {
     ...access,

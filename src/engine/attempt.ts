@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { invalidInput, messageOf, WorkflowError } from "../base/errors.ts";
 import { type Json, nestingFault } from "../base/json.ts";
 import { agentsNamed } from "../base/names.ts";
@@ -6,12 +7,18 @@ import { attemptFiles } from "../journal/layout.ts";
 import { isAgentCall } from "../journal/state.ts";
 import { failedFact } from "../journal/store.ts";
 import { Blockage } from "./agent/blockage.ts";
+import { Threads } from "./agent/threads.ts";
 import type { AttemptSetup, Context, Services } from "./context.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Invocation } from "./invocation.ts";
 import { Lane } from "./lane.ts";
 import { Scope, Steps } from "./lifecycle.ts";
+import { Scheduler } from "./scheduler.ts";
 import type { ScriptEnd } from "./steps/mod.ts";
+import { Turns } from "./turns.ts";
+import { Worktrees } from "./worktrees.ts";
+
+const FEWEST_COMMANDS = 2;
 
 /** How an attempt ended. A failure may be missing from a journal that could not be written. */
 export type AttemptEnd = { result: Json } | { failure: Fact<"workflow.run.failed"> };
@@ -40,12 +47,23 @@ export class Attempt {
   constructor(setup: AttemptSetup, services: Services) {
     const { run } = services.store;
     const note = (note: Note): void => this.note(note);
+    const context = (): Context => this.#context;
     this.#context = {
       ...services,
       ...setup,
+      // What keeps one command from running would keep all, so the script never sees it.
+      exec: (spec, signal, notice) =>
+        services.exec(spec, signal, notice).catch((error) => {
+          if (!signal.aborted) this.stop(error);
+          throw error;
+        }),
       run,
       runtime: run.attempt.start.runtime,
       lane: new Lane(services.backend, setup.options, note),
+      commands: new Scheduler(Math.max(FEWEST_COMMANDS, availableParallelism())),
+      turns: new Turns(context, () => this.#context.worktrees.admit()),
+      worktrees: new Worktrees(context),
+      threads: new Threads(context),
       deliveries: new Deliveries((turn) => this.#take(turn)),
       signal: this.#stopper.signal,
       stop: (error) => this.stop(error),
@@ -76,6 +94,9 @@ export class Attempt {
 
     await hasStopped;
     while (this.#work.size) await Promise.all(this.#work);
+    await this.#context.threads.closeIn();
+    // What stays only takes space, and `prune` removes it.
+    if (this.#scriptEnd && "json" in this.#scriptEnd) await this.#context.worktrees.removeUnchanged().catch(() => {});
     clearInterval(heartbeat);
     lane.throttle.close();
     main.dispose();
@@ -103,7 +124,8 @@ export class Attempt {
 
   /** Holds back, or lets go, the agents that have not started. */
   setPaused(isPaused: boolean): void {
-    const { scheduler } = this.#context.lane;
+    const { lane: { scheduler }, commands } = this.#context;
+    commands[isPaused ? "hold" : "lift"]("paused");
     if (isPaused ? scheduler.hold("paused") : scheduler.lift("paused")) {
       this.note({ kind: isPaused ? "paused" : "unpaused" });
     }

@@ -7,10 +7,13 @@ import type { TranscriptLine } from "../journal/transcripts.ts";
 import type { Sandbox, ScriptHost, ScriptInput, WorkflowTarget } from "../script/host.ts";
 import type { Script } from "../script/script.ts";
 import type { RunOptions, Tier } from "../settings/types.ts";
-import type { Worktree } from "../workspace/worktree/worktree.ts";
 import type { TypeFinder } from "./agent/profile.ts";
+import { Threads } from "./agent/threads.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Lane } from "./lane.ts";
+import { Scheduler } from "./scheduler.ts";
+import { Turns } from "./turns.ts";
+import { Worktrees } from "./worktrees.ts";
 
 /** What one attempt runs, beside what its first entry says. */
 export interface AttemptSetup {
@@ -36,12 +39,9 @@ export interface Services {
   agentTypes: TypeFinder;
   /** A value that changes when the project does; null where none can be taken. */
   stampProject(): Promise<string | null>;
-  /** Undefined when worktrees are only pretended, as in a dry run. */
-  worktrees?: {
-    create(name: string): Promise<Worktree>;
-    hasChanges(worktree: Worktree): Promise<boolean>;
-    remove(worktree: Worktree): Promise<void>;
-  };
+  exec: NonNullable<AgentBackend["exec"]>;
+  /** Worktrees are only pretended, as in a dry run. */
+  isPretence?: boolean;
   /** Starts a script's timer, and returns what clears it. */
   setTimer(fire: () => void, delayMs: number): () => void;
 }
@@ -51,6 +51,11 @@ export interface Context extends Services, AttemptSetup {
   run: RunState;
   runtime: Runtime;
   lane: Lane;
+  /** The queue of `exec()`. */
+  commands: Scheduler;
+  turns: Turns;
+  worktrees: Worktrees;
+  threads: Threads;
   deliveries: Deliveries;
   /** Aborts when the attempt must end. */
   signal: AbortSignal;

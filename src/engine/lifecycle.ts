@@ -1,8 +1,8 @@
 // Every step goes called, dispatched, ended, settled, delivered. Its kind, in `steps/`, supplies only a `StepSpec`.
-import { invalidInput, isRetryable, WorkflowError } from "../base/errors.ts";
+import { invalidInput, WorkflowError } from "../base/errors.ts";
 import { type Ending, type Fact, type Invalidation, isFailure } from "../journal/entries.ts";
 import { callKeyOf } from "../journal/identity.ts";
-import type { Call, RunWorktree, Step } from "../journal/state.ts";
+import type { Call, Step } from "../journal/state.ts";
 import { resultText } from "../journal/values.ts";
 import type { CallOutcome } from "../script/host.ts";
 import { BudgetError } from "./agent/budget.ts";
@@ -131,20 +131,11 @@ export class Steps {
 
   /** Finds out what a step has left behind. A crash leaves that to the next attempt. */
   async settle(step: Step, toolCalls = 1): Promise<void> {
-    const { stampProject, store } = this.context;
-    const { key: callKey, projectStamp: before, worktree } = step;
-    const worktreeFate = worktree && await this.#fateOf(step, worktree);
+    const { stampProject, store, worktrees } = this.context;
+    const { key: callKey, projectStamp: before } = step;
+    const left = await worktrees.inspect(step);
     const hasChanged = before === null ? toolCalls > 0 : before !== (before && await stampProject());
-    store.append({ kind: "workflow.call.settled", callKey, changedProject: hasChanged || undefined, worktreeFate });
-  }
-
-  async #fateOf({ ending, hasWork }: Step, { worktree }: RunWorktree): Promise<RunWorktree["fate"]> {
-    const { worktrees, options } = this.context;
-    // When in doubt, keep it: it may hold paid work.
-    if (await worktrees!.hasChanges(worktree).catch(() => true)) return "changed";
-    const isUnfinished = !ending || isFailure(ending) &&
-        (isRetryable(ending.reason) || ending.overBudget || (hasWork && ending.reason !== "workflow_agent_skipped"));
-    return isUnfinished ? "unfinished" : options.worktreeRetention === "remove-clean" ? "removed" : "preserve_all";
+    store.append({ kind: "workflow.call.settled", callKey, changedProject: hasChanged || undefined, ...left });
   }
 
   async #endingOf(call: Call, spec: StepSpec, signal: AbortSignal): Promise<Ending | undefined> {
@@ -185,24 +176,19 @@ export class Steps {
 
   async #run(taken: TakenStep, signal: AbortSignal): Promise<void> {
     const { call, spec } = taken;
-    const { run, store, deliveries, worktrees, note } = this.context;
+    const { run, store, deliveries, worktrees } = this.context;
     const { step } = call;
     const ending = await this.#endingOf(call, spec, signal);
     taken.controller = undefined;
     // Before all else: ending its commands can take long, and an answer must not be lost meanwhile.
     if (ending) store.append(spec.ended?.(call, ending) ?? plainEnd(call, ending));
     await spec.close?.();
-    if (run.unsettled.has(step)) await this.settle(step, call.toolCalls);
+    if (run.unsettled.has(step)) await this.settle(step, step.agent && call.toolCalls);
     if (ending && spec.isWork) await store.sync();
     if (ending) deliveries.live(() => this.#deliver(taken));
     spec.finish?.();
     this.busy -= spec.isPassive ? 0 : 1;
-    // Only now: until its ending is on disk, a resume would continue the step in this worktree.
-    if (step.worktree?.fate !== "removed") return;
-    const { worktree } = step.worktree;
-    await worktrees!.remove(worktree).catch(() =>
-      note({ kind: "notice", message: `Could not remove ${worktree.path}.` })
-    );
+    if (step.worktree) await worktrees.release(step);
   }
 
   /** Journals that the script gets an ending now, and gives it that. */

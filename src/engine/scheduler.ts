@@ -37,9 +37,10 @@ export class Scheduler {
     return this.#holds.size > 0 || this.#running + 1 > this.#limit;
   }
 
-  /** Offers a slot to `take` when its turn comes. It says whether it took it, and must then `release` it. */
-  enqueue(take: () => boolean, place: "first" | "last" = "last"): void {
-    this.#queue.push({ order: (place === "first" ? -1 : 1) * ++this.#asked, take });
+  /** Offers a slot to `take` when its turn comes. It says whether it took it, and must then `release` it. `early` ones go in order, before the `last`. */
+  enqueue(take: () => boolean, place: "first" | "early" | "last" = "last"): void {
+    const number = ++this.#asked;
+    this.#queue.push({ order: { first: -number, early: 0.5 - 1 / (2 + number), last: number }[place], take });
     this.#admit();
   }
 

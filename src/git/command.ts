@@ -14,6 +14,9 @@ export interface GitPlace {
   gitDirectory?: string;
   /** An index to use in place of the checkout's own. */
   indexFile?: string;
+  /** Where objects are stored, in place of the repository's own. */
+  objects?: string;
+  variables?: NodeJS.ProcessEnv;
   /** More `name=value` settings. */
   config?: string[];
   /** Forbids the fetch that a partial clone makes for a missing object. */
@@ -47,17 +50,18 @@ const CONFIG = [
   "diff.renameLimit=5000",
   "safe.bareRepository=explicit",
   "submodule.recurse=false",
-  "worktree.useRelativePaths=false",
 ];
 
 // These say where git and its settings are (`safe.directory` among them) and how far up a repository may be.
 const KEPT_VARIABLES = /^GIT_(EXEC_PATH|CEILING_DIRECTORIES|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+))$/;
 
-function environment({ indexFile, isOffline }: GitPlace): NodeJS.ProcessEnv {
+function environment({ indexFile, objects, variables, isOffline }: GitPlace): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_/i.test(name) || KEPT_VARIABLES.test(name));
   return {
     ...Object.fromEntries(inherited),
     ...(indexFile === undefined ? {} : { GIT_INDEX_FILE: indexFile }),
+    ...(objects === undefined ? {} : { GIT_OBJECT_DIRECTORY: objects }),
+    ...variables,
     ...(isOffline ? { GIT_ALLOW_PROTOCOL: "none" } : {}),
     GIT_LITERAL_PATHSPECS: "1",
     GIT_OPTIONAL_LOCKS: "0",
@@ -117,9 +121,9 @@ export async function git(place: GitPlace, args: string[], input?: string | Uint
 }
 
 /** Like `git`, for a look-up that answers "there is none" with status 1. */
-export async function gitLookup(place: GitPlace, args: string[]): Promise<string | undefined> {
+export async function gitLookup(place: GitPlace, args: string[], input?: string): Promise<string | undefined> {
   try {
-    return await git(place, args);
+    return await git(place, args, input);
   } catch (error) {
     if (error instanceof GitError && error.status === 1) return undefined;
     throw error;

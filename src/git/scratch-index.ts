@@ -16,18 +16,17 @@ export function withScratchIndex<T>(place: GitPlace, use: (index: ScratchIndex) 
   return withTemporaryDirectory((directory) => use({ ...place, indexFile: join(directory, "index") }));
 }
 
-/** Fills `index` from a git directory's own, whose cached file times save hashing every file. */
-export function copyIndex(gitDirectory: string, index: ScratchIndex): void {
-  const source = join(gitDirectory, "index");
+/** Copies an index, whose cached file times save hashing every file. */
+export function copyIndex(source: string, copy: string): void {
   const stats = unlessMissing(() => statSync(source));
   if (!stats) return;
-  copyFileSync(source, index.indexFile);
+  copyFileSync(source, copy);
   // Git rereads files that are as new as the index. A newer copy would hide an edit made in that same second.
   const seconds = Math.floor(stats.mtimeMs / 1000);
-  utimesSync(index.indexFile, seconds, seconds);
+  utimesSync(copy, seconds, seconds);
 }
 
-async function update(index: ScratchIndex, args: string[], records: string[], encoding: BufferEncoding): Promise<void> {
+async function update(index: GitPlace, args: string[], records: string[], encoding: BufferEncoding): Promise<void> {
   if (records.length) await git(index, ["update-index", "-z", ...args], Buffer.from(joinRecords(records), encoding));
 }
 
@@ -37,12 +36,12 @@ export function addFiles(index: ScratchIndex, paths: string[], encoding: BufferE
 }
 
 /** Drops these entries. */
-export function removeEntries(index: ScratchIndex, paths: string[], encoding: BufferEncoding): Promise<void> {
+export function removeEntries(index: GitPlace, paths: string[], encoding: BufferEncoding): Promise<void> {
   return update(index, ["--force-remove", "--stdin"], paths, encoding);
 }
 
 /** Enters versions that git already stores. */
-export function setEntries(index: ScratchIndex, entries: [string, Version][], encoding: BufferEncoding): Promise<void> {
+export function setEntries(index: GitPlace, entries: [string, Version][], encoding: BufferEncoding): Promise<void> {
   return update(index, ["--index-info"], entries.map(([path, { mode, id }]) => `${mode} ${id}\t${path}`), encoding);
 }
 

@@ -11,7 +11,7 @@ import { sweepScratch } from "../confinement/scratch.ts";
 import { attemptFiles, everyAttempt, siblingOf } from "../journal/layout.ts";
 import { readStart } from "../journal/reader.ts";
 import { lastOfVersion1 } from "../journal/version-1/attempt.ts";
-import { removeAttempt, whyRunIsKept } from "../run/worktrees.ts";
+import { removeAttempt, whyRunIsKept } from "../run/worktrees/tidy.ts";
 import { loadSettings } from "../settings/load.ts";
 import type { Settings } from "../settings/types.ts";
 import { jobNamesIn } from "./ids.ts";

@@ -101,9 +101,35 @@ const SEMANTIC_OPTIONS = v.strictObject({
   schemaHash: MAYBE_TEXT,
   isolation: v.optional(v.literal("worktree")),
   readOnly: FLAG,
+  /** The named worktree, and the tree that it starts from there; null for the base. */
+  worktree: v.optional(v.strictObject({ name: TEXT, tree: TEXT_OR_NULL })),
+  /** The thread, and a hash of the call before it. */
+  thread: v.optional(v.strictObject({ name: TEXT, after: TEXT_OR_NULL })),
   agentType: MAYBE_TEXT,
   agentTypeHash: MAYBE_TEXT,
   key: MAYBE_TEXT,
+});
+
+const CHECKPOINT = v.strictObject({ tree: TEXT, refs: TEXT });
+const WORKTREE = v.strictObject({
+  ...{ path: TEXT, agentCwd: TEXT, repository: TEXT, gitDirectory: TEXT, base: TEXT },
+  store: MAYBE_TEXT,
+  start: v.optional(CHECKPOINT),
+});
+
+/** What a step does in a named worktree. */
+const PLACE = v.strictObject({
+  name: TEXT,
+  action: v.picklist(["write", "read", "diff", "keep", "discard"]),
+  message: MAYBE_TEXT,
+});
+const COMMAND = v.strictObject({
+  label: TEXT,
+  phase: TEXT_OR_NULL,
+  text: TEXT,
+  key: MAYBE_TEXT,
+  readOnly: FLAG,
+  capabilities: CAPABILITIES,
 });
 
 const PHASE_PLAN = v.custom<PhasePlan>((plan) => isObject(plan) && Array.isArray(plan.agents));
@@ -178,13 +204,23 @@ const FIELDS = {
     isQueued: FLAG,
   },
   /** A step of any other kind. What `isWork` means is said at `StepSpec`. */
-  "workflow.call.started": { callKey: TEXT, stepKind: TEXT, isWork: v.boolean() },
+  "workflow.call.started": {
+    callKey: TEXT,
+    stepKind: TEXT,
+    isWork: v.boolean(),
+    command: v.optional(COMMAND),
+    place: v.optional(PLACE),
+  },
   /** A step that can change the project has a `projectStamp`, which is null where none can be taken. */
   "workflow.call.dispatched": { callKey: TEXT, projectStamp: v.nullish(TEXT) },
   "workflow.agent.worktree": {
     agentCallKey: TEXT,
-    worktree: v.strictObject({ path: TEXT, agentCwd: TEXT, repository: TEXT, gitDirectory: TEXT, base: TEXT }),
+    worktree: WORKTREE,
   },
+  /** A named worktree has got its base. */
+  "workflow.worktree.made": { name: TEXT, worktree: WORKTREE },
+  /** Its directory is about to be restored or removed. `saved` is what that held, if no entry has it. */
+  "workflow.worktree.left": { name: TEXT, saved: v.optional(CHECKPOINT) },
   "workflow.agent.spent": { agentCallKey: TEXT, usage: USAGE },
   /** `source` is `repair`, or the kind of a tool call. */
   "workflow.agent.activity": { agentCallKey: TEXT, source: TEXT, activity: TEXT },
@@ -193,13 +229,15 @@ const FIELDS = {
   "workflow.agent.retrying": { agentCallKey: TEXT, delayMs: NUMBER, error: TEXT },
   "workflow.agent.completed": { ...AGENT_END, ...SUCCESS.entries },
   "workflow.agent.failed": { ...AGENT_END, ...FAILURE.entries },
-  "workflow.call.completed": { callKey: TEXT, ...SUCCESS.entries },
+  "workflow.call.completed": { callKey: TEXT, ...SUCCESS.entries, exitCode: v.nullish(NUMBER) },
   "workflow.call.failed": { callKey: TEXT, ...FAILURE.entries },
   /** What a step left behind, once nothing of it runs. After a crash, the next attempt finds that out. */
   "workflow.call.settled": {
     callKey: TEXT,
     changedProject: FLAG,
-    worktreeFate: v.optional(v.picklist(["changed", "unfinished", "preserve_all", "removed"])),
+    worktreeFate: v.optional(v.picklist(["changed", "unfinished", "preserve_all", "removed", "ignored_only"])),
+    /** The state in which it left a named worktree. */
+    checkpoint: v.optional(CHECKPOINT),
   },
   /** The script received the ending of a step, and could then read this `budget.spent()`. */
   "workflow.call.delivered": { callKey: TEXT, spent: NUMBER, invalidates: v.optional(v.array(INVALIDATION)) },

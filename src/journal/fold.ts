@@ -8,12 +8,14 @@ import {
   type AgentCall,
   AttemptState,
   type Call,
+  capabilitiesIn,
   isAgentCall,
   pendingDigest,
   type RunState,
   type Step,
 } from "./state.ts";
 import { countCalled, countDelivered, countDispatched, countTokens, takeNote } from "./tally.ts";
+import { advanceWorktree, enterWorktree, followWorktree, leaveWorktree } from "./worktrees.ts";
 
 type Progress = "worktree" | "spent" | "activity" | "lacked" | "retrying";
 
@@ -21,8 +23,8 @@ type Progress = "worktree" | "spent" | "activity" | "lacked" | "retrying";
 export class OutOfOrder extends Error {}
 
 /** Points the run's worktrees at the new place of its project. */
-export function relocate({ worktrees }: RunState, from: string, to: string): void {
-  for (const { worktree } of worktrees) {
+export function relocate({ worktrees, namedWorktrees }: RunState, from: string, to: string): void {
+  for (const { worktree } of [...worktrees, ...namedWorktrees.values()]) {
     for (const name of ["repository", "gitDirectory"] as const) {
       if (isWithin(worktree[name], from)) worktree[name] = join(to, relative(from, worktree[name]));
     }
@@ -31,7 +33,14 @@ export function relocate({ worktrees }: RunState, from: string, to: string): voi
 
 /** Makes a step run again in this attempt: from where it was or, if `afresh`, as if it never had. */
 function redo(step: Step | undefined, since: number, afresh: boolean): void {
-  const nothing = { transcriptId: undefined, worktree: undefined, lacks: undefined, hasWork: false, hasActed: false };
+  const nothing = {
+    transcriptId: undefined,
+    worktree: undefined,
+    checkpoint: undefined,
+    lacks: undefined,
+    hasWork: false,
+    hasActed: false,
+  };
   Object.assign(step ?? {}, { ending: undefined, since, isKept: false }, afresh && nothing);
 }
 
@@ -42,6 +51,9 @@ function resume(run: RunState, { resumes, attemptIndex, runtime }: Start): void 
     redo(Object.assign(step, { transcriptId: undefined, lacks: undefined }), attemptIndex, false);
   }
   for (const key of restarted) redo(run.steps.get(key), attemptIndex, true);
+  for (const named of run.namedWorktrees.values()) {
+    if (restarted.includes(named.holder?.key ?? "")) named.holder = undefined;
+  }
   if (isEdit) { for (const step of run.steps.values()) step.predatesEdit = true; }
   if (movedFrom) relocate(run, movedFrom, runtime.project!);
 }
@@ -73,17 +85,25 @@ function shiftPending({ pending }: AttemptState, { step: { key, isWork, since } 
   if (isWork) pending.set(since, addToDigest(pending.get(since) ?? 0, sign * digestOf(key)));
 }
 
-function open(run: RunState, fields: Pick<Step, "key" | "kind" | "isWork" | "hasKey">, at: number): Call {
+function open(
+  run: RunState,
+  fields: Pick<Step, "key" | "kind" | "isWork" | "hasKey" | "place" | "started">,
+  at: number,
+): Call {
   const { attempt } = run;
   if (attempt.calls.has(fields.key)) throw new OutOfOrder("its call has already been started");
   const known = run.steps.get(fields.key);
-  const step = known
-    ? Object.assign(known, fields)
-    : run.addStep({ since: attempt.start.attemptIndex, voidsUnkeyed: fields.isWork && run.mayHold.unkeyed, ...fields });
+  const step = known ? Object.assign(known, fields) : run.addStep({
+    since: attempt.start.attemptIndex,
+    voidsUnkeyed: fields.isWork && !fields.place && run.mayHold.unkeyed,
+    ...fields,
+  });
   const nothingYet = { isReplayed: false, paid: NO_USAGE, toolCalls: 0, repairs: 0, retries: 0 };
   const call: Call = { step, stage: "open", calledAt: at, follows: attempt.delivered.at(-1), ...nothingYet };
   run.unclaimed.delete(step.key);
   attempt.calls.set(step.key, call);
+  if (step.place && !attempt.worktrees.has(step.place.name)) attempt.worktrees.set(step.place.name, {});
+  if (step.started?.command) call.commandNumber = attempt.commands.push(call);
   shiftPending(attempt, call, 1);
   return call;
 }
@@ -94,7 +114,13 @@ function openAgent(run: RunState, agent: Fact<"workflow.agent.started">, at: num
   if (agentIndex !== agents.length || agentId !== `agent_${agentIndex + 1}`) {
     throw new OutOfOrder("its agent id is not next");
   }
-  const call = open(run, { key, kind: "agent", isWork: true, hasKey: semanticOpts.key !== undefined }, at) as AgentCall;
+  const { worktree, capabilities } = semanticOpts;
+  const place = worktree && { name: worktree.name, action: capabilities.write === "none" ? "read" : "write" } as const;
+  const call = open(
+    run,
+    { key, kind: "agent", isWork: true, hasKey: semanticOpts.key !== undefined, place },
+    at,
+  ) as AgentCall;
   Object.assign(call.step, { agent, transcriptId });
   if (seenFailures.size) call.repeats = seenFailures.get(identityOf(call));
   countCalled(run.attempt, call);
@@ -117,28 +143,34 @@ function dispatch(run: RunState, { callKey, projectStamp }: Fact<"workflow.call.
   const { step } = call;
   call.dispatchedAt = at;
   step.projectStamp = projectStamp;
-  const { network, hosts } = step.agent?.semanticOpts.capabilities ?? {};
+  step.isUnderWay = true;
+  const { network, hosts } = capabilitiesIn(step) ?? {};
   step.hasActed ||= network || hosts !== undefined;
-  if (projectStamp !== undefined || step.worktree) run.unsettled.add(step);
+  if (enterWorktree(run, step) || projectStamp !== undefined || step.worktree) run.unsettled.add(step);
+  if (call.commandNumber) run.attempt.runningCommands.add(call);
   if (isAgentCall(call)) countDispatched(run.attempt, call, at);
 }
 
 function end(run: RunState, call: Call, ending: NonNullable<Step["ending"]>, at: number): void {
   Object.assign(call, { stage: "ended", endedAt: at });
-  Object.assign(call.step, { ending, position: run.nextPosition++ });
+  Object.assign(call.step, { ending, isUnderWay: false, position: run.nextPosition++ });
   if (!call.step.isWork) call.step.overtook = undefined;
   if (!isFailure(ending)) { for (const failed of call.repeats ?? []) failed.isSuperseded = true; }
 }
 
-function settle(run: RunState, { callKey, changedProject, worktreeFate }: Fact<"workflow.call.settled">): void {
+function settle(
+  run: RunState,
+  { callKey, changedProject, worktreeFate, checkpoint }: Fact<"workflow.call.settled">,
+): void {
   const step = run.steps.get(callKey);
   if (!step) throw new OutOfOrder("its call was never started");
   run.unsettled.delete(step);
-  const couldWrite = step.agent?.semanticOpts.capabilities.write !== "none";
+  const couldWrite = capabilitiesIn(step)?.write !== "none";
   step.projectStamp = undefined;
   step.voidsChecks ||= changedProject;
   step.hasActed ||= (changedProject && couldWrite) || worktreeFate === "changed";
   if (step.worktree) step.worktree.fate = worktreeFate;
+  if (checkpoint) leaveWorktree(run, step, checkpoint);
 }
 
 /** Takes their endings from the steps that a result has made stale. Unclaimed steps only get fewer, so each sweep is needed once. */
@@ -146,6 +178,8 @@ function invalidate(run: RunState, which: Invalidation): void {
   if (which !== "all" && !run.mayHold[which]) return;
   run.mayHold[which === "checks" ? which : "unkeyed"] = false;
   for (const step of run.unclaimed.values()) {
+    // All that such a step can see is in its identity.
+    if (step.place) continue;
     const isStale = { all: true, checks: step.isWork && !step.hasActed, unkeyed: step.predatesEdit && !step.hasKey };
     if (which === "checks" && step.hasActed && step.ending) step.isKept = true;
     if (!isStale[which]) continue;
@@ -168,6 +202,9 @@ function deliver(run: RunState, { callKey, spent, invalidates }: Fact<"workflow.
   Object.assign(step, { spent, voidsChecks: false, voidsUnkeyed: false, predatesEdit: false });
   attempt.delivered.push(call);
   for (const which of invalidates ?? []) invalidate(run, which);
+  if (step.place) advanceWorktree(run, step);
+  attempt.runningCommands.delete(call);
+  if (call.commandNumber) attempt.endedCommandCount++;
   if (!isAgentCall(call)) return;
   countDelivered(attempt, call);
   const identity = isFailure(step.ending) && identityOf(call);
@@ -223,8 +260,13 @@ export function fold(run: RunState, fact: Fact, at: number): void {
       throw new OutOfOrder(`${fact.kind} cannot stand here`);
     case "workflow.agent.started":
       return openAgent(run, fact, at);
-    case "workflow.call.started":
-      return void open(run, { key: fact.callKey, kind: fact.stepKind, isWork: fact.isWork, hasKey: false }, at);
+    case "workflow.call.started": {
+      const { callKey: key, stepKind: kind, isWork, command, place } = fact;
+      return void open(run, { key, kind, isWork, hasKey: command?.key !== undefined, place, started: fact }, at);
+    }
+    case "workflow.worktree.made":
+    case "workflow.worktree.left":
+      return followWorktree(run, fact);
     case "workflow.call.dispatched":
       return dispatch(run, fact, at);
     case "workflow.agent.completed":

@@ -44,6 +44,11 @@ export function attemptFiles(directory: string): AttemptFiles {
   };
 }
 
+/** Where the run with this first attempt keeps the git objects of its worktrees. */
+export function objectStoreOf(firstRunId: string): string {
+  return join(worktreesRoot(), basename(firstRunId), ".objects");
+}
+
 /** The form of an attempt's id, which is also the name of its directory. */
 export const RUN_ID = /^run_[0-9a-f-]{36}$/;
 

@@ -8,7 +8,7 @@ import type { RunState, Step } from "./state.ts";
 
 function callAgain({ attempt: { agents } }: RunState, step: Step, isQueued: true | undefined): Fact {
   const { agent, key: callKey, kind: stepKind, isWork } = step;
-  if (!agent) return { kind: "workflow.call.started", callKey, stepKind, isWork };
+  if (!agent) return step.started ?? { kind: "workflow.call.started", callKey, stepKind, isWork };
   const [agentIndex, previousAgentCallKey] = [agents.length, agents.at(-1)?.step.key ?? null];
   return Object.assign({}, agent, { agentIndex, agentId: `agent_${agentIndex + 1}`, previousAgentCallKey, isQueued });
 }
@@ -39,7 +39,9 @@ export function repeatFinder(run: RunState): (fact: Fact) => string | undefined 
     }
     if (fact.kind === "workflow.call.started") {
       const step = run.unclaimed.get(fact.callKey);
-      return step?.kind === fact.stepKind && step.isWork === fact.isWork ? `c${step.number}` : undefined;
+      const isSame = step?.kind === fact.stepKind && step.isWork === fact.isWork &&
+        JSON.stringify([step.started?.command, step.place]) === JSON.stringify([fact.command, fact.place]);
+      return isSame ? `c${step.number}` : undefined;
     }
     if (fact.kind === "workflow.call.delivered") {
       const { step, stage } = run.attempt.calls.get(fact.callKey)!;

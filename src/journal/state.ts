@@ -1,10 +1,11 @@
 // What a journal adds up to. `fold.ts` alone changes it; the engine and every view read it.
-import { type Lack, NO_USAGE, type TokenUsage } from "../backends/backend.ts";
+import { type Capabilities, type Lack, NO_USAGE, type TokenUsage } from "../backends/backend.ts";
 import type { PhasePlan } from "../script/host.ts";
-import type { Worktree } from "../workspace/worktree/worktree.ts";
+import type { Checkpoint, Worktree } from "../workspace/worktree/record.ts";
 import type { Ending, Fact, Note, Start } from "./entries.ts";
 import { addToDigest } from "./identity.ts";
 import { type EndState, noShortfall, type PreservedWorktree, type Shortfall } from "./terms.ts";
+import type { NamedWorktree, WorktreeProgress } from "./worktrees.ts";
 
 /** Something that a script waits for, through every attempt that calls it. */
 export interface Step {
@@ -17,11 +18,19 @@ export interface Step {
   hasKey: boolean;
   /** Its newest call, if it is an agent. */
   agent?: Fact<"workflow.agent.started">;
+  /** The same, for any other kind. */
+  started?: Fact<"workflow.call.started">;
+  /** What it does in a named worktree, and the state in which it left that. */
+  place?: Fact<"workflow.call.started">["place"];
+  checkpoint?: Checkpoint;
   /** Absent when a new try must start afresh. */
   transcriptId?: string;
   worktree?: RunWorktree;
   /** Absent when it was interrupted, or is to be tried again. An agent's has its cost too. */
-  ending?: Ending & Partial<Pick<Fact<"workflow.agent.failed">, "usage" | "toolCalls" | "repairs" | "refusedWrites">>;
+  ending?:
+    & Ending
+    & Partial<Pick<Fact<"workflow.agent.failed">, "usage" | "toolCalls" | "repairs" | "refusedWrites">>
+    & { exitCode?: number | null };
   /** Recorded endings are delivered from the lowest position up. */
   position: number;
   /** What `budget.spent()` gave once the script had its ending. */
@@ -34,6 +43,8 @@ export interface Step {
   projectStamp?: string | null;
   /** The powers that it turned out not to have, in the work that it carries on. */
   lacks?: Lack[];
+  /** It has been dispatched, and has had no ending since. */
+  isUnderWay?: boolean;
   /** A new try would have something to carry on from. */
   hasWork?: boolean;
   /** It had an effect that running it again would repeat. Any other work is a check. */
@@ -61,6 +72,8 @@ export interface RunWorktree {
 /** One attempt's call of a step. Times are epoch milliseconds. */
 export interface Call {
   step: Step;
+  /** From 1, among the commands of its attempt. */
+  commandNumber?: number;
   stage: "open" | "ended" | "delivered";
   /** Its ending came from an earlier attempt. */
   isReplayed: boolean;
@@ -125,6 +138,12 @@ export class AttemptState {
   readonly delivered: Call[] = [];
   readonly failed: AgentCall[] = [];
   readonly kept: AgentCall[] = [];
+  /** The calls of `exec()`, and those of them that run. */
+  readonly commands: Call[] = [];
+  readonly runningCommands = new Set<Call>();
+  endedCommandCount = 0;
+  /** In the order in which the script first named them. */
+  readonly worktrees = new Map<string, WorktreeProgress>();
   /** Failures that the script has seen, by the scope and identity of their calls. */
   readonly seenFailures = new Map<string, Step[]>();
   /** Digests of the pending work, by its `since`. */
@@ -165,6 +184,7 @@ export class RunState {
   readonly everyStep: Step[] = [];
   readonly everyNote: Note[] = [];
   readonly worktrees: RunWorktree[] = [];
+  readonly namedWorktrees = new Map<string, NamedWorktree>();
   /** The script hash of each nested workflow, as last run. */
   readonly children = new Map<string, string>();
   /** Output tokens of all attempts. */
@@ -194,6 +214,11 @@ export function isAgentCall(call: Call): call is AgentCall {
   return call.step.kind === "agent";
 }
 
+/** What an agent or a command may do. */
+export function capabilitiesIn({ agent, started }: Step): Capabilities | undefined {
+  return (agent?.semanticOpts ?? started?.command)?.capabilities;
+}
+
 /** How an attempt that nobody runs any more has ended. */
 export function endStateOf({ end }: AttemptState): EndState {
   if (end?.kind !== "workflow.run.failed") return end ? "completed" : "interrupted";
@@ -202,6 +227,6 @@ export function endStateOf({ end }: AttemptState): EndState {
 
 /** A step's worktree, if it has ended and that was kept. */
 export function preservedWorktreesOf({ worktree: made, ending }: Step): PreservedWorktree[] {
-  if (!ending || !made?.fate || made.fate === "removed") return [];
+  if (!ending || !made?.fate || made.fate === "removed" || made.fate === "ignored_only") return [];
   return [{ path: made.worktree.path, attemptIndex: made.attemptIndex, reason: made.fate }];
 }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { AgentBackend } from "../backends/backend.ts";
 import { grouped } from "../base/async.ts";
 import { pick } from "../base/collections.ts";
@@ -9,7 +8,6 @@ import type { AttemptSetup, Services } from "../engine/context.ts";
 import { slotsFor } from "../engine/lane.ts";
 import { projectRoot } from "../git/project.ts";
 import type { Fact } from "../journal/entries.ts";
-import { attemptFiles } from "../journal/layout.ts";
 import { RunState } from "../journal/state.ts";
 import { DiskStore, type NewAttempt } from "../journal/store.ts";
 import { loadSandboxes } from "../script/sandbox.ts";
@@ -24,7 +22,7 @@ import type { RunPlan } from "./request.ts";
 import { inheritFrom } from "./resume/inherit.ts";
 
 /** What an attempt gets from the project. */
-export type ProjectServices = Omit<Services, "backend" | "ready" | "store">;
+export type ProjectServices = Omit<Services, "backend" | "exec" | "ready" | "store">;
 
 /** What an attempt gets from its launch. */
 export interface Circumstances extends Pick<NewAttempt, "onFact">, Pick<AttemptSetup, "notices"> {
@@ -68,21 +66,13 @@ export function preparer(
 
 /** The real sandbox, workspace, saved workflows and clock, for the project of a plan. */
 export async function projectServices(plan: RunPlan): Promise<ProjectServices> {
-  const worktrees = (): Promise<typeof import("../workspace/worktree/worktree.ts")> =>
-    import("../workspace/worktree/worktree.ts");
-  const { cwd, runDirectory } = plan;
+  const { cwd } = plan;
   const types = typeFinder(cwd);
   return {
     createSandbox: await loadSandboxes({}, plan.options.maxAgents),
     loadChild: (target, args) => loadChild(target, args, { ...plan, types }),
     agentTypes: types,
     stampProject: grouped(() => projectStamp(cwd)),
-    worktrees: {
-      create: async (name) =>
-        (await worktrees()).createWorktree({ cwd, path: join(attemptFiles(runDirectory).worktrees, name) }),
-      hasChanges: async (worktree) => (await worktrees()).hasChanges(worktree),
-      remove: async (worktree) => (await worktrees()).removeWorktree(worktree),
-    },
     setTimer(fire: () => void, delayMs: number): () => void {
       const timer = setTimeout(fire, delayMs);
       return () => clearTimeout(timer);

@@ -51,6 +51,8 @@ export class RunUnderWay implements RunHandle {
   #attempt: Attempt | undefined;
   #summary: SummaryKeeper | undefined;
   #backend: AgentBackend | undefined;
+  /** Also runs the commands of a run whose own backend does not. */
+  #codex: ReturnType<typeof createCodexBackend> | undefined;
   #isPaused = false;
 
   constructor(private readonly plan: RunPlan, private readonly options: StartOptions) {
@@ -66,7 +68,7 @@ export class RunUnderWay implements RunHandle {
         // A caller may keep the handle for long, and a large run's state is large.
         this.#lastStanding = this.standing();
         this.#store = this.#attempt = this.#summary = undefined;
-        await this.#backend?.close();
+        await Promise.all([this.options.backend && this.#backend?.close(), this.#codex?.close()]);
       });
   }
 
@@ -122,6 +124,11 @@ export class RunUnderWay implements RunHandle {
     this.#emit(this.#narrator.hear(fact, this.#store!.run));
   }
 
+  #codexFor(isNeeded: boolean): ReturnType<typeof createCodexBackend> {
+    const { cwd, command, options: { verbosity } } = this.plan;
+    return this.#codex ??= createCodexBackend({ command: isNeeded ? findCodex(command) : "codex", cwd, verbosity });
+  }
+
   #release(): void {
     this.#ended.abort();
     this.#directories.forEach(releaseAttempt);
@@ -129,12 +136,12 @@ export class RunUnderWay implements RunHandle {
 
   async #runAttempts(): Promise<RunOutcome> {
     let { plan } = this;
-    const { cwd, dialect, options: { verbosity, retryLimit: limit, retryDelayMs } } = plan;
+    const { dialect, options: { retryLimit: limit, retryDelayMs } } = plan;
     const { signal } = this.#stopper;
     const path = plan.workflowSourcePath;
     const script = loadScript(plan.source, { file: fileNameOf({ ...plan, path }), path, dialect });
-    const command = mayStartAgents(script) && !this.options.backend ? findCodex(plan.command) : "codex";
-    const backend = this.#backend = this.options.backend ?? createCodexBackend({ command, cwd, verbosity });
+    const backend = this.#backend = this.options.backend ??
+      this.#codexFor(mayStartAgents(script) || script.commands.length > 0);
     const prepare = preparer(backend, plan, script, signal);
 
     for (let index = 1;; index++) {
@@ -170,7 +177,10 @@ export class RunUnderWay implements RunHandle {
       serveControl(attemptFiles(store.directory).control, (request) => this.#obey(request), this.#ended.signal);
     }
     const summary = this.#summary = new SummaryKeeper(run, this.#narrator);
-    const own = { store, backend: this.#backend!, ready: prepare, setTimer: setTimer ?? services.setTimer };
+    const backend = this.#backend!;
+    const exec: Services["exec"] = async (...given) =>
+      await (backend.exec ? backend : this.#codexFor(true)).exec!(...given);
+    const own = { store, backend, exec, ready: prepare, setTimer: setTimer ?? services.setTimer };
     const attempt = this.#attempt = new Attempt(setup, { ...services, ...own });
     summary.flush();
     this.#hear(run.attempt.start);

@@ -27,6 +27,45 @@ export interface AgentCallOptions {
   disallowedTools?: readonly string[];
   /** How long its model may be silent before it is retried; 0 is for ever. Default: `--stall-timeout-ms`. */
   stallMs?: number;
+  /** Runs it in the worktree of this name, which other steps share. */
+  worktree?: string;
+  /** Continues the conversation of this name. */
+  thread?: string;
+}
+
+/** The options of `exec()`. */
+export interface ExecCallOptions extends Pick<AgentCallOptions, "label" | "phase" | "key" | "worktree" | "readOnly"> {
+  /** Default: 10 minutes. 0 allows any time. */
+  timeoutMs?: number;
+}
+
+/** How a command ended. Of each stream, the first and the last 32 KiB are kept. */
+export interface ExecResult {
+  /** It exited with 0. */
+  ok: boolean;
+  /** Null if it timed out. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  timedOut: boolean;
+  truncated: boolean;
+}
+
+/** What a script has decided about a worktree, and the files that had changed in it. */
+export interface WorktreeVerdict {
+  worktree: string;
+  kept: boolean;
+  files: string[];
+}
+
+/** A named worktree. Each method takes its turn after the steps that were called before it. */
+export interface WorktreeHandle {
+  /** Its changes as a patch. */
+  diff(): Promise<string>;
+  /** Marks it for `worktrees apply`. With a message, `--commit` makes it one commit. A later change takes the mark away. */
+  keep(message?: string): Promise<WorktreeVerdict>;
+  /** Drops its changes. A later step starts from its base. */
+  discard(): Promise<WorktreeVerdict>;
 }
 
 /** The options of `workspaceContext()`. A number out of range is clamped. */
@@ -167,6 +206,10 @@ export interface ScriptGlobals {
     (prompt: string, options?: AgentCallOptions & { schema?: undefined }): Promise<string>;
     (prompt: string, options?: AgentCallOptions): Promise<unknown>;
   };
+  /** Runs a shell line, or a program with its arguments, under an agent's confinement. A failing one resolves too. */
+  exec: (command: string | readonly string[], options?: ExecCallOptions) => Promise<ExecResult>;
+  /** The worktree that steps name with their `worktree` option. */
+  worktree: (name: string) => WorktreeHandle;
   /** Starts every function at once and waits for all, promises too. An item that throws becomes `null`. */
   parallel: <const Items extends readonly unknown[]>(
     items: Items,

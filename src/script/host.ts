@@ -23,9 +23,16 @@ export interface AgentOptions {
   agentType?: string;
   disallowedTools?: string[];
   stallMs?: number;
+  worktree?: string;
+  thread?: string;
   /** The names of the options that it was given and does not have. */
   ignored?: string[];
 }
+
+/** The checked options of an `exec()` call. */
+export type ExecOptions = Pick<AgentOptions, "label" | "phase" | "key" | "worktree" | "readOnly"> & {
+  timeoutMs?: number;
+};
 
 /** What `workflow()` is asked to run. */
 export type WorkflowTarget = { name: string } | { scriptPath: string } | { script: string };
@@ -33,6 +40,8 @@ export type WorkflowTarget = { name: string } | { scriptPath: string } | { scrip
 /** The checked arguments of each kind of step. An interval is a chain of timers. */
 interface StepArguments {
   agent: { prompt: string; options: AgentOptions };
+  exec: { command: string | string[]; options: ExecOptions };
+  worktree: { name: string; action: "diff" | "keep" | "discard"; message?: string };
   workflow: { target: WorkflowTarget; args: Json | undefined };
   workspaceContext: { options: JsonObject };
   changeEvidence: { options: JsonObject };

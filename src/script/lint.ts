@@ -1,5 +1,6 @@
 import { didYouMean } from "../base/names.ts";
 import { droppedResult, missingAwaits } from "./lint/awaits.ts";
+import { pastedAnswers } from "./lint/commands.ts";
 import { failureHandling } from "./lint/failures.ts";
 import { emptySchemas, missingOptions, unknownOptions } from "./lint/options.ts";
 import { phaseTitles } from "./lint/phases.ts";
@@ -45,6 +46,7 @@ export function lintScript(script: Script): string[] {
     ...droppedResult(tree),
     ...unknownOptions(calls),
     ...emptySchemas(calls),
+    ...pastedAnswers(tree),
     ...phaseTitles(constants, script.meta, calls),
     ...failureHandling(tree, script.dialect, calls),
     ...script.dialect === "ultracode" ? missingOptions(calls) : [],

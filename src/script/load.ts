@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { sha256 } from "../base/hash.ts";
+import { pastedAnswers } from "./lint/commands.ts";
 import { AGENT_OPTIONS, ULTRACODE_GLOBALS, WORKFLOW_GLOBALS } from "./names.ts";
 import { type Dialect, MAX_SCRIPT_BYTES, type Script } from "./script.ts";
 import { Source } from "./source.ts";
@@ -8,7 +9,7 @@ import { agentShapes, promptCallingFor, promptDemands } from "./syntax/demands.t
 import { Constants } from "./syntax/literals.ts";
 import { readMeta } from "./syntax/meta.ts";
 import { refuseBanned, refuseMisfits } from "./syntax/refusals.ts";
-import { agentCalls, workflowSites } from "./syntax/sites.ts";
+import { agentCalls, commandsIn, firstWorktree, workflowSites } from "./syntax/sites.ts";
 import { nameOf, Tree } from "./syntax/tree.ts";
 
 /** Options for `loadScript`. */
@@ -64,6 +65,9 @@ function examine(source: Source, options: LoadOptions): Script {
     demands: [...demands, ...hasPrompts ? promptDemands(tree) : []],
     commits: hasPrompts ? promptCallingFor(tree, "commit") : undefined,
     ignoredOptions: [...new Set(given)].filter((name) => !AGENT_OPTIONS.some((option) => option === name)),
+    commands: commandsIn(constants),
+    firstWorktree: firstWorktree(constants, calls),
+    pastedAnswers: pastedAnswers(tree).map(({ node, message }) => tree.source.locate(node.start, message)),
     workflowSites: workflowSites(constants),
     compiled: compile(tree, absent),
   };

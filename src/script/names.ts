@@ -3,7 +3,7 @@ export const ULTRACODE_GLOBALS = ["workspaceContext", "changeEvidence", "hash", 
 
 /** Every name in `ScriptGlobals`. */
 export const WORKFLOW_GLOBALS: readonly string[] = [
-  ..."agent parallel pipeline workflow phase log console args budget".split(" "),
+  ..."agent exec worktree parallel pipeline workflow phase log console args budget".split(" "),
   ..."setTimeout setInterval clearTimeout clearInterval".split(" "),
   ...ULTRACODE_GLOBALS,
 ];
@@ -32,7 +32,12 @@ export const AGENT_OPTIONS = [
   "agentType",
   "disallowedTools",
   "stallMs",
+  "worktree",
+  "thread",
 ] as const;
+
+/** The options that `exec()` reads. */
+export const EXEC_OPTIONS = ["label", "phase", "key", "worktree", "readOnly", "timeoutMs"] as const;
 
 /** Why `phase(title, callback)` is refused, at load or at run time. */
 export const PHASE_TAKES_NO_FUNCTION = "phase() takes only a title, and would never call this function. " +

@@ -90,6 +90,12 @@ export interface Script {
   commits?: Omit<Demand, "need">;
   /** Options that `agent()` is given and does not have. */
   ignoredOptions: string[];
+  /** The command of each `exec(...)`, as it is written. */
+  commands: string[];
+  /** Where it first gives a step a worktree. */
+  firstWorktree?: Position;
+  /** What is said of each shell line that holds an agent's answer. */
+  pastedAnswers: string[];
   /** Each `workflow(...)` in the text, with its target when that is a literal. */
   workflowSites: (Position & { target?: Json })[];
   compiled: Compiled;

@@ -44,6 +44,7 @@ export const WORKFLOW_SETTINGS = {
   retryDelayMs: integer(1, 60_000),
   onUsageLimit: choice("wait", "fail"),
   worktreeRetention: choice("preserve-all", "remove-clean"),
+  worktreeSetup: { placeholder: "COMMAND", expected: "a shell line", parse: (line: string): string => line.trim() },
   agentConcurrency: CONCURRENCY,
   maxAgents: integer(1, 100_000),
   nestedWorkflows: FEATURE,

@@ -1,10 +1,10 @@
 import type { FailureReason } from "../base/errors.ts";
 import { PRODUCT } from "../base/product.ts";
-import { counted, preview, shellCommand } from "../base/text.ts";
+import { counted, listed, preview, shellCommand } from "../base/text.ts";
 import type { Start } from "../journal/entries.ts";
 import { joinGrants } from "../journal/needs.ts";
 import type { Shortfall } from "../journal/terms.ts";
-import type { EventFields, EventName, ProgressEvent } from "./events.ts";
+import type { CommandRef, EventFields, EventName, ProgressEvent } from "./events.ts";
 
 const SUMMARY_LENGTH = 300;
 
@@ -30,9 +30,14 @@ export function reuseOf({ reusableAgentCount }: { reusableAgentCount: number }):
   return `can reuse up to ${counted(reusableAgentCount, "finished agent")}`;
 }
 
+function inWorktree({ worktree }: CommandRef): string {
+  return worktree === null ? "" : ` in ${worktree}`;
+}
+
 function completion(fields: EventFields["workflow.completed"]): string {
   const reused = fields.reusedAgentCount ? ` (${fields.reusedAgentCount} reused)` : "";
-  const totals = `${counted(fields.agentCount, "agent")}${reused}, ${counted(fields.tokens, "token")}`;
+  const commands = fields.commandCount ? `, ${counted(fields.commandCount, "command")}` : "";
+  const totals = `${counted(fields.agentCount, "agent")}${reused}${commands}, ${counted(fields.tokens, "token")}`;
   return fields.partial
     ? `Completed in part: ${shortfallPhrases(fields).join(", ")}; ${totals}`
     : `Completed: ${totals}`;
@@ -60,6 +65,16 @@ const EVENTS: { [Name in EventName]: [status: string, summary: (fields: EventFie
   "workflow.agent.retrying": ["running", (e) => `${e.label} retries in ${(e.delayMs / 1000).toFixed(1)} s: ${e.error}`],
   "workflow.agent.completed": ["completed", (e) => `${e.label} ${e.cached ? "reused" : "completed"}`],
   "workflow.agent.failed": ["failed", (e) => `${e.label} failed: ${e.error}`],
+  "workflow.command.started": ["running", (e) => `${e.label}${inWorktree(e)} started`],
+  "workflow.command.completed": [
+    "completed",
+    (e) =>
+      `${e.label}${inWorktree(e)} ${
+        e.ok ? "passed" : e.exitCode === null ? "did not finish" : `ended with ${e.exitCode}`
+      }${e.cached ? " (reused)" : ""}`,
+  ],
+  "workflow.worktree.kept": ["running", (e) => `Kept the worktree ${e.worktree}`],
+  "workflow.worktree.discarded": ["running", (e) => `Discarded the worktree ${e.worktree}`],
   "workflow.item.dropped": ["running", (e) => `${e.combinator}() dropped item ${e.index}: ${e.error}`],
   "workflow.limit.waiting": ["waiting_for_limit", (e) => `At a usage limit; trying again at ${e.until}`],
   "workflow.limit.lifted": ["running", () => "The usage limit has ended"],
@@ -93,7 +108,8 @@ export function progressEvent<Name extends EventName>(
 /** What to do with the result of a run that completed. */
 export function recommendation(summary: EventFields["workflow.completed"], { runId, resumeCommand }: Start): string {
   const { partial, refusedWrites, budgetExhausted, failedAgents, preservedWorktrees, keptAgents } = summary;
-  const changed = preservedWorktrees.filter(({ reason }) => reason === "changed").length;
+  const { kept = [], undecided = [] } = summary.namedWorktrees ?? {};
+  const changed = preservedWorktrees.filter(({ reason }) => reason === "changed").length + kept.length;
   const skipped = failedAgents.filter(({ reason }) => reason === "workflow_agent_skipped").length;
   const allowWith = joinGrants([refusedWrites, ...summary.blockedAgents].map((lack) => lack?.allowWith));
   const finish = [
@@ -113,6 +129,8 @@ export function recommendation(summary: EventFields["workflow.completed"], { run
     keptAgents.length > 0 &&
     `${counted(keptAgents.length, "agent")} that had acted ran before the project changed again; ` +
       "to repeat one, resume with --rerun <agent or phase>.",
+    undecided.length > 0 &&
+    `The script neither kept nor discarded ${listed(undecided)}; ${worktrees("apply")} takes those only by name.`,
     changed > 0 &&
     `${counted(changed, "worktree")} with changes: see ${worktrees("diff")} and then ${worktrees("apply")} --plain`,
     (failedAgents.length > skipped || allowWith) && `To finish it: ${finish.filter(Boolean).join(" ")}`,

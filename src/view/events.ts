@@ -37,6 +37,16 @@ interface AgentEnd extends AgentRef, Counts {
   preservedWorktrees: PreservedWorktree[];
 }
 
+/** Names one call of `exec()`. */
+export interface CommandRef {
+  /** From 1, in the order of the calls. */
+  commandNumber: number;
+  label: string;
+  phase: string | null;
+  command: string;
+  worktree: string | null;
+}
+
 /** The agents of one phase. */
 export interface PhaseSummary {
   title: string;
@@ -99,6 +109,16 @@ export interface EventFields {
     phaseKnownAgentCount: number;
   };
   "workflow.agent.failed": AgentEnd & { reason: FailureReason; error: string };
+  "workflow.command.started": CommandRef;
+  /** `exitCode` is null for one that timed out or never ran. */
+  "workflow.command.completed": CommandRef & {
+    ok: boolean;
+    exitCode: number | null;
+    cached: boolean;
+    elapsedMs: number;
+  };
+  "workflow.worktree.kept": { worktree: string };
+  "workflow.worktree.discarded": { worktree: string };
   "workflow.item.dropped": { combinator: "parallel" | "pipeline"; index: number; error: string };
   /** No agent starts until `workflow.limit.lifted`. `until` is when the run tries again. */
   "workflow.limit.waiting": { until: string; error: string };
@@ -118,6 +138,9 @@ export interface EventFields {
     /** Agents that had acted, and so were reused though an earlier step changed the project again. */
     keptAgents: Pick<AgentRef, "agentId" | "label">[];
     preservedWorktrees: PreservedWorktree[];
+    commandCount: number;
+    /** The named worktrees that hold changes, by what the script decided. */
+    namedWorktrees: Record<"kept" | "discarded" | "undecided", string[]>;
   };
   "workflow.failed": Shortfall & { error: string; reason: FailureReason; retryable: boolean };
   "workflow.terminal_failure": {

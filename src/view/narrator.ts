@@ -6,8 +6,9 @@ import { preview } from "../base/text.ts";
 import { type Fact, isFailure, type Note, type Success } from "../journal/entries.ts";
 import { type AgentCall, type Call, isAgentCall, preservedWorktreesOf, type RunState } from "../journal/state.ts";
 import { ERROR_LENGTH } from "../journal/tally.ts";
+import { currentTree } from "../journal/worktrees.ts";
 import { commandAfter, progressEvent, recommendation } from "./envelope.ts";
-import type { AgentRef, Counts, EventFields, EventName, PhaseSummary, ProgressEvent } from "./events.ts";
+import type { AgentRef, CommandRef, Counts, EventFields, EventName, PhaseSummary, ProgressEvent } from "./events.ts";
 
 type Told = { [Name in EventName]: [Name, EventFields[Name]] }[EventName];
 
@@ -42,6 +43,21 @@ export function keptAgentsOf({ attempt }: RunState): EventFields["workflow.compl
   return attempt.kept.map(({ step: { agent: { agentId, label } } }) => ({ agentId, label }));
 }
 
+/** The named worktrees that hold changes, or did until they were discarded. */
+export function verdictsOf(run: RunState): EventFields["workflow.completed"]["namedWorktrees"] {
+  const verdicts = { kept: [] as string[], discarded: [] as string[], undecided: [] as string[] };
+  for (const [name, { verdict = "undecided" as const }] of run.attempt.worktrees) {
+    if (verdict === "discarded" || currentTree(run, name) !== null) verdicts[verdict].push(name);
+  }
+  return verdicts;
+}
+
+/** How events name a command. */
+export function commandRefOf({ commandNumber, step: { started, place } }: Call): CommandRef {
+  const { label, phase, text: command } = started!.command!;
+  return { commandNumber: commandNumber!, label, phase, command, worktree: place?.name ?? null };
+}
+
 /** The fields of the event that says that an attempt has completed. */
 export function completionOf(run: RunState): EventFields["workflow.completed"] {
   const { end, start, census, shortfall, delivered } = run.attempt;
@@ -54,6 +70,8 @@ export function completionOf(run: RunState): EventFields["workflow.completed"] {
     ...shortfall,
     preservedWorktrees: delivered.flatMap(({ step }) => preservedWorktreesOf(step)),
     keptAgents: keptAgentsOf(run),
+    commandCount: run.attempt.commands.length,
+    namedWorktrees: verdictsOf(run),
     drift: start.drift,
   };
 }
@@ -139,8 +157,20 @@ function* ended(run: RunState, end: Fact<"workflow.run.completed" | "workflow.ru
   yield ["workflow.review.recommended", { workflowName, recommendation: recommendation(completion, start) }];
 }
 
-function ofAgent(run: RunState, fact: Fact, call: Call | undefined): Told[] {
-  if (!call || !isAgentCall(call)) return [];
+function ofOtherStep({ attempt }: RunState, { kind }: Fact, call: Call): Told[] {
+  const { commandNumber, isReplayed: cached, dispatchedAt = attempt.updatedAt, step: { place, ending } } = call;
+  if (commandNumber && kind === "workflow.call.dispatched") return [["workflow.command.started", commandRefOf(call)]];
+  if (kind !== "workflow.call.delivered") return [];
+  if (place?.action === "keep") return [["workflow.worktree.kept", { worktree: place.name }]];
+  if (place?.action === "discard") return [["workflow.worktree.discarded", { worktree: place.name }]];
+  const [exitCode, elapsedMs] = [ending!.exitCode ?? null, attempt.updatedAt - dispatchedAt];
+  return commandNumber
+    ? [["workflow.command.completed", { ...commandRefOf(call), ok: exitCode === 0, exitCode, cached, elapsedMs }]]
+    : [];
+}
+
+function ofCall(run: RunState, fact: Fact, call: Call | undefined): Told[] {
+  if (!call || !isAgentCall(call)) return call ? ofOtherStep(run, fact, call) : [];
   switch (fact.kind) {
     case "workflow.agent.started":
       return fact.isQueued ? [["workflow.agent.queued", about(run, call, {})]] : [];
@@ -160,8 +190,8 @@ function ofAgent(run: RunState, fact: Fact, call: Call | undefined): Told[] {
 }
 
 function told(run: RunState, fact: Fact): Told[] {
-  if ("callKey" in fact) return ofAgent(run, fact, run.attempt.calls.get(fact.callKey));
-  if ("agentCallKey" in fact) return ofAgent(run, fact, run.attempt.calls.get(fact.agentCallKey));
+  if ("callKey" in fact) return ofCall(run, fact, run.attempt.calls.get(fact.callKey));
+  if ("agentCallKey" in fact) return ofCall(run, fact, run.attempt.calls.get(fact.agentCallKey));
   if ("note" in fact) return [noted(run, fact.note)];
   if ("durationMs" in fact) return [...ended(run, fact)];
   return fact.kind === "workflow.run.started" ? [...beginning(run)] : [];

@@ -95,6 +95,9 @@ function linesOf(event: ProgressEvent): Line[] {
     case "workflow.agent.retrying":
     case "workflow.agent.failed":
       return [[agentTag(event), event.summary]];
+    case "workflow.command.started":
+    case "workflow.command.completed":
+      return [[`command:${event.commandNumber}`, event.summary]];
     case "workflow.completed":
       return [
         ["workflow", `${event.summary}, ${seconds(event.durationMs)}`],
@@ -134,6 +137,8 @@ const PASSING: EventName[] = [
   "workflow.phase.planned",
   "workflow.phase.started",
   "workflow.heartbeat",
+  "workflow.command.started",
+  "workflow.command.completed",
   "workflow.agent.queued",
   "workflow.agent.started",
   "workflow.agent.activity",

@@ -17,8 +17,8 @@ import {
 import { ERROR_LENGTH } from "../journal/tally.ts";
 import type { EndState, Shortfall } from "../journal/terms.ts";
 import { commandAfter, recommendation } from "./envelope.ts";
-import type { EventFields, ProgressEvent } from "./events.ts";
-import { completionOf, keptAgentsOf, previewOf } from "./narrator.ts";
+import type { CommandRef, EventFields, ProgressEvent } from "./events.ts";
+import { commandRefOf, completionOf, keptAgentsOf, previewOf } from "./narrator.ts";
 
 const SAMPLE_SIZE = 100;
 const RECENT_LINES = 6;
@@ -73,6 +73,7 @@ export interface Standing {
   phases: PhaseSketch[];
   /** Those that run, the newest that ended, and the next in the queue. None once the attempt has ended. */
   agents: AgentSketch[];
+  commands: { total: number; ended: number; running: CommandRef[] };
   recentLines: string[];
   notices: string[];
 }
@@ -149,5 +150,10 @@ export function standingOf(run: RunState, last: ProgressEvent | undefined): Stan
     agents: attempt.end ? [] : sampleOf(attempt),
     recentLines: attempt.end ? [] : recentLinesOf(attempt),
     notices: [...run.notices],
+    commands: {
+      total: attempt.commands.length,
+      ended: attempt.endedCommandCount,
+      running: attempt.end ? [] : [...attempt.runningCommands].map(commandRefOf),
+    },
   };
 }

@@ -19,7 +19,12 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>([
   }],
   ["goal", {
     source: goal,
-    rules: { task: { ...TEXT_ARGUMENT, isRequired: true }, criteria: textOrTexts(50), maxRounds: countUpTo(50) },
+    rules: {
+      task: { ...TEXT_ARGUMENT, isRequired: true },
+      check: TEXT_ARGUMENT,
+      criteria: textOrTexts(50),
+      maxRounds: countUpTo(50),
+    },
   }],
   ["task", { source: task, rules: { prompt: TEXT_ARGUMENT } }],
 ]);

@@ -75,9 +75,11 @@ Deno.test("task says which part failed, and fails when a whole phase does", asyn
 });
 
 /** The builder adds a line and claims success. The verifier counts the lines, and wants three. */
-function countingModel({ prompt, outputs }: ModelRequest): Reply {
+function countingModel({ prompt, outputs, body }: ModelRequest): Reply {
   if (prompt.startsWith("You are the builder")) {
-    return outputs.length ? say("Everything passes.") : { kind: "run", command: "echo line >> work.txt" };
+    return body.input.at(-1).role !== "user"
+      ? say("Everything passes.")
+      : { kind: "run", command: "echo line >> work.txt" };
   }
   if (!outputs.length) return { kind: "run", command: "echo count=$(wc -l < work.txt)" };
   const count = Number(/count=\s*(\d+)/.exec(outputs[0]!)![1]);
@@ -88,7 +90,10 @@ function countingModel({ prompt, outputs }: ModelRequest): Reply {
 }
 
 Deno.test("goal believes only its verifier, says when it did not converge, and goes on from there", async () => {
-  await using world = await createWorld({ script: countingModel });
+  const told = [];
+  await using world = await createWorld({
+    script: (request) => (request.schema || told.push(request.latest), countingModel(request)),
+  });
   commitFiles(world.project, { "work.txt": "" });
   const flags = (maxRounds: number) => {
     const args = { task: "Fill work.txt.", criteria: ["It exists.", "It has three lines."], maxRounds };
@@ -103,9 +108,30 @@ Deno.test("goal believes only its verifier, says when it did not converge, and g
   assert.deepEqual([json.converged, json.rounds, json.history.length], [true, 3, 3]);
   assert.equal(readFileSync(join(world.project, "work.txt"), "utf8"), "line\n".repeat(3));
   const prompts = world.model.requests.map(({ prompt }) => prompt);
-  assert.match(prompts.findLast((prompt) => prompt.startsWith("You are the builder"))!, /2\. NOT MET: Counted 2\./);
+  assert.match(told.at(-1), /NOT MET: It has three lines\.\nCounted 2\./);
   assert.doesNotMatch(prompts.at(-1)!, /Everything passes/);
 });
+
+for (const isInGit of [true, false]) {
+  Deno.test(`goal pays no verifier while its check fails, and believes none that edits${isInGit ? "" : ", outside git"}`, async () => {
+    const script = (request) =>
+      !request.schema
+        ? countingModel(request)
+        : request.outputs.length
+        ? say({ criterion1: { evidence: "Trust me.", met: true } })
+        : { kind: "run", command: "mkdir -p __pycache__; date +%N > __pycache__/a; echo fixed > by-verifier" };
+    await using world = await createWorld({ script });
+    if (isInGit) commitFiles(world.project, {});
+    const args = JSON.stringify({ task: "Fill work.txt.", check: "wc -l work.txt; [ $(wc -l < work.txt) -gt 1 ]" });
+    const run = await world.run("--name", "goal", "--args", args, "--agent-file-write", "workspace");
+    const unmet = run.json.history.map(({ checks }) =>
+      checks.filter(({ met }) => !met).map(({ evidence }) => evidence.slice(0, 27))
+    );
+    assert.deepEqual(unmet, [["It ended with 1.\n1 work.txt"], ["Files changed while the ver"], []]);
+    const verifiers = run.named("workflow.agent.completed").filter(({ phase }) => phase === "Verify");
+    assert.deepEqual([run.json.converged, verifiers.map(({ label }) => label)], [true, ["verify:2", "verify:3"]]);
+  });
+}
 
 Deno.test("goal fails when its verifier does", async () => {
   await using world = await createWorld({ script: ({ schema }) => schema ? REFUSED : say("Done.") });

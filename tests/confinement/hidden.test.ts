@@ -63,7 +63,7 @@ Deno.test("each store is hidden, with the targets of its links, and what command
     `grep -h . ${files.join(" ")} 2>/dev/null; cat ~/databases/*.sqlite* ~/.codex/*.* 2>/dev/null | wc -c; ` +
     `echo "$FROM_START_UP"; zsh -c 'echo $FROM_START_UP' 2>/dev/null; command -v apply_patch | wc -l`;
   const script = portable(`return [${shell(command)}, ${shell(command, `{ isolation: "worktree" }`)}]`);
-  for (const flags of [[], WRITE]) {
+  for (const flags of [["--agent-file-write", "disabled"], WRITE]) {
     for (const output of (await world.run("--script", script, ...flags)).json) {
       const expected = [
         ...open.map((name) => `OPEN ${name}`),
@@ -181,7 +181,7 @@ Deno.test("a worktree lies under nothing that is denied, and its agent cannot re
   commitFiles(world.project, {});
   const command =
     `pwd; d=$PWD; while [ $d != / ]; do ls $d >/dev/null; d=$(dirname $d); done; ls ${world.stateRoot}/workspaces`;
-  for (const flags of [[], WRITE]) {
+  for (const flags of [["--agent-file-write", "disabled"], WRITE]) {
     const { json } = await world.run(
       "--script",
       portable(`return ${shell(command, `{ isolation: "worktree" }`)}`),

@@ -29,6 +29,7 @@ async function attempt(request, choose: (waiting: string[]) => string) {
     finish();
   };
   const backend = {
+    abilities: { threads: true },
     prepare: () => Promise.resolve("model"),
     close: () => Promise.resolve(),
     open: ({ label, transcript, capabilities }, observer) =>

@@ -37,6 +37,7 @@ const { expression } = fc.letrec<{ leaf: string; expression: string }>((tie) => 
       `ask("fail " + short(v))`,
       `ask("write " + short(v))`,
       `ask("write", { key: "writer" + calls })`,
+      `ask("on " + short(v), { thread: "t" + calls % 2 })`,
       `wait().then(() => String(seen.push("woke")))`,
     ),
     expression: fc.oneof(

@@ -26,7 +26,7 @@ Deno.test("a background run gives the records, files and bytes of an attached on
   assert.equal(job.resultPath, join(world.stateRoot, "background", job.jobId, "result.json"));
   assert.equal(eventsOf(job)[0].event, "workflow.started");
   assert.equal(readFileSync(job.pidPath, "utf8"), `${job.pid}\n`);
-  assertHas(readJson(job.metadataPath), { ...job, cwd: world.project });
+  assertHas(readJson(job.metadataPath), { ...job, notices: undefined, cwd: world.project });
 
   const waited = await world.cli("wait", job.jobId);
   assert.equal(waited.code, 0);

@@ -127,7 +127,17 @@ Deno.test("--validate reports call sites and warnings, and --strict fails on the
   await using world = await createWorld();
   const script = `export const meta = { name: "check", description: "d", phases: [{ title: "Scan" }] }
     phase("Scna"); await agent("a", { schema: { type: "string" } }); await agent(promt); await workflow("batch")`;
-  const { code, json } = await world.cli("run", ACCEPT, "--validate", "--script", script, "--budget", "1.5m");
+  const { code, json } = await world.cli(
+    "run",
+    ACCEPT,
+    "--validate",
+    "--script",
+    script,
+    "--budget",
+    "1.5m",
+    "--nested-workflows",
+    "disabled",
+  );
   const { kind, status, dialect, agentCallSites, schemaCallSites, keyedCallSites, warnings, obstacles } = json;
   assert.deepEqual([code, kind, status, dialect], [0, "ultracode.workflow.validate", "valid", "portable"]);
   assert.deepEqual([agentCallSites, schemaCallSites, keyedCallSites], [2, 1, 0]);

@@ -132,7 +132,7 @@ Deno.test("a failed agent keeps even a clean worktree, so that a resume continue
   commitFiles(world.project, {});
   const first = await world.run(
     "--script",
-    portable(`return [await agent("[[run:true]]", { isolation: "worktree" })]`),
+    portable(`return [await agent("[[run:true]]", { isolation: "worktree", readOnly: true })]`),
   );
   assert.equal(first.named("workflow.agent.failed")[0].preservedWorktrees[0].reason, "unfinished");
   isFailing = false;

@@ -58,7 +58,8 @@ async function checkStoredState(version: number) {
   assertHas((await cli("status", last.runId)).json, lastStatus);
   assertHas((await cli("runs")).json.runs[0], { ...printed.runs.runs[0], partial: true });
   assert.deepEqual((await cli("inspect", last.jobId, "kept")).json, printed.inspect);
-  assert.deepEqual((await cli("worktrees", "list", first.jobId)).json, printed.worktrees);
+  const { worktrees } = (await cli("worktrees", "list", first.jobId)).json;
+  assert.deepEqual(worktrees, printed.worktrees.worktrees.map((one) => ({ name: null, disposition: "open", ...one })));
   assertHas((await cli("verify", last.runId)).json, { ...printed.verify, valueCount: 2 });
   assert.match((await cli("watch", first.jobId)).stdout, /A newer run carries[^]*long started[^]*To carry on/);
   const page = readFileSync((await cli("report", first.runId)).json.reportPath, "utf8");

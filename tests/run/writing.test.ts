@@ -153,33 +153,27 @@ Deno.test("a resume clears away what a kill left half made or half removed, and 
   commitFiles(world.project, { "a.txt": "a\n" });
   const first = await world.run(...isolated(["touch work"]), ...OWN_WORKTREE);
   const [{ path: kept }] = first.named("workflow.completed")[0].preservedWorktrees;
-  const listed = () =>
-    git(world.project, "worktree", "list").trim().split("\n").slice(1).map((row) => row.split(" ")[0]);
-  const halfMade = (name) => git(world.project, "worktree", "add", "--detach", "--no-checkout", "--lock", name);
-  halfMade(join(kept, "../agent_2"));
-  halfMade(join(world.root, "the-users-own"));
+  writeFiles(dirname(kept), { "agent_2/half": "", ".agent_2.own/unready": "" });
 
-  const second = await world.run(
-    "--resume-from-run-id",
-    first.runId,
-    ...isolated(["touch work", "true"]),
-    ...OWN_WORKTREE,
-  );
+  const resume = ["--resume-from-run-id", first.runId, ...OWN_WORKTREE];
+  const second = await world.run(...resume, ...isolated(["touch work", "true"]));
   const { runDirectory } = second.named("workflow.started")[0];
   const { worktree } = jsonLines(read(runDirectory, "journal.jsonl")).find((entry) => entry.worktree);
-  git(world.project, "worktree", "add", "--detach", "--lock", worktree.path);
-  await world.run("--resume-from-run-id", first.runId, ...OWN_WORKTREE);
-  assert.deepEqual(listed().sort(), [kept, join(world.root, "the-users-own")]);
-  assert.deepEqual([readdirSync(dirname(kept)), readdirSync(dirname(worktree.path))], [
-    [".agent_1.stores", "agent_1"],
-    [],
-  ]);
-  assert.equal(read(kept, "work"), "");
+  assert.deepEqual(readdirSync(dirname(kept)), [".agent_1.own", ".agent_1.stores", ".objects", "agent_1"]);
+  assert.deepEqual([readdirSync(dirname(worktree.path)), read(kept, "work")], [[], ""]);
+});
 
-  await world.cli("worktrees", "drop", first.runId);
-  halfMade(join(kept, "../agent_3"));
-  await world.cli("prune", "--older-than", "0s");
-  assert.deepEqual(listed(), [join(world.root, "the-users-own")]);
+Deno.test("an agent's worktree goes once it is applied, or if only ignored files changed, and is listed as such", async () => {
+  await using world = await createWorld();
+  commitFiles(world.project, { ".gitignore": "out\n" });
+  const { runId } = await world.run(...isolated(["touch work", "touch out", "true"]), ...OWN_WORKTREE);
+  await world.cli("worktrees", "apply", runId);
+  const { worktrees } = (await world.cli("worktrees", "list", runId)).json;
+  assert.deepEqual(worktrees.map(({ disposition, path, changes }) => [disposition, path, changes.length]), [[
+    "applied",
+    null,
+    1,
+  ], ["only_ignored", null, 0]]);
 });
 
 Deno.test("the temporary directory of a killed process goes with the next, and a live one's stays", async () => {

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { type ApplyResult, applyWorktree } from "../../src/workspace/worktree/apply.ts";
+import type { ApplyResult } from "../../src/workspace/worktree/apply.ts";
 import { swapFiles } from "../../src/workspace/worktree/file-swap.ts";
 import { commitFiles, scratch, writeFiles } from "../support/scratch.ts";
-import { filesIn, lines, project } from "./support.ts";
+import { applyWorktree, filesIn, lines, project } from "./support.ts";
 
 const UNCHANGED = { status: "unchanged", paths: [] };
 
@@ -112,14 +112,6 @@ Deno.test("an edit that git was told to overlook is still the user's", async () 
   repo.git("update-index", "--assume-unchanged", "a");
   repo.write({ "a": "user\n" });
   assert.match(conflictsOf(await applyWorktree(worktree)), /same lines/);
-});
-
-Deno.test("work inside a submodule is a named conflict", async () => {
-  using repo = project({});
-  commitFiles(repo.at("module"), { "m": "0\n" });
-  repo.commit();
-  const worktree = await agentThatDid(repo, write({ "module/m": "1\n" }));
-  assert.match(conflictsOf(await applyWorktree(worktree)), /^module: it is a submodule/);
 });
 
 Deno.test("a second apply spares later edits, and restores what was undone", async () => {

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { workspaceContext } from "../../src/workspace/context/context.ts";
 import { collectEvidence } from "../../src/workspace/evidence/evidence.ts";
 import { workspaceFingerprint } from "../../src/workspace/fingerprint.ts";
-import { createWorktree } from "../../src/workspace/worktree/worktree.ts";
 import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
+import { createWorktree } from "./support.ts";
 
 Deno.test("changes inside submodules are seen, and none of their programs runs", async () => {
   using root = scratch();
@@ -27,7 +27,7 @@ Deno.test("changes inside submodules are seen, and none of their programs runs",
   assert.deepEqual(await dropped(), [{ path: "outer", rule: "submodule" }]);
   assert.deepEqual(await changed(), ["outer/inner/a.txt", "outer/inner/loose.txt", "outer/staged.txt"]);
   await workspaceContext({ cwd, scope: "default" }, { includeDiff: true });
-  await createWorktree({ cwd, path: join(root.path, "worktree") });
+  await createWorktree(cwd, join(root.path, "worktree"));
   assert.equal(existsSync(sprung), false);
 
   git(cwd, "status");

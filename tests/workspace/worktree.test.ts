@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { diffWorktree, listChanges } from "../../src/workspace/worktree/changes.ts";
 import * as worktrees from "../../src/workspace/worktree/worktree.ts";
 import { commitFiles, git, scratch, writeFiles } from "../support/scratch.ts";
 import { filesIn, lines, project } from "./support.ts";
 
-const { checkWorktreeSupport, createWorktree, hasChanges, removeWorktree, worktreeExists } = worktrees;
+const { checkWorktreeSupport, contentsOf, removeWorktree, worktreeExists } = worktrees;
 
 Deno.test("worktrees are refused outside a repository and before its first commit", async () => {
   using directory = scratch();
@@ -25,7 +25,7 @@ Deno.test("sixteen worktrees at once see uncommitted work and leave the checkout
   rmSync(repo.at("swap"));
   repo.write({ "edited": "1", "sub/né w\n.txt": "1", "swap/file": "1", "x.log": "ignored", ".env": "TOKEN=1" });
   const [state, files] = [repo.gitState(), filesIn(repo.root)];
-  const { "x.log": _ignored, ".env": _secret, ...expected } = files;
+  const { "x.log": _ignored, ...expected } = { ...files, ".env": "TOKEN=\n" };
 
   const made = await Promise.all(Array.from({ length: 16 }, () => repo.worktree(repo.at("sub"))));
   for (const worktree of made) {
@@ -54,9 +54,10 @@ Deno.test("a worktree can start in the middle of a merge conflict", async () => 
 Deno.test("the base survives gc, even when the agent deleted the .git file", async () => {
   using repo = project({});
   repo.write({ "draft": "uncommitted\n" });
+  repo.git("add", "draft");
   const worktree = await repo.worktree();
-  rmSync(repo.at("draft"));
-  rmSync(join(worktree.path, ".git"));
+  repo.git("rm", "-qf", "draft");
+  rmSync(join(worktree.path, ".git"), { recursive: true });
   writeFiles(worktree.path, { "draft": "edited\n" });
   repo.git("worktree", "prune");
   repo.git("reflog", "expire", "--expire=now", "--all");
@@ -64,24 +65,23 @@ Deno.test("the base survives gc, even when the agent deleted the .git file", asy
   assert.match((await diffWorktree(worktree)).toString(), /^-uncommitted\n\+edited\n$/m);
 });
 
-Deno.test("hasChanges sees every kind of change, and nothing else", async () => {
+Deno.test("every kind of change is seen, and nothing else", async () => {
   using repo = project({ "a": "0\n", ".gitignore": "out/\n" });
   commitFiles(repo.at("module"), { "m": "0\n" });
   repo.commit();
-  const cases: [boolean, (path: string) => void][] = [
-    [false, () => {}],
-    [false, (path) => utimesSync(join(path, "a"), 5, 5)],
-    [true, (path) => writeFiles(path, { "a": "1\n" })],
-    [true, (path) => writeFiles(path, { "out/deep/built": "" })],
-    [true, (path) => writeFiles(path, { "module/new": "" })],
-    [true, (path) => chmodSync(join(path, "a"), 0o755)],
-    [true, (path) => rmSync(join(path, "a"))],
-    [true, (path) => (writeFiles(path, { "a": "1\n" }), git(path, "commit", "-qam", "by the user"))],
+  const cases: [string, (path: string) => void][] = [
+    ["nothing", () => {}],
+    ["nothing", (path) => utimesSync(join(path, "a"), 5, 5)],
+    ["changes", (path) => writeFiles(path, { "a": "1\n" })],
+    ["ignored", (path) => writeFiles(path, { "out/deep/built": "" })],
+    ["changes", (path) => chmodSync(join(path, "a"), 0o755)],
+    ["changes", (path) => rmSync(join(path, "a"))],
+    ["changes", (path) => (writeFiles(path, { "a": "1\n" }), git(path, "commit", "-qam", "by the user"))],
   ];
   for (const [expected, change] of cases) {
     const worktree = await repo.worktree(repo.root);
     change(worktree.path);
-    assert.equal(await hasChanges(worktree), expected, String(change));
+    assert.equal(await contentsOf(worktree), expected, String(change));
   }
 });
 
@@ -90,7 +90,7 @@ Deno.test("an ignored directory can be the run's directory", async () => {
   repo.write({ "out/x": "" });
   const worktree = await repo.worktree(repo.at("out"));
   assert.ok(existsSync(worktree.agentCwd));
-  assert.equal(await hasChanges(worktree), false);
+  assert.equal(await contentsOf(worktree), "nothing");
 });
 
 Deno.test("the patch reproduces the agent's files", async () => {
@@ -125,7 +125,7 @@ Deno.test("no hook runs, and nothing that a worktree holds is run", async () => 
   repo.git("config", "filter.tidy.required", "true");
   const worktree = await repo.worktree();
 
-  rmSync(join(worktree.path, ".git"));
+  rmSync(join(worktree.path, ".git"), { recursive: true });
   rmSync(join(worktree.path, "swap"));
   for (const directory of ["", "module", "swap", "nested", "nested/deeper"].map((name) => join(worktree.path, name))) {
     commitFiles(directory, { "file": "0\n" });
@@ -133,9 +133,9 @@ Deno.test("no hook runs, and nothing that a worktree holds is run", async () => 
     git(directory, "config", "filter.tidy.clean", "sh ./clean.sh");
     git(directory, "config", "core.fsmonitor", "sh ./clean.sh");
   }
-  assert.equal(await hasChanges(worktree), true);
+  assert.equal(await contentsOf(worktree), "changes");
   const paths = (await listChanges(worktree)).map(({ path }) => path);
-  for (const path of ["file", "module", "swap/file", "nested/file", "nested/deeper/file"]) {
+  for (const path of ["file", "swap/file", "nested/file", "nested/deeper/file"]) {
     assert.ok(paths.includes(path), path);
   }
   await diffWorktree(worktree);
@@ -143,18 +143,12 @@ Deno.test("no hook runs, and nothing that a worktree holds is run", async () => 
   assert.equal(existsSync(marker), false);
 });
 
-Deno.test("removal follows no link, and never takes a later worktree's record", async () => {
+Deno.test("removal follows no link, and leaves nothing beside the worktree", async () => {
   using repo = project({});
-  const first = await repo.worktree();
-  await assert.rejects(createWorktree({ cwd: repo.root, path: first.path }), /already exists/);
-  symlinkSync(repo.root, join(first.path, "link"));
-  await removeWorktree(first);
-  const second = await repo.worktree();
-  assert.equal(second.gitDirectory, first.gitDirectory);
-  await removeWorktree(first);
-  assert.deepEqual([worktreeExists(first), worktreeExists(second), repo.read("README")], [false, true, "hello\n"]);
-  await assert.rejects(listChanges(first), /is gone/);
-
-  rmSync(second.path, { recursive: true });
-  assert.ok(worktreeExists(await createWorktree({ cwd: repo.root, path: second.path })));
+  const worktree = await repo.worktree();
+  symlinkSync(repo.root, join(worktree.path, "link"));
+  await removeWorktree(worktree);
+  assert.deepEqual([worktreeExists(worktree), repo.read("README")], [false, "hello\n"]);
+  assert.deepEqual(readdirSync(join(worktree.path, "..")), [".objects"]);
+  await assert.rejects(listChanges(worktree), /is gone/);
 });

@@ -4,23 +4,34 @@ import { abortable } from "../../base/async.ts";
 import { invalidInput, messageOf, UserError } from "../../base/errors.ts";
 import { real } from "../../base/paths.ts";
 import { tuneNode20 } from "../../base/product.ts";
-import { Scratch } from "../../confinement/scratch.ts";
+import { Scratch, sweepScratch } from "../../confinement/scratch.ts";
+import type { ExecResult } from "../../script/globals.ts";
 import {
   type AgentBackend,
   AgentError,
   type AgentObserver,
   type AgentSession,
   type AgentSpec,
+  type CommandSpec,
   type ModelChoices,
   READ_ONLY,
 } from "../backend.ts";
 import { mcpProblem, OLDEST_CODEX, signInProblem, webSearchCaveat } from "./checks.ts";
+import type { CommandRunner } from "./commands.ts";
 import { classifyRequestError } from "./failures.ts";
 import { ModelCatalog } from "./models.ts";
 import { projectInstructions } from "./project-docs.ts";
 import { CodexServer } from "./server.ts";
 import { type AgentThread, CodexSession, SchemaFallback } from "./session.ts";
-import { accessFor, hostsRefusal, networkProblemOn, type Survey, surveyCodex } from "./survey.ts";
+import {
+  accessFor,
+  confinerFor,
+  hostsRefusal,
+  networkProblemOn,
+  noLoopbackNotice,
+  type Survey,
+  surveyCodex,
+} from "./survey.ts";
 import { threadSettings } from "./thread-settings.ts";
 import { Thread } from "./thread.ts";
 
@@ -43,11 +54,13 @@ interface Prepared extends Survey {
 }
 
 class CodexBackend implements AgentBackend {
+  readonly abilities = { threads: true };
   readonly #closed = new AbortController();
   readonly #schemas = new SchemaFallback();
   readonly #scratches = new Set<Scratch>();
   #mcpServers: string[] = [];
   #prepared: Prepared | undefined;
+  #commands: Promise<CommandRunner> | undefined;
   #latestServer: Promise<CodexServer> | undefined;
 
   constructor(private readonly options: Required<CodexBackendOptions>) {}
@@ -78,6 +91,25 @@ class CodexBackend implements AgentBackend {
       });
     const options = { spec, isRunModel: spec.model === runModel, observer, schemas: this.#schemas, startThread };
     return new CodexSession(await startThread(signal), signal, options);
+  }
+
+  async exec(spec: CommandSpec, signal: AbortSignal, notice: (message: string) => void): Promise<ExecResult> {
+    this.#commands ??= this.#commandRunner().catch((error) => {
+      this.#commands = undefined;
+      throw error;
+    });
+    return (await abortable(this.#commands, signal)).run(spec, signal, notice);
+  }
+
+  /** Commands need no model, and so no sign-in. */
+  async #commandRunner(): Promise<CommandRunner> {
+    const [{ CommandRunner }, server] = await Promise.all([import("./commands.ts"), this.#server()]);
+    const [confiner, { requirements }] = await Promise.all([
+      this.#prepared?.confiner ?? confinerFor(server, this.options),
+      this.#prepared ?? server.client.request("configRequirements/read", undefined),
+      sweepScratch(this.options.env),
+    ]);
+    return new CommandRunner(confiner, requirements, () => this.#server());
   }
 
   async close(): Promise<void> {
@@ -161,11 +193,6 @@ class CodexBackend implements AgentBackend {
   }
 }
 
-function noLoopbackNotice(problem: string): string {
-  return `Codex cannot give agents a private loopback (${problem}). Their commands get no sockets at all, so test ` +
-    "servers and some child processes will fail.";
-}
-
 /** The effort that the agent's model will get. Throws an `AgentError` if there is no such model. */
 function effortFor(spec: AgentSpec, catalog: ModelCatalog, observer: AgentObserver): string {
   const problem = catalog.modelProblem(spec.model);
@@ -178,6 +205,6 @@ function effortFor(spec: AgentSpec, catalog: ModelCatalog, observer: AgentObserv
 }
 
 /** Runs agents on the user's Codex, one app-server at a time. Nothing starts until `prepare`. */
-export function createCodexBackend(options: CodexBackendOptions): AgentBackend {
+export function createCodexBackend(options: CodexBackendOptions): AgentBackend & Required<Pick<AgentBackend, "exec">> {
   return new CodexBackend({ ...options, env: options.env ?? process.env });
 }

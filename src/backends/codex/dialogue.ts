@@ -1,12 +1,12 @@
 import { abortable } from "../../base/async.ts";
-import type { JsonObject } from "../../base/json.ts";
+import { type JsonObject, parseObject } from "../../base/json.ts";
 import { preview } from "../../base/text.ts";
 import { RpcError } from "../../codex/client.ts";
 import type { ThreadNotification } from "../../codex/protocol.ts";
 import { PROFILE_NAME } from "../../confinement/profile.ts";
 import { AgentError, type TokenUsage } from "../backend.ts";
 import { classifyTurnError, TurnFailure } from "./failures.ts";
-import { isToolCall, userMessage } from "./items.ts";
+import { isToolCall, isToolOutput, userMessage } from "./items.ts";
 import type { AgentThread, SessionOptions } from "./session.ts";
 import { Thread } from "./thread.ts";
 import { ToolTracker } from "./tool-calls.ts";
@@ -15,6 +15,8 @@ import { TurnFollower } from "./turn.ts";
 
 /** Codex then runs the turn all the same, and every tool call of most models fails. */
 const NO_CODE_MODE = /Code mode will fail closed/i;
+
+const RUNNING_CELL = /Script running with cell ID ([\w-]+)/;
 
 /** The turns of one agent on one thread: what they add to its transcript, and how each ends. */
 export class Dialogue {
@@ -34,6 +36,8 @@ export class Dialogue {
   #sandboxCheck: Promise<void> | undefined;
   #follower: TurnFollower | undefined;
   #hasCalledTools = false;
+  /** Scripts of the model's that have yielded and may run on. Only unloading the thread ends them. */
+  readonly #cells = new Set<string>();
   #interrupting: Promise<void> | undefined;
   #closed: Promise<void> | undefined;
 
@@ -121,6 +125,12 @@ export class Dialogue {
     throw new AgentError("terminal", "The agent gave no final message, as a Codex hook blocked its prompt.");
   }
 
+  /** Ends whatever still runs. The thread stays, unless that is the only way. */
+  async rest(): Promise<void> {
+    if (this.isLost || (!this.#thread.isBusy && !this.#hasCalledTools)) return;
+    if (this.#cells.size || !await this.#thread.quieten()) await this.close();
+  }
+
   /** Ends the thread and any command that it still runs. */
   close(): Promise<void> {
     return this.#closed ??= this.#close().then(this.agentThread.removeScratch);
@@ -155,6 +165,9 @@ export class Dialogue {
   #record(item: JsonObject): void {
     this.hasWorked = true;
     this.#hasCalledTools ||= isToolCall(item);
+    if (item.name === "wait") this.#cells.delete(String(parseObject(String(item.arguments))?.cell_id));
+    const cell = isToolOutput(item) && RUNNING_CELL.exec(JSON.stringify(item.output).slice(0, 200))?.[1];
+    if (cell) this.#cells.add(cell);
     this.#unsaved.push(item);
     if (!this.#sandboxCheck) this.#saveAll();
   }

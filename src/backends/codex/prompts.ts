@@ -5,6 +5,7 @@ import { listed } from "../../base/text.ts";
 import { HAS_PRIVATE_LOOPBACK } from "../../confinement/network.ts";
 import type { Confinement } from "../../confinement/profile.ts";
 import { agentShell } from "../../confinement/scratch.ts";
+import { readOnlyIn } from "../../confinement/worktree.ts";
 import { namesClaudeTools } from "../../script/claude-tools.ts";
 import type { AgentSpec } from "../backend.ts";
 import { BLOCKED_TOOL } from "./blocked.ts";
@@ -35,11 +36,13 @@ export function schemaMessage(schema: JsonObject): string {
   return `Your final message is JSON, with no other text, that satisfies this JSON Schema:\n${JSON.stringify(schema)}`;
 }
 
-function writingRule({ canWrite, root, worktree, lacksScratch }: Confinement): string {
+function writingRule({ canWrite, root, worktree, lacksScratch, openFolders }: Confinement): string {
   if (lacksScratch) return "You cannot write anywhere, not even temporary files.";
-  if (!canWrite) return "You can write only in $TMPDIR, which is yours alone and goes when you end.";
-  const owner = worktree ? "a git worktree of your own" : "which other agents and the user share";
-  return `You can write in ${root}, ${owner}, and in $TMPDIR. You cannot stage or commit: leave your changes in the files.`;
+  const ignored = openFolders?.length ? " and in the folders here that git ignores" : "";
+  if (!canWrite) return `You can write only in $TMPDIR, which is yours alone and goes when you end${ignored}.`;
+  return worktree && readOnlyIn(worktree)
+    ? `You can write in ${root}, a copy of the project with its own git repository, and in $TMPDIR. Your changes are taken from its files, committed or not.`
+    : `You can write in ${root}, which others may share, and in $TMPDIR. You cannot stage or commit: leave your changes in the files.`;
 }
 
 function networkRule({ network }: Confinement): string {

@@ -13,6 +13,9 @@ import { type Carryover, CARRYOVERS, type FinishedWork, finishedWorkIn, tryHeade
 
 const CONSTRAINTS = new Set([...NUMBER_KEYWORDS, ...STRING_KEYWORDS, "minItems", "maxItems"]);
 
+const LOST_HISTORY =
+  "The provider refused the earlier calls of a thread, even in short, so its agent went on without them.";
+
 function withoutConstraints(node: Json): Json {
   if (!isObject(node)) return node;
   const kept = Object.entries(node).filter(([keyword]) => !CONSTRAINTS.has(keyword));
@@ -66,7 +69,9 @@ interface Question {
 
 /** One agent's conversation. It stays on one thread, whose cache and commands a retry keeps, unless that is lost. */
 export class CodexSession implements AgentSession {
-  readonly #transcript: Json[];
+  /** Of the earlier calls on its thread, and of this one. */
+  #history: Json[];
+  #transcript: Json[];
   #dialogue: Dialogue;
   #signal: AbortSignal;
   #prompt: string | undefined;
@@ -78,13 +83,14 @@ export class CodexSession implements AgentSession {
   #spelledOut: JsonObject | undefined;
 
   constructor(first: AgentThread, signal: AbortSignal, private readonly options: SessionOptions) {
+    this.#history = options.spec.history ?? [];
     this.#transcript = [...options.spec.transcript];
     this.#signal = signal;
     this.#dialogue = this.#dialogueOn(first);
   }
 
   turn(message: string, schema?: JsonObject): Promise<string> {
-    const arrived = this.#prompt === undefined ? finishedWorkIn(this.#transcript).answer : undefined;
+    const arrived = this.#prompt === undefined ? this.#ownWork().answer : undefined;
     this.#prompt ??= message;
     this.#question = { message, schema };
     this.#unheard = message;
@@ -110,6 +116,17 @@ export class CodexSession implements AgentSession {
     }
   }
 
+  rest(): Promise<void> {
+    return this.#dialogue.rest();
+  }
+
+  resume(signal: AbortSignal): void {
+    this.#history = [...this.#history, ...this.#transcript];
+    this.#transcript = [];
+    this.#prompt = undefined;
+    this.#signal = signal;
+  }
+
   close(): Promise<void> {
     return this.#dialogue.close();
   }
@@ -130,7 +147,12 @@ export class CodexSession implements AgentSession {
   }
 
   #workWith(inherits: Carryover): FinishedWork {
-    return finishedWorkIn([...this.#transcript, tryHeader(inherits)]);
+    return finishedWorkIn([...this.#history, ...this.#transcript, tryHeader(inherits)]);
+  }
+
+  /** A call that went on in a live thread has no header of its own. */
+  #ownWork(): FinishedWork {
+    return finishedWorkIn([...this.#history.length ? [tryHeader("nothing")] : [], ...this.#transcript]);
   }
 
   /** Chooses the next smaller inheritance, if the earlier work may be what was refused and there is one. */
@@ -151,7 +173,9 @@ export class CodexSession implements AgentSession {
     const { message, schema } = this.#question!;
     if (!dialogue.hasBegun) {
       const { items, answer } = this.#workWith(this.#inherits);
-      this.#unheard = !items.length ? this.#prompt : answer ? message : CONTINUE_MESSAGE;
+      const isNew = !items.length || (this.#history.length > 0 && !this.#ownWork().items.length);
+      this.#unheard = isNew ? this.#prompt : answer ? message : CONTINUE_MESSAGE;
+      if (this.#history.length && this.#inherits === "nothing") this.options.observer.notice(LOST_HISTORY);
       await abortable(dialogue.begin(items.length ? this.#inherits : "nothing", items), this.#signal);
     }
     // With nothing to add, Codex sends the failed request again as it was.

@@ -28,18 +28,26 @@ const DEADLINE_MS = 20_000;
 
 /** What an agent with these capabilities asks of its sandbox. */
 export function accessFor(
-  { cwd, worktree, capabilities }: Pick<AgentSpec, "cwd" | "worktree" | "capabilities">,
+  { cwd, worktree, openFolders, capabilities }: Pick<AgentSpec, "cwd" | "worktree" | "openFolders" | "capabilities">,
   requirements: Requirements | null,
 ): Access {
   const { write, network, hosts, read } = capabilities;
   const lacksScratch = forbidsWriting(requirements);
   const confined = hosts || (HAS_PRIVATE_LOOPBACK && !lacksScratch) ? { hosts: hosts ?? [] } : "closed";
-  return { cwd, worktree, read, lacksScratch, canWrite: write !== "none", network: network ? "open" : confined };
+  return {
+    cwd,
+    worktree,
+    openFolders,
+    read,
+    lacksScratch,
+    canWrite: write !== "none",
+    network: network ? "open" : confined,
+  };
 }
 
 /** Why `server` cannot give a thread with this `config` that network and no more. */
 export async function networkProblemOn(
-  server: CodexServer,
+  server: Pick<CodexServer, "proxyProblem">,
   network: Network,
   { config, requirements }: Pick<Survey, "config" | "requirements">,
 ): Promise<string | undefined> {
@@ -60,14 +68,25 @@ export function hostsRefusal(problem: string): string {
   return `Codex cannot keep agents to the hosts of --agent-network (${problem}). Pass it as disabled, or as enabled.`;
 }
 
+/** What is said when commands must do without the proxy. */
+export function noLoopbackNotice(problem: string): string {
+  return `Codex cannot give agents a private loopback (${problem}). Their commands get no sockets at all, so test ` +
+    "servers and some child processes will fail.";
+}
+
+/** What gives sandboxes under this server's Codex. */
+export async function confinerFor(server: CodexServer, { command, cwd, env }: ServerOptions): Promise<Confiner> {
+  const [{ codexHome }, { config }] = await Promise.all([server.identity, server.userSetup(cwd)]);
+  // A wrapper around Codex may have chosen another home.
+  const own = { ...serverEnvironment(env, []), CODEX_HOME: codexHome, [MARK_VARIABLE]: server.mark };
+  return new Confiner(cwd, { command, env: own }, [config.sqlite_home ?? [], config.log_dir ?? []].flat());
+}
+
 /** Asks the server. The sandbox for `likely` is tried meanwhile, since that takes as long. */
 export async function surveyCodex(server: CodexServer, options: ServerOptions, likely: Capabilities): Promise<Survey> {
   const { client } = server;
-  const { command, cwd } = options;
-  const [{ codexHome }, { config }] = await Promise.all([server.identity, server.userSetup(cwd)]);
-  // A wrapper around Codex may have chosen another home.
-  const env = { ...serverEnvironment(options.env, []), CODEX_HOME: codexHome, [MARK_VARIABLE]: server.mark };
-  const confiner = new Confiner(cwd, { command, env }, [config.sqlite_home ?? [], config.log_dir ?? []].flat());
+  const { cwd, env } = options;
+  const [confiner, { config }] = await Promise.all([confinerFor(server, options), server.userSetup(cwd)]);
   const sandboxProblem = (capabilities: Capabilities, policy: Requirements | null): Promise<string | undefined> =>
     confiner.within(accessFor({ cwd, capabilities }, policy), (confinement) => confiner.problemWith(confinement));
   const hostsProblem = async ({ hosts }: Capabilities): Promise<string | undefined> => {

@@ -74,9 +74,24 @@ function serverSettings(name: string, { capabilities }: AgentSpec, config: Codex
   };
 }
 
+/** The settings, beside its profile, that confine a command. */
+export function commandSettings(
+  { sandbox, config, env, mark }: Omit<ThreadContext, "skillNames" | "verbosity">,
+): JsonObject {
+  return {
+    "features.network_proxy": proxyFeature(sandbox.network, config.features?.network_proxy),
+    "shell_environment_policy": variablePolicy(
+      env,
+      config.shell_environment_policy ?? {},
+      credentialVariables(config),
+      { ...sandbox.variables, ...fallbackTemporary(sandbox), [MARK_VARIABLE]: mark },
+    ),
+  };
+}
+
 /** The parameters that start the thread of one agent. */
 export function threadSettings(spec: AgentSpec, context: ThreadContext): Requests["thread/start"]["params"] {
-  const { config, skillNames, sandbox, env, verbosity, mark } = context;
+  const { config, skillNames, sandbox, verbosity } = context;
   const { write, webSearch } = spec.capabilities;
   const servers = Object.keys(config.mcp_servers ?? {}).map((name) => [name, serverSettings(name, spec, config)]);
   return {
@@ -100,15 +115,9 @@ export function threadSettings(spec: AgentSpec, context: ThreadContext): Request
       "model_reasoning_effort": spec.effort,
       "model_verbosity": verbosity,
       "web_search": webSearch ? "live" : "disabled",
-      "features.network_proxy": proxyFeature(sandbox.network, config.features?.network_proxy),
+      ...commandSettings(context),
       "mcp_servers": Object.fromEntries(servers),
       "skills.config": skillNames.map((name) => ({ name, enabled: false })),
-      "shell_environment_policy": variablePolicy(
-        env,
-        config.shell_environment_policy ?? {},
-        credentialVariables(config),
-        { ...sandbox.variables, ...fallbackTemporary(sandbox), [MARK_VARIABLE]: mark },
-      ),
       "permissions": { [PROFILE_NAME]: sandbox.profile },
       // Signed in with ChatGPT, Codex loads this config again for each request, and refuses profiles with no default.
       "default_permissions": ":read-only",

@@ -80,6 +80,12 @@ export class Thread {
     return this.#orStopServer(this.#interrupt());
   }
 
+  /** Ends its turn and its commands, and says whether all of those are known to have ended. */
+  async quieten(): Promise<boolean> {
+    await this.#orStopServer(this.#interrupt().then(() => this.#stopCommands()));
+    return this.#commands.size === 0;
+  }
+
   /** Resolves once the thread is unloaded, which ends its commands. */
   end(): Promise<void> {
     return this.#orStopServer(this.#unload()).finally(this.#unwatch);

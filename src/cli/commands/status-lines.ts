@@ -55,7 +55,10 @@ export function nextStepLines(
 
 /** The plain form of a status. */
 export function statusLines(job: WaitedStatus): string[] {
-  const running = job.runningAgents.map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`).join(", ");
+  const running = [
+    ...job.runningAgents.map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`),
+    ...job.runningCommands.map(({ commandNumber, label }) => `command ${commandNumber} (${preview(label, 40)})`),
+  ].join(", ");
   const details = [
     job.jobId && `Run: ${job.runId}`,
     running && `Running: ${running}`,

@@ -72,6 +72,7 @@ export const RUN_FLAGS = {
     summary: "Let scripts call workflow(); auto lets portable ones",
   },
   "worktree-retention": { type: SETTING.worktreeRetention, summary: "Whether to keep worktrees with no changes" },
+  "worktree-setup": { type: SETTING.worktreeSetup, summary: "Run this, confined, in each new worktree" },
   "evidence-scope": { type: SETTING.evidenceScope, summary: "With all, also read generated, vendored and lock files" },
   "ref-policy": {
     type: SETTING.refPolicy,
@@ -89,6 +90,13 @@ export const SETUP_FLAGS = {
 
 /** The flags of `runs`. */
 export const RUNS_FLAGS = { all: { summary: "List the runs of every project" }, ...PROJECT_FLAGS };
+
+/** The flags of `worktrees apply`. */
+export const APPLY_FLAGS = {
+  commit: { summary: "Also commit each on HEAD, and nothing else that is uncommitted" },
+  branch: { type: text("PREFIX"), summary: "Make a branch for each instead, and leave the checkout alone" },
+  ...STORED_RUN_FLAGS,
+};
 
 /** Commands that start workflows or work on stored runs. */
 export const RUN_COMMANDS: Command[] = [
@@ -108,19 +116,23 @@ export const RUN_COMMANDS: Command[] = [
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/storage.ts")).verifyCommand,
   }),
-  command("worktrees list <run> [agent]", "List the worktrees of a run, and what changed in each", {
+  command("worktrees list <run> [name…]", "List the worktrees of a run, and what changed in each", {
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/worktrees.ts")).worktreesListCommand,
   }),
-  command("worktrees diff <run> [agent]", "Print agents' changes as a patch", {
+  command("worktrees diff <run> [name…]", "Print agents' changes as a patch", {
     flags: IGNORED_CWD_FLAG,
     load: async () => (await import("../commands/worktrees.ts")).worktreesDiffCommand,
   }),
-  command("worktrees apply <run> [agent]", "Merge agents' changes into the working tree, each whole or not at all", {
-    flags: STORED_RUN_FLAGS,
-    load: async () => (await import("../commands/worktrees.ts")).worktreesApplyCommand,
-  }),
-  command("worktrees drop <run> [agent]", "Delete worktrees, with any changes in them", {
+  command(
+    "worktrees apply <run> [name…]",
+    "Merge finished and kept worktrees into the project, each whole or not at all",
+    {
+      flags: APPLY_FLAGS,
+      load: async () => (await import("../commands/worktrees.ts")).worktreesApplyCommand,
+    },
+  ),
+  command("worktrees drop <run> [name…]", "Delete worktrees, with any changes in them", {
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/worktrees.ts")).worktreesDropCommand,
   }),

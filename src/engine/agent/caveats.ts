@@ -43,7 +43,7 @@ export function demandsOf(
 
 /** What a portable script's call counts on and lacks, where its text did not show that. */
 function unforeseen({ prompt, options }: HostCall<"agent">, profile: Profile, script: Script): string[] {
-  const { agentType, isolation, readOnly: isReadOnly = false, disallowedTools = [] } = options;
+  const { agentType, worktree, isolation = worktree, readOnly: isReadOnly = false, disallowedTools = [] } = options;
   const { type, isSearchBarred, semanticOpts: { capabilities: { write, webSearch } } } = profile;
   const isTypeShown = script.agentShapes.some(({ types }) => types.includes(agentType!));
   const isWorktreeShown = script.agentShapes.some(({ isIsolated }) => isIsolated);

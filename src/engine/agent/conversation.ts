@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import type { AgentObserver, AgentSession, AgentSpec, Lack } from "../../backends/backend.ts";
+import type { AgentObserver, AgentSpec, Lack } from "../../backends/backend.ts";
 import { WorkflowError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { counted, isBlank, preview } from "../../base/text.ts";
@@ -9,7 +9,9 @@ import type { Happening } from "../../journal/transcripts.ts";
 import type { AnswerContract } from "../../schema/contract.ts";
 import { MAX_VALUE_BYTES } from "../../script/host.ts";
 import type { Context } from "../context.ts";
+import type { Workplace } from "../worktrees.ts";
 import { BudgetError, isOverrun } from "./budget.ts";
+import type { LiveSession, NamedThread } from "./threads.ts";
 import { Watchdog } from "./watchdog.ts";
 
 const MAX_REPAIRS = 3;
@@ -24,7 +26,9 @@ const REMINDER = "You ended without a final message, so the script has received 
   "as your final message.";
 
 /** What an agent is asked, where it works, and what its answer must be. */
-export interface Assignment extends Pick<AgentSpec, "schema" | "cwd" | "worktree" | "instructions"> {
+export interface Assignment extends Pick<AgentSpec, "schema" | "instructions"> {
+  place: Workplace;
+  thread: NamedThread | undefined;
   prompt: string;
   contract: AnswerContract | undefined;
   stallMs: number | undefined;
@@ -36,7 +40,8 @@ export class Conversation {
   finishedToolCalls = 0;
   readonly #transcript: Json[];
   readonly #toolIds = new Set<string>();
-  #session: AgentSession | undefined;
+  #live: LiveSession | undefined;
+  #isAnswered = false;
   #try: { watchdog: Watchdog; round: number } | undefined;
   #isReminded = false;
   /** In every attempt so far. */
@@ -58,9 +63,11 @@ export class Conversation {
   try(agentSignal: AbortSignal): Promise<string> {
     return this.#watched(agentSignal, async (signal) => {
       try {
-        return await this.#accept(await (this.#session?.retry?.(signal) ?? this.#begin(signal)));
+        const answer = await this.#accept(await (this.#live?.session.retry?.(signal) ?? this.#begin(signal)));
+        this.#isAnswered = true;
+        return answer;
       } catch (error) {
-        if (!this.#session?.retry) await this.close();
+        if (!this.#live?.session.retry) await this.finish();
         throw error;
       }
     });
@@ -71,7 +78,7 @@ export class Conversation {
     const spec = this.#spec();
     const capabilities = { ...spec.capabilities, write: "none" as const };
     return this.#watched(agentSignal, async (signal) => {
-      const asked = { ...spec, label: "probe", instructions: undefined, capabilities };
+      const asked = { ...spec, label: "probe", instructions: undefined, openFolders: undefined, capabilities };
       const session = await this.context.lane.backend.open(asked, this.#observer(() => {}), signal);
       await session.turn(PROBE, this.assignment.contract && PROBE_SCHEMA).finally(() => session.close());
     });
@@ -83,10 +90,13 @@ export class Conversation {
     this.context.store.append({ kind: "workflow.agent.retrying", agentCallKey: this.call.step.key, delayMs, error });
   }
 
-  /** Ends the conversation and its commands. */
-  async close(): Promise<void> {
-    await this.#session?.close();
-    this.#session = undefined;
+  /** Ends its commands, and the conversation too unless its thread may go on in it. */
+  async finish(): Promise<void> {
+    const [live, { thread }] = [this.#live, this.assignment];
+    this.#live = undefined;
+    await (thread && live?.session.rest && this.#isAnswered
+      ? this.context.threads.rest(thread, live)
+      : live?.session.close());
   }
 
   #record(happening: Happening): void {
@@ -95,8 +105,8 @@ export class Conversation {
 
   #spec(): AgentSpec {
     const { label, semanticOpts: { model, effort, capabilities } } = this.call.step.agent;
-    const { cwd, worktree, instructions } = this.assignment;
-    return { label, cwd, worktree, model, effort, capabilities, instructions, transcript: [] };
+    const { place: { cwd, worktree, openFolders }, instructions } = this.assignment;
+    return { label, cwd, worktree, openFolders, model, effort, capabilities, instructions, transcript: [] };
   }
 
   async #watched<T>(agentSignal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -114,19 +124,46 @@ export class Conversation {
   }
 
   async #begin(signal: AbortSignal): Promise<string> {
-    const { assignment: { prompt, schema, contract }, context: { lane: { backend } } } = this;
+    const { assignment: { prompt, contract, thread }, context: { lane, threads } } = this;
     const observer = this.#observer((item) => {
       this.#transcript.push(item);
       this.#record({ type: "item", item });
     });
-    const spec = Object.assign(this.#spec(), { prompt, schema, transcript: [...this.#transcript] });
-    this.#session = await backend.open(spec, observer, signal);
+    this.#live = await this.#open(observer, signal);
     this.#isReminded = false;
-    return this.#say(contract?.instructions ? `${prompt}\n\n${contract.instructions}` : prompt);
+    const earlier = thread && !lane.abilities.threads ? threads.account(thread) : "";
+    return this.#say(earlier + (contract?.instructions ? `${prompt}\n\n${contract.instructions}` : prompt));
+  }
+
+  async #open(observer: AgentObserver, signal: AbortSignal): Promise<LiveSession> {
+    const { assignment: { prompt, schema, thread }, context: { lane: { backend, abilities }, threads } } = this;
+    const listener = { observer };
+    const spec = Object.assign(this.#spec(), { prompt, schema, transcript: [...this.#transcript] });
+    if (!thread) return { session: await backend.open(spec, observer, signal), listener, traits: "" };
+    const traits = JSON.stringify({ ...this.#spec(), label: undefined });
+    // A resting session knows nothing of what an earlier attempt did for this call.
+    const resting = await threads.take(thread, this.#transcript.length ? "" : traits);
+    if (resting) {
+      resting.listener.observer = observer;
+      resting.session.resume!(signal);
+      return resting;
+    }
+    const relay = Object.fromEntries(
+      (Object.keys(observer) as (keyof AgentObserver)[]).map((
+        name,
+      ) => [name, (value: never) => listener.observer[name](value)]),
+    );
+    const history = abilities.threads ? threads.history(thread) : undefined;
+    const session = await backend.open(
+      { ...spec, thread: thread.name, history },
+      relay as unknown as AgentObserver,
+      signal,
+    );
+    return { session, listener, traits };
   }
 
   #say(message: string): Promise<string> {
-    return this.#session!.turn(message, this.assignment.contract?.wireSchema);
+    return this.#live!.session.turn(message, this.assignment.contract?.wireSchema);
   }
 
   /** Takes an answer as JSON text, or asks for a better one. */

@@ -4,6 +4,7 @@ import { invalidInput } from "../../base/errors.ts";
 import { hashJson } from "../../base/hash.ts";
 import type { SemanticOptions } from "../../journal/entries.ts";
 import { sharedOptions } from "../../journal/identity.ts";
+import { currentTree } from "../../journal/worktrees.ts";
 import { allows, editingToolIn, serverToolsIn, type ToolRules, webToolIn } from "../../script/claude-tools.ts";
 import type { AgentOptions } from "../../script/host.ts";
 import type { Script } from "../../script/script.ts";
@@ -93,13 +94,26 @@ function narrowed(capabilities: Capabilities, rules: ToolRules): Capabilities {
 }
 
 /** Resolves a call's options: they beat its type, which beats the run. Both can only narrow what the run grants. */
-export function profileOf(options: AgentOptions, script: Script, context: Context): Profile {
-  const { runtime, tiers, agentTypes } = context;
-  const { agentType, key, schema, readOnly, disallowedTools } = options;
+export function profileOf(
+  options: AgentOptions,
+  script: Script,
+  context: Context,
+  thread?: SemanticOptions["thread"],
+): Profile {
+  const { run, runtime, tiers, agentTypes } = context;
+  const { agentType, key, schema, readOnly, disallowedTools, worktree: name } = options;
   const type = agentType === undefined ? undefined : agentTypeFor(agentType, script, runtime.grants, agentTypes);
   const model = options.model ?? type?.model ?? "inherit";
   const tier = tierOf(model, tiers);
-  const [isolation, rules] = [options.isolation ?? type?.isolation, toolRulesOf(type, disallowedTools)];
+  const [isolation, rules] = [
+    name === undefined ? options.isolation ?? type?.isolation : "worktree",
+    toolRulesOf(type, disallowedTools),
+  ];
+  if (thread && isolation && name === undefined) {
+    throw invalidInput(
+      "A thread stays in one directory, so it cannot have a new worktree for each call. Give it worktree: name.",
+    );
+  }
   const hasReadOnlyType = type?.isReadOnly || !allows(rules, editingToolIn) || undefined;
   const under = (grants: Grants): Capabilities =>
     narrowed(capabilitiesOf(grants, isolation !== undefined, readOnly || hasReadOnlyType), rules);
@@ -111,6 +125,8 @@ export function profileOf(options: AgentOptions, script: Script, context: Contex
       schemaHash: schema === undefined ? undefined : hashJson(schema),
       isolation,
       readOnly,
+      worktree: name === undefined ? undefined : { name, tree: currentTree(run, name) },
+      thread,
       agentType,
       // The rest of a type shows in the capabilities and the isolation.
       agentTypeHash: type && hashJson(pick(type, "instructions", "model", "effort", "isReadOnly")),

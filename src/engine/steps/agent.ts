@@ -13,7 +13,9 @@ import { caveatsOf } from "../agent/caveats.ts";
 import { Conversation } from "../agent/conversation.ts";
 import { type Profile, profileOf } from "../agent/profile.ts";
 import { untilAnswered } from "../agent/retries.ts";
+import { lastOf, type NamedThread } from "../agent/threads.ts";
 import type { LiveStep, PendingStep, Settle, StepSpec } from "../lifecycle.ts";
+import { type Workplace, worktreeClaim } from "../worktrees.ts";
 import type { StepCaller } from "./mod.ts";
 
 const BOUNDED_PROMPT_LENGTH = 2000;
@@ -33,11 +35,17 @@ class AgentStep implements StepSpec {
   #conversation: Conversation | undefined;
   #hasSlot = false;
 
-  constructor(private readonly asked: HostCall<"agent">, private readonly caller: StepCaller) {
+  constructor(
+    private readonly asked: HostCall<"agent">,
+    private readonly caller: StepCaller,
+    private readonly phase: string | null,
+    private readonly thread?: NamedThread,
+  ) {
     const { semanticOpts, keyCapabilities } = this.#profile = profileOf(
       asked.options,
       caller.script,
       caller.context,
+      thread && { name: thread.name, after: lastOf(thread) },
     );
     this.#promptHash = sha256(JSON.stringify(asked.prompt));
     this.identity = agentIdentity(this.#promptHash, semanticOpts, keyCapabilities);
@@ -49,7 +57,7 @@ class AgentStep implements StepSpec {
   started(agentCallKey: string, occurrence: number): Fact {
     const {
       asked: { prompt, options },
-      caller: { script, scope, phase, context: { run, runtime, store, lane, note } },
+      caller: { script, scope, context: { run, runtime, store, lane, note } },
     } = this;
     const { hasReadOnlyType, isSearchBarred } = this.#profile;
     const { agents, start } = run.attempt;
@@ -67,7 +75,7 @@ class AgentStep implements StepSpec {
       agentIndex: agents.length,
       agentId,
       label: preview(options.label || (options.key ?? prompt), LABEL_LENGTH),
-      phase: options.phase ?? phase,
+      phase: this.phase,
       previousAgentCallKey: agents.at(-1)?.step.key ?? null,
       agentCallKey,
       scope: scope.id,
@@ -85,7 +93,9 @@ class AgentStep implements StepSpec {
   }
 
   enqueue(start: () => boolean): void {
-    this.caller.context.lane.scheduler.enqueue(() => this.#hasSlot = start());
+    const { worktrees, lane: { scheduler } } = this.caller.context;
+    const take = (): boolean => start() && (this.#hasSlot = true);
+    worktrees.reserve(this.asked.options.worktree, (hasBegun) => scheduler.enqueue(take, hasBegun ? "early" : "last"));
   }
 
   async run({ call, signal, dispatch }: LiveStep): Promise<string> {
@@ -99,18 +109,22 @@ class AgentStep implements StepSpec {
     };
     if (isExhausted(context)) throw new BudgetError(context);
     if (runtime.budget !== null && !lane.abilities.usage) context.note({ kind: "notice", message: UNMETERED });
+    const enter = (): Promise<Workplace> =>
+      context.worktrees.enter(call.step, call.step.agent!.semanticOpts.capabilities.write !== "none");
+    // A named worktree must have its state before the journal says whose work lies there.
+    const named = call.step.place && await enter();
     await dispatch();
+    if (named) await context.store.sync();
     await context.ready().catch(context.stop);
     const contract = schema === undefined ? undefined : await lane.contractFor(schema);
     signal.throwIfAborted();
-    await this.#makeWorktree(call as AgentCall);
-    const { path: worktree, agentCwd: cwd = runtime.cwd } = call.step.worktree?.worktree ?? {};
+    const [place, { thread }] = [named ?? await enter(), this];
     const assignment = {
       prompt,
       schema,
       contract,
-      cwd,
-      worktree,
+      place,
+      thread,
       stallMs,
       instructions: this.#profile.type?.instructions,
     };
@@ -127,7 +141,7 @@ class AgentStep implements StepSpec {
   }
 
   async close(): Promise<void> {
-    await this.#conversation?.close();
+    await this.#conversation?.finish();
     // A step that has queued long is old to the collector, and all that it still points to would become so too.
     this.#conversation = undefined;
   }
@@ -138,15 +152,6 @@ class AgentStep implements StepSpec {
     this.#hasSlot = false;
   }
 
-  /** An agent that carries on does so in the worktree where it began. */
-  async #makeWorktree({ step }: AgentCall): Promise<void> {
-    const { worktrees, store } = this.caller.context;
-    if (!worktrees || !step.agent.semanticOpts.isolation || step.worktree) return;
-    const worktree = await worktrees.create(step.agent.agentId);
-    store.append({ kind: "workflow.agent.worktree", agentCallKey: step.key, worktree });
-    await store.sync();
-  }
-
   #enforceBudget(): void {
     const { context, steps } = this.caller;
     const interrupt = (): void =>
@@ -155,8 +160,13 @@ class AgentStep implements StepSpec {
   }
 }
 
-/** `agent()` */
-export function callAgent(asked: HostCall<"agent">, caller: StepCaller, settle: Settle): PendingStep {
+function takeAgent(
+  asked: HostCall<"agent">,
+  caller: StepCaller,
+  phase: string | null,
+  thread: NamedThread | undefined,
+  settle: Settle,
+): PendingStep {
   const { context: { run, runtime: { maxAgents }, stop }, script, steps, scope } = caller;
   const { agents } = run.attempt;
   if (agents.length >= maxAgents) {
@@ -168,7 +178,8 @@ export function callAgent(asked: HostCall<"agent">, caller: StepCaller, settle: 
     throw error;
   }
   const agentIndex = agents.length;
-  return steps.take(scope, new AgentStep(asked, caller), (outcome) => {
+  return steps.take(scope, new AgentStep(asked, caller, phase, thread), (outcome) => {
+    thread?.calls.push({ step: agents[agentIndex]!.step, prompt: asked.prompt });
     const blockage = blockageAfter(run, agents[agentIndex]!);
     if (blockage) return stop(blockage);
     // A mistake in the script, or a spent budget, throws in both dialects.
@@ -179,4 +190,19 @@ export function callAgent(asked: HostCall<"agent">, caller: StepCaller, settle: 
     caller.nulled = new WorkflowError(code, `${agentId} (${label}) failed: ${message}`);
     settle({ json: "null" });
   });
+}
+
+/** `agent()` */
+export function callAgent(asked: HostCall<"agent">, caller: StepCaller, settle: Settle): PendingStep {
+  const { context, scope, script } = caller;
+  const { options } = asked;
+  const phase = options.phase ?? caller.phase;
+  const thread = options.thread === undefined ? undefined : context.threads.of(scope.id, options);
+  if (!thread && options.worktree === undefined) return takeAgent(asked, caller, phase, thread, settle);
+  const isReader = options.readOnly ?? profileOf(options, script, context).hasReadOnlyType;
+  const claims = [
+    ...options.worktree === undefined ? [] : [worktreeClaim(options.worktree, isReader)],
+    ...thread ? [{ resource: `thread ${scope.id}${thread.name}`, isShared: false }] : [],
+  ];
+  return context.turns.take(claims, (finish) => takeAgent(asked, caller, phase, thread, finish), settle);
 }

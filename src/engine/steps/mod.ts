@@ -5,9 +5,11 @@ import type { Script } from "../../script/script.ts";
 import type { Context } from "../context.ts";
 import type { PendingStep, Scope, Settle, Steps } from "../lifecycle.ts";
 import { callAgent } from "./agent.ts";
+import { callExec } from "./exec.ts";
 import { callTimer } from "./timer.ts";
 import { callWorkflow } from "./workflow.ts";
 import { callContext, callEvidence } from "./workspace.ts";
+import { callWorktree } from "./worktree.ts";
 
 /** How a script ends: with its result as JSON text, or with a failure. */
 export type ScriptEnd = { json: string } | { error: WorkflowError; overLimit?: boolean };
@@ -26,6 +28,8 @@ export interface StepCaller {
 
 const HANDLERS: { [Kind in StepKind]: (call: HostCall<Kind>, caller: StepCaller, settle: Settle) => PendingStep } = {
   agent: callAgent,
+  exec: callExec,
+  worktree: callWorktree,
   workflow: callWorkflow,
   timer: callTimer,
   workspaceContext: callContext,

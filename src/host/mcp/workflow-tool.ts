@@ -29,6 +29,7 @@ const INPUT = z.strictObject({
   agentNetwork: z.union([z.enum(["disabled", "enabled"]), z.array(z.string()).min(1)]).optional()
     .describe("Agents' commands may connect: anywhere, or to these hosts"),
   agentRead: z.array(z.string()).optional().describe("Hidden paths, such as .env, that the user lets agents read"),
+  worktreeSetup: z.string().optional().describe("A shell line to run, confined, in each new worktree"),
   agentWebSearch: oneOf(WORKFLOW_SETTINGS.agentWebSearch, "Agents may search the web"),
   agentMcp: z.array(z.string().regex(/^[\w-]+$/)).optional().describe("MCP servers that agents may use"),
   agentTypes: oneOf(WORKFLOW_SETTINGS.agentTypes, "The script may use agentType"),

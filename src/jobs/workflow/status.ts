@@ -63,6 +63,8 @@ export interface LaunchStatus extends Shortfall, Record<keyof JobPaths, string |
   knownAgentCount: number;
   runningAgents: Standing["keptAgents"];
   keptAgents: Standing["keptAgents"];
+  commandCount: number;
+  runningCommands: Standing["commands"]["running"];
   paused: boolean;
   /** When a run that waits at a usage limit tries again. */
   waitingUntil: string | null;
@@ -132,6 +134,8 @@ export function readStatus(launch: Launch): LaunchStatus {
     completedAgentCount: census?.done ?? 0,
     knownAgentCount: census?.total ?? 0,
     runningAgents: atWork.map(({ number, label }) => ({ agentId: `agent_${number}`, label })),
+    commandCount: standing?.commands.total ?? 0,
+    runningCommands: isRunning && standing?.commands.running || [],
     keptAgents: standing?.keptAgents ?? [],
     paused: isRunning && (standing?.isPaused ?? false),
     waitingUntil: isRunning && standing?.waitingUntil || null,

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import type { Worktree } from "../../workspace/worktree/worktree.ts";
+import type { Worktree } from "../../workspace/worktree/record.ts";
 import { type Fact, factFault, isFailure, type Runtime, SHORTFALL } from "../entries.ts";
 import { addToDigest, digestOf } from "../identity.ts";
 import { RUN_ID, siblingOf } from "../layout.ts";

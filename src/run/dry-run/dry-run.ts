@@ -1,3 +1,4 @@
+import { execResult } from "../../backends/stand-in.ts";
 import { type FailureReason, invalidInput } from "../../base/errors.ts";
 import { preview } from "../../base/text.ts";
 import { Attempt } from "../../engine/attempt.ts";
@@ -31,6 +32,8 @@ export interface DryRunRecord extends Outlook {
   /** On placeholder answers. Real ones may lead to more agents or fewer. */
   agentCount: number;
   phases: { title: string; agentCount: number }[];
+  /** Each ran no program, and succeeded in silence. */
+  commandCount: number;
   crash: { reason: FailureReason; error: string } | null;
   /** Errors that `parallel` or `pipeline` turned into null, calls that failed, and mistakes that a run would warn of. */
   problems: string[];
@@ -52,7 +55,7 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
   // A need that is lacking is reported, and stops nothing.
   const plan = planOf({ ...resolved, options, declined: Object.keys(options) });
   const store = memoryStore(firstStart(plan, script, "placeholder"));
-  const { start, notes, failed, census } = store.run.attempt;
+  const { start, notes, failed, census, commands } = store.run.attempt;
   const outlook = outlookOf(await forecast(resolved));
   let hasAnsweredText = false;
   const attempt: Attempt = new Attempt({
@@ -68,7 +71,8 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     ready: () => Promise.resolve(),
     store,
     stampProject: () => Promise.resolve(null),
-    worktrees: undefined,
+    exec: () => Promise.resolve(execResult()),
+    isPretence: true,
     setTimer: instantTimers(() => attempt.isIdle, () => attempt.stop(invalidInput("The script's timers never end."))),
   });
   const end = await attempt.run();
@@ -89,6 +93,7 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     workflowName: script.meta.name,
     dialect: script.dialect,
     agentCount: census.total,
+    commandCount: commands.length,
     phases: phaseSummaries(store.run).map(({ title, agentCount }) => ({ title, agentCount })),
     crash: "failure" in end ? { reason: end.failure.reason, error: explained(end.failure.message) } : null,
     problems: [...problems],

@@ -31,7 +31,10 @@ async function examine(
   script: Script,
   { cwd, options, types }: Resolved,
 ): Promise<Pick<Forecast, "obstacles" | "notices">> {
-  const [obstacles, notices] = [[] as string[], script.ignoredOptions.map(ignoredOptionNotice)];
+  const [obstacles, notices] = [[] as string[], [
+    ...script.ignoredOptions.map(ignoredOptionNotice),
+    ...script.pastedAnswers,
+  ]];
   const check = async ({ line, column }: Position, action: () => unknown): Promise<void> => {
     try {
       await action();
@@ -44,7 +47,7 @@ async function examine(
   if (nesting && !worksIn(options.nestedWorkflows, script.dialect)) {
     obstacles.push(`${script.file}:${nesting.line}:${nesting.column}: workflow() needs --nested-workflows enabled.`);
   }
-  let isolated: Position | undefined = script.agentSites.find(({ isolation }) => isolation === "worktree");
+  let isolated = script.firstWorktree;
   for (const shape of script.agentShapes.filter(({ isLiteral }) => isLiteral)) {
     await check(shape, () => {
       const type = agentTypeFor(shape.types[0]!, script, options, types);
@@ -94,8 +97,8 @@ function hasBeenEdited(file: string, { source, hash }: Script): boolean {
 }
 
 async function generalNotices({ cwd, options, found, script, sourceRun }: Resolved, needs: Need[]): Promise<string[]> {
-  const isolates = script.agentSites.some(({ isolation }) => isolation === "worktree");
-  const hidden = mayStartAgents(script) ? await findHidden(projectRoot(cwd)) : undefined;
+  const isolates = script.firstWorktree !== undefined;
+  const hidden = mayStartAgents(script) || script.commands.length ? await findHidden(projectRoot(cwd)) : undefined;
   const files = hidden?.filesInProject(cwd, options.agentRead.map((path) => resolve(cwd, path))) ?? [];
   return [
     ...hidden?.gaps ?? [],

@@ -6,7 +6,7 @@ import { makePrivateDirectory, writeAtomically } from "../../base/files.ts";
 import { hashJson } from "../../base/hash.ts";
 import { stateRoot } from "../../base/homes.ts";
 import { prettyJson } from "../../base/json.ts";
-import { counted } from "../../base/text.ts";
+import { counted, preview } from "../../base/text.ts";
 import type { WorkflowSource } from "../../journal/terms.ts";
 import type { Script } from "../../script/script.ts";
 import { type Grants, grantsOf } from "../../settings/grants.ts";
@@ -75,15 +75,18 @@ function requestFor(
 ): ProgressEvent<"workflow.permission.required"> {
   const { meta, agentSites, workflowSites } = script;
   const calls = `${counted(agentSites.length, "agent() call site")}, each of which may run many times`;
+  const commands = script.commands.length
+    ? ` It runs these commands: ${[...new Set(script.commands)].map((text) => preview(text, 500)).join("; ")}.`
+    : "";
   const nesting = workflowSites.length ? `, and ${counted(workflowSites.length, "workflow() call site")}` : "";
   return progressEvent("workflow.permission.required", {
     permissionRequestId: `permission_${randomUUID()}`,
     workflowName: meta.name,
     workflowSource,
     scriptHash: script.hash,
-    riskSummary: `${script.file} has ${calls}${nesting}. ${describeGrants(grantsOf(options))}`,
+    riskSummary: `${script.file} has ${calls}${nesting}.${commands} ${describeGrants(grantsOf(options))}`,
     phases: meta.phases.map(({ title }) => title),
-    requestedIsolationModes: [...new Set(agentSites.flatMap(({ isolation }) => isolation ?? []))],
+    requestedIsolationModes: script.firstWorktree ? ["worktree"] : [],
   }, { taskId, runId }) as ProgressEvent<"workflow.permission.required">;
 }
 

@@ -70,7 +70,7 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
     return planRun({ ...request, ...answer }, { ...planOptions, askToGrant: undefined });
   }
   const command = request.command && /[\\/]/.test(request.command) ? resolve(request.command) : request.command;
-  if (command || (mayStartAgents(script) && !planOptions.hasOwnBackend)) findCodex(command);
+  if (command || ((mayStartAgents(script) || script.commands.length) && !planOptions.hasOwnBackend)) findCodex(command);
   const plan = planOf(resolved, command);
   const declined = [...plan.declined, ...needs.filter(({ status }) => status === "declined").map(({ need }) => need)];
   for (const reviewed of scripts) await review(reviewed, plan, request.permission !== undefined, planOptions);

@@ -5,7 +5,7 @@ import { writeAtomically } from "../../base/files.ts";
 import { canonicalJson, type Json } from "../../base/json.ts";
 import { agentsNamed, didYouMean } from "../../base/names.ts";
 import { removeAbandoned } from "../../base/temporary.ts";
-import { counted } from "../../base/text.ts";
+import { counted, preview } from "../../base/text.ts";
 import { capabilitiesOf } from "../../engine/agent/profile.ts";
 import { type Lineage, lineageOf } from "../../journal/attempts.ts";
 import { isFailure, type Runtime } from "../../journal/entries.ts";
@@ -18,6 +18,7 @@ import { readTranscripts, type TranscriptLine } from "../../journal/transcripts.
 import { storedArgs, storedText } from "../../journal/values.ts";
 import { recordedValues } from "../../journal/verify.ts";
 import type { Grants } from "../../settings/grants.ts";
+import { storePlace, worktreeExists } from "../../workspace/worktree/record.ts";
 import type { RunPlan } from "../request.ts";
 import { formerPlace } from "./source-run.ts";
 
@@ -48,7 +49,10 @@ function stepsToRerun(run: RunState, name: string): Step[] {
   const named = [run.attempt.agents.map(({ step }) => step), agents].map((steps) =>
     agentsNamed(name, steps, ({ agent }) => agent!)
   );
-  const found = [...named, agents.filter(({ agent }) => agent!.phase === name)].find((steps) => steps.length);
+  const others = [...run.steps.values()].filter(({ agent, started }) =>
+    [agent?.phase, started?.command?.phase, started?.command?.label].includes(name)
+  );
+  const found = [...named, others].find((steps) => steps.length);
   if (found) return found;
   if (name.includes(",")) return name.split(",").flatMap((part) => stepsToRerun(run, part.trim()));
   const hint = didYouMean(name, new Set(agents.flatMap(({ agent }) => [agent!.label, agent!.phase ?? ""])));
@@ -61,11 +65,19 @@ function stepsToRerun(run: RunState, name: string): Step[] {
 function stepsChangedBy(grants: Grants, last: Runtime, steps: Step[]): { narrowed: Step[]; regranted: Set<Step> } {
   const [narrowed, regranted] = [[] as Step[], new Set<Step>()];
   if (canonicalJson(grants) === canonicalJson(last.grants)) return { narrowed, regranted };
-  for (const step of steps.filter(({ kind }) => kind === "agent")) {
-    const { agent, ending, lacks = [] } = step;
-    const { isolation, readOnly, capabilities: before = capabilitiesOf(last.grants) } = agent?.semanticOpts ?? {};
-    const now = capabilitiesOf(grants, isolation !== undefined, readOnly || agent?.hasReadOnlyType);
-    const needs = [...lacks.map(({ need }) => need), ...ending?.refusedWrites ? ["write" as const] : []];
+  for (const step of steps.filter(({ kind }) => kind === "agent" || kind === "exec")) {
+    const { agent, started, place, ending, lacks = [] } = step;
+    const { readOnly, capabilities: before = capabilitiesOf(last.grants) } = agent?.semanticOpts ?? started?.command ??
+      {};
+    const now = capabilitiesOf(
+      grants,
+      Boolean(place ?? agent?.semanticOpts.isolation),
+      readOnly || agent?.hasReadOnlyType,
+    );
+    // A command does not say what it lacked.
+    const needs = started && ending && ending.exitCode !== 0
+      ? ["write", "network", "file"] as const
+      : [...lacks.map(({ need }) => need), ...ending?.refusedWrites ? ["write" as const] : []];
     now.webSearch &&= !agent?.isSearchBarred;
     if (hasLost(before, now)) narrowed.push(step);
     else if (needs.some((need) => hasGained(need, before, now))) regranted.add(step);
@@ -89,11 +101,13 @@ export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Pr
   const movedFrom = last.runtime.cwd === plan.cwd ? undefined : formerPlace(last.runtime, plan.cwd);
   if (movedFrom) relocate(run, movedFrom, fresh.runtime.project!);
   for (const attempt of run.directories.slice(0, 2)) removeAbandoned(attempt);
-  const worktrees = await import("../worktrees.ts");
+  const worktrees = await import("../worktrees/tidy.ts");
   await worktrees.tidyWorktrees(run, plan.cwd);
   for (const { worktree } of movedFrom ? worktrees.existingWorktrees(run) : []) {
-    writeAtomically(join(worktree.path, ".git"), `gitdir: ${worktree.gitDirectory}\n`);
+    if (!worktree.store) writeAtomically(join(worktree.path, ".git"), `gitdir: ${worktree.gitDirectory}\n`);
   }
+
+  for (const { worktree } of movedFrom ? [...run.worktrees, ...run.namedWorktrees.values()] : []) storePlace(worktree);
 
   const steps = [...run.steps.values()];
   const retried = new Set(steps.filter((step) => isWorthRetrying(step, run, plan.budget)));
@@ -104,6 +118,9 @@ export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Pr
     ...rerun,
     ...narrowed,
     ...unfinished.filter(({ worktree }) => worktree && !existing.has(worktree)),
+    ...[...run.namedWorktrees.values()].flatMap(({ holder, worktree }) =>
+      holder && !worktreeExists(worktree) ? holder : []
+    ),
   ]);
   const reusable = steps.filter((step) =>
     step.kind === "agent" && step.ending && !isFailure(step.ending) && !restarted.has(step) && !regranted.has(step)
@@ -127,9 +144,18 @@ export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Pr
   const notices = [
     ...fresh.notices,
     ...finished(narrowed)
-      ? [`This resume grants less, so ${counted(finished(narrowed), "finished agent")} will run again.`]
+      ? [`This resume grants less, so ${counted(finished(narrowed), "finished step")} will run again.`]
       : [],
-    ...regranted.size ? [`${counted(regranted.size, "agent")} lacked what is now granted, and will run again.`] : [],
+    ...steps.filter(({ started, isUnderWay }) => started?.command && isUnderWay).flatMap((step) => {
+      const { text, capabilities: { write, network, hosts } } = step.started!.command!;
+      const mayHaveActed = write === "workspace" || network || hosts;
+      return mayHaveActed
+        ? `The command ${
+          JSON.stringify(preview(text))
+        } was cut off, and may have had part of its effect. It will run again.`
+        : [];
+    }),
+    ...regranted.size ? [`${counted(regranted.size, "step")} lacked what is now granted, and will run again.`] : [],
   ];
   const [firstRunId, attemptIndex] = [basename(lineage.first), last.attemptIndex + 1];
   const start = { ...fresh, firstRunId, attemptIndex, runtime, resumes, notices };

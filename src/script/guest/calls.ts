@@ -1,4 +1,4 @@
-import { AGENT_OPTIONS } from "../names.ts";
+import { AGENT_OPTIONS, EXEC_OPTIONS } from "../names.ts";
 import { ask, errorFor, invalid } from "./bridge.ts";
 import { create, isArray, NativeError, NativePromise } from "./intrinsics.ts";
 import { checkPrompt, forgetEmptiedJson } from "./mistakes.ts";
@@ -36,15 +36,15 @@ function data(what: string, value: unknown): unknown {
 }
 
 /** Keeps only the names of unknown options, which may hold anything. */
-function knownOptions(options: unknown): unknown {
-  if (typeof data("The second argument of agent()", options) !== "object" || !options || isArray(options)) {
+function knownOptions(global: string, names: readonly string[], options: unknown): unknown {
+  if (typeof data(`The second argument of ${global}()`, options) !== "object" || !options || isArray(options)) {
     return options;
   }
   const known = create(null);
-  for (let index = 0; index < AGENT_OPTIONS.length; index++) {
-    const name = AGENT_OPTIONS[index]!;
+  for (let index = 0; index < names.length; index++) {
+    const name = names[index]!;
     const value = (options as Record<string, unknown>)[name];
-    if (value !== undefined) known[name] = data(`The ${name} option of agent()`, value);
+    if (value !== undefined) known[name] = data(`The ${name} option of ${global}()`, value);
   }
   for (const name in options) {
     if (!(name in known) && (options as Record<string, unknown>)[name] !== undefined) (known.ignored ??= []).push(name);
@@ -55,7 +55,17 @@ function knownOptions(options: unknown): unknown {
 /** The globals that wait for the host. */
 export const callGlobals = {
   agent: (prompt: unknown, options?: unknown): Promise<unknown> =>
-    call("agent", () => [checkPrompt(data("The prompt of agent()", prompt)), knownOptions(options)]),
+    call(
+      "agent",
+      () => [checkPrompt(data("The prompt of agent()", prompt)), knownOptions("agent", AGENT_OPTIONS, options)],
+    ),
+  exec: (command: unknown, options?: unknown): Promise<unknown> =>
+    call("exec", () => [data("The command of exec()", command), knownOptions("exec", EXEC_OPTIONS, options)]),
+  worktree: (name: unknown): Record<string, unknown> => ({
+    diff: () => call("worktree", () => [name, ["diff"]]),
+    keep: (message?: unknown) => call("worktree", () => [name, ["keep", data("The message of keep()", message)]]),
+    discard: () => call("worktree", () => [name, ["discard"]]),
+  }),
   workflow: (target: unknown, args?: unknown): Promise<unknown> =>
     call("workflow", () => args === undefined ? [target] : [target, data("The args of workflow()", args)]),
   workspaceContext: (options?: unknown): Promise<unknown> => call("workspaceContext", () => [options]),

@@ -1,4 +1,5 @@
 // Checks what a script passed to our globals. Each function throws `workflow_input_invalid`.
+import { Buffer } from "node:buffer";
 import { invalidInput } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/names.ts";
@@ -8,15 +9,18 @@ import { toolNames } from "../claude-tools.ts";
 import {
   type AgentOptions,
   EFFORTS,
+  type ExecOptions,
   type HostCall,
   type PhasePlan,
   type ScriptNote,
   type StepKind,
   type WorkflowTarget,
 } from "../host.ts";
-import { AGENT_OPTIONS } from "../names.ts";
+import { AGENT_OPTIONS, EXEC_OPTIONS } from "../names.ts";
 
 const MAX_IGNORED = 20;
+/** Below what Linux takes for one argument. */
+const MAX_COMMAND_BYTES = 100_000;
 
 type Given = Json | undefined;
 
@@ -61,14 +65,58 @@ export function ignoredOptionNotice(name: string): string {
   return `agent() has no option ${preview(name, 60)}, and ignores it.${didYouMean(name, AGENT_OPTIONS)}`;
 }
 
-function agentOptions(given: JsonObject): AgentOptions {
-  const describe = (name: string): string => `The ${name} option of agent()`;
-  const options: AgentOptions = captions(given, ["label", "phase"], describe);
-  const { key = null, schema = null, effort = null, isolation = null } = given;
+function nameFor(what: string, value: Given): string {
+  const isValid = typeof value === "string" && /^[^\p{C}]{1,160}$/u.test(value) && value.trim() !== "";
+  return isValid ? value : expected(what, "a name of 1 to 160 characters, on one line", value);
+}
+
+function delay(what: string, value: Given): number {
+  return typeof value === "number" && value >= 0
+    ? Math.min(Math.ceil(value), MAX_DELAY_MS)
+    : expected(what, "milliseconds", value);
+}
+
+/** Those that `agent()` and `exec()` share. */
+function stepOptions(given: JsonObject, describe: (name: string) => string): ExecOptions {
+  const options: ExecOptions = captions(given, ["label", "phase"], describe);
+  const { key = null, worktree = null } = given;
   if (key !== null) {
     const isValid = typeof key === "string" && /^[\w.:/@+-]{1,160}$/.test(key);
     options.key = isValid ? key : expected(describe("key"), "a string of 1 to 160 of A-Z a-z 0-9 _ . : / @ + -", key);
   }
+  if (worktree !== null) options.worktree = nameFor(describe("worktree"), worktree);
+  if (flag(describe("readOnly"), given.readOnly)) options.readOnly = true;
+  return options;
+}
+
+function execCall(command: Given, given: JsonObject): HostCall<"exec"> {
+  const describe = (name: string): string => `The ${name} option of exec()`;
+  const words = [command].flat();
+  if (!words[0] || words.some((word) => typeof word !== "string" || word.includes("\0")) || !String(words[0]).trim()) {
+    expected("The command of exec()", "a shell line, or an array of a program and its arguments", command);
+  }
+  if (Buffer.byteLength(words.join(" ")) > MAX_COMMAND_BYTES) {
+    throw invalidInput(`The command of exec() is longer than the limit of ${MAX_COMMAND_BYTES} bytes. Split it.`);
+  }
+  // To ignore one such as `cwd` or `env` would run another command than was meant.
+  const [unknown] = Array.isArray(given.ignored) ? given.ignored.map(String) : [];
+  if (unknown) {
+    throw invalidInput(
+      `exec() has no option ${preview(unknown, 60)}.${
+        didYouMean(unknown, EXEC_OPTIONS) || " Say it in the shell line."
+      }`,
+    );
+  }
+  const options = stepOptions(given, describe);
+  if ((given.timeoutMs ?? null) !== null) options.timeoutMs = delay(describe("timeoutMs"), given.timeoutMs);
+  return { kind: "exec", command: command as string | string[], options };
+}
+
+function agentOptions(given: JsonObject): AgentOptions {
+  const describe = (name: string): string => `The ${name} option of agent()`;
+  const options: AgentOptions = stepOptions(given, describe);
+  const { schema = null, effort = null, isolation = null, thread = null } = given;
+  if (thread !== null) options.thread = nameFor(describe("thread"), thread);
   if (schema !== null) {
     const isValid = isObject(schema) || typeof schema === "boolean";
     options.schema = isValid ? schema : expected(describe("schema"), "a JSON Schema object", schema);
@@ -80,7 +128,6 @@ function agentOptions(given: JsonObject): AgentOptions {
   if (isolation !== null) {
     options.isolation = isolation === "worktree" ? isolation : expected(describe("isolation"), '"worktree"', isolation);
   }
-  if (flag(describe("readOnly"), given.readOnly)) options.readOnly = true;
   for (const name of ["model", "agentType"] as const) {
     if ((given[name] ?? null) !== null) options[name] = text(describe(name), given[name]);
   }
@@ -89,12 +136,7 @@ function agentOptions(given: JsonObject): AgentOptions {
     const names = [disallowedTools].flat().map((name) => text(`Each name in the disallowedTools of agent()`, name));
     options.disallowedTools = toolNames(names);
   }
-  if (stallMs !== null) {
-    const isValid = typeof stallMs === "number" && stallMs >= 0;
-    options.stallMs = isValid
-      ? Math.min(Math.ceil(stallMs), MAX_DELAY_MS)
-      : expected(describe("stallMs"), "milliseconds", stallMs);
-  }
+  if (stallMs !== null) options.stallMs = delay(describe("stallMs"), stallMs);
   if (Array.isArray(ignored)) options.ignored = ignored.slice(0, MAX_IGNORED).map(String);
   return options;
 }
@@ -115,10 +157,16 @@ export const CALL_CHECKS: { [Kind in StepKind]: (values: Json[]) => HostCall<Kin
     prompt: text("The prompt of agent()", prompt),
     options: agentOptions(object("The second argument of agent()", options ?? {})),
   }),
+  exec: ([command, options]) => execCall(command, object("The second argument of exec()", options ?? {})),
+  worktree: ([name, request]) => {
+    const [action, message = null] = request as [HostCall<"worktree">["action"], Given];
+    const said = message !== null && { message: text("The message of keep()", message).replaceAll("\0", "") };
+    return { kind: "worktree", name: nameFor("The argument of worktree()", name), action, ...said };
+  },
   workflow: ([target, args]) => ({ kind: "workflow", target: workflowTarget(target), args }),
-  timer: ([delay]) => ({
+  timer: ([delayMs]) => ({
     kind: "timer",
-    delayMs: typeof delay === "number" ? Math.min(Math.max(Math.trunc(delay), 0), MAX_DELAY_MS) : 0,
+    delayMs: typeof delayMs === "number" ? Math.min(Math.max(Math.trunc(delayMs), 0), MAX_DELAY_MS) : 0,
   }),
   workspaceContext: ([given]) => ({
     kind: "workspaceContext",

@@ -80,11 +80,13 @@ export function agentShapes(constants: Constants, calls: AgentExpression[]): Age
   const names = (): string[] =>
     every ??= [...new Set(tree.nodes.flatMap((node) => NAME.exec(textOf(node) ?? "") ?? []))];
   const own = ({ properties }: ObjectExpression): Property[] => properties.filter((one) => one.type === "Property");
-  const isShaping = (property: Property): boolean => ["agentType", "isolation"].includes(nameOf(property) ?? "");
+  const callOf = new Map(calls.flatMap((call) => call.options.properties.map((property) => [property, call])));
+  // Much data has a field called `worktree`.
+  const isShaping = (property: Property): boolean =>
+    ["agentType", "isolation", ...callOf.has(property) ? ["worktree"] : []].includes(nameOf(property) ?? "");
   const objects = tree.nodes.filter((node) => node.type === "ObjectExpression").filter((node) =>
     own(node).some(isShaping)
   );
-  const callOf = new Map(calls.flatMap((call) => call.options.properties.map((property) => [property, call])));
 
   return objects.map((object) => {
     const place = own(object).find(isShaping)!;
@@ -93,13 +95,15 @@ export function agentShapes(constants: Constants, calls: AgentExpression[]): Age
     const properties = call?.options.complete ? call.options.properties : own(object);
     const option = (name: string, among = properties): AnyNode[] =>
       among.filter((property) => nameOf(property) === name).map(({ value }) => value);
+    const isNamed = call !== undefined && option("worktree").length > 0;
     const [type] = option("agentType", own(object));
     return {
       ...tree.source.position(place.start),
       types: type ? [...new Set(possibleTexts(constants, type, names))] : [],
       isLiteral: call !== undefined && type !== undefined && typeof constants.value(type) === "string",
-      isIsolated: option("isolation").some((node) => possibleTexts(constants, node, names).includes("worktree")),
-      mayShare: !option("isolation").some((node) =>
+      isIsolated: isNamed ||
+        option("isolation").some((node) => possibleTexts(constants, node, names).includes("worktree")),
+      mayShare: !isNamed && !option("isolation").some((node) =>
         constants.value(node) === "worktree" &&
         !/Conditional|Logical/.test(tree.parent(tree.parent(tree.parent(node)!)!)!.type)
       ),

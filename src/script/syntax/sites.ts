@@ -1,5 +1,5 @@
 import type { CallExpression } from "acorn";
-import type { AgentSite, Script } from "../script.ts";
+import type { AgentSite, Position, Script } from "../script.ts";
 import type { Constants } from "./literals.ts";
 import { optionsReader, valuesOf, type WrittenOptions } from "./options.ts";
 
@@ -37,4 +37,23 @@ export function workflowSites(constants: Constants): Script["workflowSites"] {
     const target = first && first.type !== "SpreadElement" ? constants.value(first) : undefined;
     return { ...constants.tree.source.position(start), ...target === undefined ? {} : { target } };
   });
+}
+
+/** The command of each use of `exec`: its value if the text gives that, and otherwise that text. */
+export function commandsIn(constants: Constants): string[] {
+  const { tree } = constants;
+  return tree.uses("exec").map((use) => {
+    const node = tree.callOf(use)?.arguments[0] ?? tree.parent(use)!;
+    return JSON.stringify(constants.value(node)) ?? tree.source.text.slice(node.start, node.end);
+  });
+}
+
+/** The first call that certainly has a worktree. */
+export function firstWorktree(constants: Constants, calls: AgentExpression[]): Position | undefined {
+  const { tree } = constants;
+  const readOptions = optionsReader(constants);
+  const named = [...tree.calls("agent"), ...tree.calls("exec")].find((call) =>
+    valuesOf(tree, readOptions(call), "worktree").length
+  );
+  return calls.find(({ site }) => site.isolation === "worktree")?.site ?? (named && tree.source.position(named.start));
 }

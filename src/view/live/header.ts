@@ -60,6 +60,13 @@ function budgetRow(frame: Frame): Row | undefined {
   ];
 }
 
+function commandRows({ state: { commands: { total, ended, running } }, ending }: Frame): Row[] {
+  const names = (ending ? [] : running).map(({ label, worktree }) =>
+    worktree === null ? label : `${label} in ${worktree}`
+  );
+  return total ? [[span(`  ${ended}/${total} commands  `), span(names.join(" · "), "cyan")]] : [];
+}
+
 function alertRows({ state: { start, isPaused, waitingUntil }, ending, now }: Frame): Row[] {
   if (ending) return [];
   const wait = Date.parse(waitingUntil ?? "") - now;
@@ -73,5 +80,5 @@ function alertRows({ state: { start, isPaused, waitingUntil }, ending, now }: Fr
 /** The rows about the whole run, most important first. */
 export function headerRows(frame: Frame): Row[] {
   const budget = budgetRow(frame);
-  return [titleRow(frame), agentsRow(frame), ...budget ? [budget] : [], ...alertRows(frame)];
+  return [titleRow(frame), agentsRow(frame), ...budget ? [budget] : [], ...commandRows(frame), ...alertRows(frame)];
 }

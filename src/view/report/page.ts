@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
-import type { Start } from "../../journal/entries.ts";
+import { isFailure, type Start } from "../../journal/entries.ts";
 import { storedResult } from "../../journal/values.ts";
+import type { ExecResult } from "../../script/globals.ts";
 import { criticalPath, type RunAccount } from "../account.ts";
 import { clockTime, compactCount, describeGrants, readable } from "../format.ts";
+import { commandRefOf, verdictsOf } from "../narrator.ts";
 import { TimeScale } from "./charts.ts";
 import { criticalSection, tokensSection, totals } from "./costs.ts";
 import { type Content, element, type Markup, section, tag, Texts } from "./markup.ts";
@@ -19,6 +21,7 @@ function ownCode(text: string): Markup & { hash: string } {
   return { html, hash: `'sha256-${createHash("sha256").update(html).digest("base64")}'` };
 }
 
+const LISTED_COMMANDS = 1000;
 const [STYLE, SCRIPT] = [ownCode(styleText), ownCode(scriptText)];
 const POLICY = `default-src 'none'; style-src ${STYLE.hash}; script-src ${SCRIPT.hash}; img-src data:; ` +
   "base-uri 'none'; form-action 'none'";
@@ -67,6 +70,26 @@ function logSection({ state: { attempt: { start, notes } } }: RunAccount, texts:
   return lines.length > 0 && section("log", "Log", texts.block("From log()", lines.join("\n")));
 }
 
+function commandSection({ state }: RunAccount, texts: Texts): Content {
+  const { commands } = state.attempt;
+  const items = commands.slice(0, LISTED_COMMANDS).map((call) => {
+    const [{ label, command, worktree }, { ending }] = [commandRefOf(call), call.step];
+    const result = ending && !isFailure(ending) ? storedResult(state, ending) as unknown as ExecResult : undefined;
+    const end = !result ? "unfinished" : result.timedOut ? "timed out" : `exit ${result.exitCode}`;
+    const title = `${label}${worktree === null ? "" : ` in ${worktree}`}: ${end}${call.isReplayed ? ", reused" : ""}`;
+    return tag("details", tag("summary", title), texts.block(command, result ? result.stdout + result.stderr : ""));
+  });
+  const more = commands.length - items.length;
+  return items.length > 0 &&
+    section("commands", "Commands", items, more > 0 && tag("p.note", `${more} more are not listed.`));
+}
+
+function worktreeSection({ state }: RunAccount): Content {
+  const items = Object.entries(verdictsOf(state)).filter(([, names]) => names.length)
+    .map(([verdict, names]) => tag("li", `${verdict}: ${names.join(", ")}`));
+  return items.length > 0 && section("worktrees", "Worktrees", tag("ul", items));
+}
+
 function footer(start: Start): Markup {
   const origin = start.resumes ? ` It resumes ${start.resumes.runId}.` : "";
   return tag("footer", tag("p", describeGrants(start.runtime.grants)), tag("p", `Run by ${PRODUCT}.${origin}`));
@@ -86,6 +109,8 @@ export function renderReport(run: RunAccount): string {
     totals(run),
     tag("div.pair", criticalSection(run, path), tokensSection(run)),
     timelineSection({ run, texts, scale: new TimeScale(run), critical: new Set(path) }),
+    commandSection(run, texts),
+    worktreeSection(run),
     result,
     log,
   );

@@ -30,7 +30,8 @@ export function submoduleConflict(path: string): Conflict {
   return { path, reason: "it is a submodule, whose changes cannot be applied" };
 }
 
-function refusal({ path, oldPath, before, after }: RawChange): Conflict | undefined {
+/** The conflict of a change that can never be applied. */
+export function refusal({ path, oldPath, before, after }: RawChange): Conflict | undefined {
   if (before?.mode === SUBMODULE || after?.mode === SUBMODULE) return submoduleConflict(path);
   return `${path}${oldPath}`.includes("\ufffd") ? { path, reason: "its name is not UTF-8" } : undefined;
 }
@@ -61,7 +62,12 @@ async function wasUndone(checkout: GitPlace, change: RawChange, onDisk: Map<stri
   return "version" in undone && isSame(undone.version, user);
 }
 
-async function mergeChange(checkout: GitPlace, change: RawChange, onDisk: Map<string, Version>): Promise<Merged> {
+/** Merges one change with these versions of the user's files. */
+export async function mergeChange(
+  checkout: GitPlace,
+  change: RawChange,
+  onDisk: Map<string, Version>,
+): Promise<Merged> {
   const [source, target] = [onDisk.get(change.oldPath), onDisk.get(change.path)];
   const merged = await mergeFile(checkout, { base: change.before, user: source ?? target, agent: change.after });
   if (change.path === change.oldPath) return merged;

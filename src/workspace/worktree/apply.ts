@@ -1,16 +1,14 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { unlessMissing, writeAtomically } from "../../base/files.ts";
 import { git, type GitPlace } from "../../git/command.ts";
-import { rawDiff, treeDiff } from "../../git/raw-diff.ts";
 import { setEntries, withScratchIndex } from "../../git/scratch-index.ts";
 import { byPath } from "../../git/status.ts";
 import { touchedSubmodules } from "./agent-tree.ts";
-import { type Conflict, type Plan, planApply, submoduleConflict } from "./apply-plan.ts";
-import { requireAgentTree } from "./changes.ts";
+import { type Conflict, type Plan, planApply, type PlanRequest, submoduleConflict } from "./apply-plan.ts";
+import { filteredChanges } from "./changes.ts";
 import { stamp } from "./checkout-files.ts";
 import { RollbackError, swapFiles } from "./file-swap.ts";
-import type { Worktree } from "./worktree.ts";
+import { storePlace, type Worktree } from "./record.ts";
 
 /** How an apply ended. Paths start at the repository's top level; `paths` are those written or deleted. */
 export type ApplyResult =
@@ -49,19 +47,21 @@ async function carryOut(checkout: GitPlace, plan: Plan): Promise<ApplyResult> {
   }
 }
 
-/** Merges an agent's changes into the user's working tree, whole or not at all. The index and HEAD stay as they are. */
-export async function applyWorktree(worktree: Worktree): Promise<ApplyResult> {
-  const { base, repository, gitDirectory } = worktree;
-  const checkout = { directory: repository };
-  const tree = await requireAgentTree(worktree);
-  // Like git's own ORIG_HEAD, one object id: the agent's tree when it was last applied.
-  const marker = join(gitDirectory, "ultracode-applied");
-  const wasApplied = unlessMissing(() => readFileSync(marker, "utf8")) === `${tree}\n`;
+/** Merges changes into the working tree, whole or not at all. */
+export async function applyChanges(request: PlanRequest, known: Conflict[] = []): Promise<ApplyResult> {
+  const plan = await planApply(request);
+  const conflicts = [...plan.conflicts, ...known].sort(byPath);
+  return conflicts.length ? { status: "conflict", conflicts } : await carryOut(request.checkout, plan);
+}
 
-  const plan = await planApply({ checkout, base, wasApplied, changes: await rawDiff(checkout, treeDiff(base, tree)) });
-  const conflicts = [...plan.conflicts, ...(await touchedSubmodules(worktree)).map(submoduleConflict)];
-  if (conflicts.length) return { status: "conflict", conflicts: conflicts.sort(byPath) };
-  const result = await carryOut(checkout, plan);
-  if (result.status !== "conflict") writeAtomically(marker, `${tree}\n`);
-  return result;
+/** The same for a worktree that holds `tree`. The index and HEAD stay as they are. */
+export async function applyWorktree(worktree: Worktree, tree: string, wasApplied: boolean): Promise<ApplyResult> {
+  const { base } = worktree;
+  const request = {
+    checkout: storePlace(worktree),
+    base,
+    wasApplied,
+    changes: await filteredChanges(worktree, base, tree),
+  };
+  return await applyChanges(request, (await touchedSubmodules(worktree)).map(submoduleConflict));
 }

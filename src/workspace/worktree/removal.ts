@@ -1,27 +1,20 @@
-import { readFileSync, realpathSync, renameSync } from "node:fs";
+import { realpathSync, renameSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { unlessMissing } from "../../base/files.ts";
 import { pathsIn } from "../../base/paths.ts";
 import { removeTree } from "../../base/temporary.ts";
-import { storesOf } from "../../confinement/profile.ts";
+import { besideWorktree } from "../../confinement/worktree.ts";
 import { git, GitError } from "../../git/command.ts";
-import type { Worktree } from "./worktree.ts";
+import { pathInRecord, type Worktree } from "./record.ts";
 
-/** The worktree that one of git's records names. */
-export function pathInRecord(gitDirectory: string): string | undefined {
-  const target = unlessMissing(() => readFileSync(join(gitDirectory, "gitdir"), "utf8"));
-  return target && dirname(resolve(gitDirectory, target.trimEnd()));
-}
-
-/** Deletes the worktree, whatever it holds, and git's record of it. Finishes a removal that was cut short. */
-export async function removeWorktree({ path, gitDirectory }: Worktree): Promise<void> {
+/** Deletes the worktree's directory, whatever it holds. Finishes a removal that was cut short. */
+export async function removeWorktree({ path, gitDirectory }: Pick<Worktree, "path" | "gitDirectory">): Promise<void> {
   // Out of the way in one step: half a worktree would read as one whose agent deleted files.
-  const doomed = join(dirname(path), `.${basename(path)}.tmp`);
+  const doomed = besideWorktree(path, "tmp");
   await removeTree(doomed);
   unlessMissing(() => renameSync(path, doomed));
   if (pathInRecord(gitDirectory) === path) await removeTree(gitDirectory);
-  await removeTree(doomed);
-  await removeTree(storesOf(path));
+  await Promise.all([doomed, besideWorktree(path, "stores"), besideWorktree(path, "own")].map(removeTree));
 }
 
 async function recordsOf(directory: string): Promise<string[]> {
@@ -41,5 +34,5 @@ export async function removeUnknownWorktrees(cwd: string, parent: string, known:
   const names = new Set(known.map((path) => join(realParent, basename(path))));
   const isUnknown = (path = ""): boolean => dirname(path) === realParent && !names.has(path);
   for (const record of await recordsOf(cwd)) if (isUnknown(pathInRecord(record))) await removeTree(record);
-  for (const path of pathsIn(realParent).filter(isUnknown)) await removeTree(path);
+  for (const path of pathsIn(realParent).filter(isUnknown)) await removeWorktree({ path, gitDirectory: realParent });
 }

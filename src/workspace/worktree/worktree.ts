@@ -1,136 +1,154 @@
-import {
-  accessSync,
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  unlinkSync,
-} from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { invalidInput, UserError } from "../../base/errors.ts";
-import { makePrivateDirectory, unlessMissing } from "../../base/files.ts";
-import { entriesOf } from "../../base/paths.ts";
-import { PRODUCT } from "../../base/product.ts";
+// The directory of a worktree: making it, reading its state, and putting it back to an earlier one.
+import { mkdirSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { makePrivateDirectory, temporaryPath, unlessMissing } from "../../base/files.ts";
+import { scratchRoot, stateRoot } from "../../base/homes.ts";
+import { entriesOf, isWithin } from "../../base/paths.ts";
+import { removeTree } from "../../base/temporary.ts";
 import { PROTECTED_NAMES } from "../../confinement/profile.ts";
-import { git, GitError, type GitPlace } from "../../git/command.ts";
-import { findRepository, type Repository } from "../../git/repository.ts";
-import { snapshotCommit } from "../snapshot.ts";
-import { agentTree, distrustedPlace, touchedSubmodules } from "./agent-tree.ts";
-import { pathInRecord, removeWorktree } from "./removal.ts";
+import { readOnlyIn, recordReadOnly } from "../../confinement/worktree.ts";
+import { git, GitError, gitLookup, type GitPlace, joinRecords, splitRecords } from "../../git/command.ts";
+import { agentTree, touchedSubmodules } from "./agent-tree.ts";
+import { statInside } from "./checkout-files.ts";
+import { copyExtras, type Copying, placeExtras } from "./extras.ts";
+import { captureRefs, writeRepository } from "./own-repository.ts";
+import { type Checkpoint, distrustedPlace, ownFiles, startTree, type Worktree, worktreeExists } from "./record.ts";
+import { removeWorktree } from "./removal.ts";
 
-/** An agent's own checkout. Plain JSON. */
-export type Worktree = {
-  path: string;
-  /** Where the agent works: the counterpart of the run's directory. */
-  agentCwd: string;
-  /** The top level of the checkout that it was made from. */
-  repository: string;
-  /** Its HEAD and index, inside the repository's git directory and so out of the agent's reach. */
-  gitDirectory: string;
-  /** The commit that it started from. */
-  base: string;
-};
+export { checkWorktreeSupport, makeBase, worktreeAt } from "./base.ts";
+export { diffWorktree, listChanges } from "./changes.ts";
+export { worktreeExists } from "./record.ts";
+export { removeWorktree } from "./removal.ts";
 
-export { removeUnknownWorktrees, removeWorktree } from "./removal.ts";
+/** Each slows every command of a step that only reads. */
+const MAX_OPEN_FOLDERS = 100;
 
-const REGISTER_TRIES = 5;
-
-async function requireCommit(cwd: string): Promise<Repository & { head: string }> {
-  const repository = await findRepository(cwd);
-  const refuse = (problem: string, remedy: string): Error =>
-    invalidInput(`isolation: "worktree" needs a git repository with a commit, but ${problem}. ${remedy}`);
-  if ("problem" in repository) {
-    throw refuse(repository.problem, "Run where `git log` works (see --cwd), or remove the isolation option.");
-  }
-  if (repository.head === undefined) {
-    throw refuse(`${repository.directory} has none yet`, "Make one first: git commit --allow-empty -m start");
-  }
-  return { ...repository, head: repository.head };
-}
-
-/** Rejects, saying what to do, unless worktrees can be made from `cwd`. */
-export async function checkWorktreeSupport(cwd: string): Promise<void> {
-  const repository = await requireCommit(cwd);
-  const gitDirectory = resolve(repository.directory, await git(repository, ["rev-parse", "--git-common-dir"]));
-  try {
-    accessSync(gitDirectory, constants.W_OK);
-  } catch {
-    throw invalidInput(
-      `isolation: "worktree" must write to ${gitDirectory}, which is read-only here. ` +
-        "Run outside the sandbox or as its owner, or remove the isolation option.",
-    );
-  }
-}
-
-/** Makes an empty, detached worktree. The lock keeps `git gc` from pruning it, and its HEAD keeps `base` alive. */
-async function register(checkout: GitPlace, path: string, base: string): Promise<string> {
-  // Forced twice, git replaces the record of an earlier worktree at this path whose directory is gone.
-  const options = ["--quiet", "--force", "--force", "--detach", "--no-checkout", "--lock", `--reason=${PRODUCT}`];
-  for (let tries = 1;; tries++) {
-    try {
-      await git(checkout, ["worktree", "add", ...options, path, base]);
-      return resolve(path, readFileSync(join(path, ".git"), "utf8").slice("gitdir: ".length, -1));
-    } catch (error) {
-      // Git reads every other worktree's record, and fails on one that is half written or half removed.
-      if (tries === REGISTER_TRIES) throw error;
-      await sleep(Math.random() * 40 * tries);
-    }
-  }
-}
-
-/** Codex runs no command that may write beside such a link. Git is told to overlook that it is gone. */
-async function leaveOutProtectedLinks(checkout: GitPlace): Promise<void> {
-  const links = entriesOf(checkout.directory)
+/** Checks out `tree`. Codex runs no command that may write beside a protected link, so git is told to overlook those. */
+async function checkOut(place: GitPlace, tree: string): Promise<void> {
+  await git({ ...place, config: [...place.config!, "checkout.workers=0"] }, ["read-tree", "--reset", "-u", tree]);
+  const links = entriesOf(place.directory)
     .filter((entry) => entry.isSymbolicLink() && PROTECTED_NAMES.includes(entry.name)).map(({ name }) => name);
-  if (links.length) await git(checkout, ["update-index", "--skip-worktree", "--", ...links]);
-  for (const name of links) unlinkSync(join(checkout.directory, name));
+  if (links.length) await git(place, ["update-index", "--skip-worktree", "--", ...links]);
+  for (const name of links) unlinkSync(join(place.directory, name));
 }
 
-/** Makes a worktree at `path`, which must not exist yet, with the files of the checkout around `cwd` as they are. */
-export async function createWorktree(options: { cwd: string; path: string }): Promise<Worktree> {
-  const repository = await requireCommit(options.cwd);
-  makePrivateDirectory(dirname(options.path));
-  const path = join(realpathSync(dirname(options.path)), basename(options.path));
-  if (existsSync(path)) throw new UserError(`Cannot make a worktree at ${path}: it already exists.`);
-  const base = await snapshotCommit(repository, repository.head);
-  const gitDirectory = await register(repository, path, base);
-  const agentCwd = resolve(path, repository.prefix);
-  const worktree = { path, agentCwd, repository: repository.directory, gitDirectory, base };
+function excludeRule(name: string): string {
+  return `/${name.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`;
+}
+
+/** The ignored files and folders. A folder that is not ignored itself appears if all in it is. */
+async function listIgnored(worktree: Worktree, place: GitPlace): Promise<string[]> {
+  const options = ["--others", "--ignored", "--directory", "--no-empty-directory", "--exclude-standard"];
+  return splitRecords(
+    await git(place, ["ls-files", "-z", ...options, `--exclude-from=${ownFiles(worktree.path).exclude}`]),
+  );
+}
+
+/** Makes the directory, in the state `checkpoint`. It counts as existing only once `setUp` has been through. */
+export async function makeDirectory(
+  worktree: Worktree,
+  checkpoint: Checkpoint,
+  { setUp, ...copying }: Pick<Copying, "granted" | "notice"> & { setUp?(): Promise<void> },
+): Promise<void> {
+  const { path, repository, agentCwd } = worktree;
+  const own = ownFiles(path);
+  const isNear = isWithin(scratchRoot(), stateRoot()) && isWithin(worktree.store!, stateRoot());
+  const staging = temporaryPath(isNear ? join(scratchRoot(), "w") : join(dirname(path), ".w"));
+  const top = join(staging, "top");
+  await removeWorktree(worktree);
+  for (const folder of [top, dirname(own.index)]) makePrivateDirectory(folder);
+  writeFileSync(own.unready, "");
+  const copies = copyExtras({ ...copying, repository, destination: path, staging });
+  const copied = copies.catch(() => {});
   try {
-    await git({ directory: path, gitDirectory, config: ["checkout.workers=0"] }, ["read-tree", "--reset", "-u", base]);
-    await leaveOutProtectedLinks({ directory: path, gitDirectory });
+    const place = await distrustedPlace(worktree);
+    await checkOut({ ...place, directory: top }, checkpoint.tree);
+    const extras = placeExtras(await copies, top);
+    writeFileSync(
+      own.exclude,
+      extras.flatMap(({ name, isSubmodule }) => isSubmodule ? [] : excludeRule(name)).join(""),
+    );
+    recordReadOnly(path, extras.flatMap(({ name, isSubmodule }) => isSubmodule ? name : []));
+    await writeRepository(worktree, checkpoint.refs, checkpoint.tree, top);
+    renameSync(top, path);
     // The run's directory may be empty or ignored.
     mkdirSync(agentCwd, { recursive: true });
-    return worktree;
+    await setUp?.();
+    writeFileSync(
+      own.ignored,
+      joinRecords(setUp ? await listIgnored(worktree, place) : extras.map(({ name }) => name)),
+    );
+    rmSync(own.unready);
   } catch (error) {
     await removeWorktree(worktree);
     throw error;
+  } finally {
+    await copied;
+    await removeTree(staging);
   }
 }
 
-/** Whether the worktree is still on disk and known to its repository. */
-export function worktreeExists({ path, gitDirectory }: Worktree): boolean {
-  // Git gives the name of a removed worktree's record to a later one, so the record must point back.
-  return unlessMissing(() => lstatSync(path))?.isDirectory() === true && pathInRecord(gitDirectory) === path;
+/** Stores the directory's state. */
+export async function captureState(worktree: Worktree, notice?: (message: string) => void): Promise<Checkpoint> {
+  const [tree, refs] = await Promise.allSettled([
+    agentTree(worktree, notice),
+    worktree.store ? captureRefs(worktree) : "",
+  ]);
+  if (tree.status === "rejected") throw tree.reason;
+  if (refs.status === "rejected") throw refs.reason;
+  return { tree: tree.value, refs: refs.value };
 }
 
-/** Whether removing the worktree would lose anything, ignored files included. True when git cannot tell. */
-export async function hasChanges(worktree: Worktree): Promise<boolean> {
-  if (!worktreeExists(worktree)) return existsSync(worktree.path);
+/** Takes the directory from the state `now` to `checkpoint`. Ignored files stay. */
+export async function restoreState(worktree: Worktree, now: Checkpoint, checkpoint: Checkpoint): Promise<void> {
+  const place = await distrustedPlace(worktree);
+  // Git removes only what its index lists.
+  await git(place, ["read-tree", "--reset", now.tree]);
+  await git(place, ["update-index", "-q", "--ignore-submodules", "--refresh"]).catch(() => {});
+  await checkOut(place, checkpoint.tree);
+  await writeRepository(worktree, checkpoint.refs, checkpoint.tree, worktree.path);
+  mkdirSync(worktree.agentCwd, { recursive: true });
+}
+
+/** The folders that git ignores, in which a step that only reads may still write. */
+export async function ignoredFolders(worktree: Worktree): Promise<string[]> {
+  if (!worktree.store) return [];
+  const place = await distrustedPlace(worktree);
+  const folders = (await listIgnored(worktree, place)).filter((name) => name.endsWith("/")).map((name) =>
+    name.slice(0, -1)
+  );
+  if (!folders.length) return [];
+  const query = ["--no-literal-pathspecs", "check-ignore", "-z", "--stdin", "--no-index"];
+  const matched = splitRecords(await gitLookup(place, query, joinRecords(folders.map((name) => `./${name}`))) ?? "");
+  const isCopied = (name: string): boolean =>
+    readFileSync(ownFiles(worktree.path).exclude, "utf8").includes(excludeRule(name));
+  return folders.filter((name) => (matched.includes(`./${name}`) || isCopied(name)) && !PROTECTED_NAMES.includes(name))
+    .filter((name) => statInside(worktree.path, name)?.isDirectory() && !readOnlyIn(worktree.path)!.includes(name))
+    .sort((a, b) => a.split("/").length - b.split("/").length).slice(0, MAX_OPEN_FOLDERS).map((name) =>
+      join(worktree.path, name)
+    );
+}
+
+/** What a worktree's directory holds that it did not start with. `changes` when git cannot tell. */
+export async function contentsOf(worktree: Worktree): Promise<"changes" | "ignored" | "nothing"> {
+  if (!worktreeExists(worktree)) return !worktree.store && entriesOf(worktree.path).length ? "changes" : "nothing";
   try {
-    const place = await distrustedPlace(worktree);
-    if (await git(place, ["ls-files", "--others", "--directory", "--no-empty-directory"])) return true;
-    const [tree, baseTree, submodules] = await Promise.all([
+    const [tree, first, submodules] = await Promise.all([
       agentTree(worktree),
-      git(place, ["rev-parse", `${worktree.base}^{tree}`]),
+      startTree(worktree),
       touchedSubmodules(worktree),
     ]);
-    return tree !== baseTree || submodules.length > 0;
+    if (tree !== first || submodules.length) return "changes";
+    const place = await distrustedPlace(worktree);
+    // Version 0.1.0 promised to keep ignored files.
+    if (!worktree.store) {
+      return await git(place, ["ls-files", "--others", "--directory", "--no-empty-directory"]) ? "changes" : "nothing";
+    }
+    const given = splitRecords(unlessMissing(() => readFileSync(ownFiles(worktree.path).ignored, "utf8")) ?? "");
+    const isGiven = (name: string): boolean => given.some((one) => `${one}/`.startsWith(name) || name.startsWith(one));
+    return (await listIgnored(worktree, place)).every(isGiven) ? "nothing" : "ignored";
   } catch (error) {
-    if (error instanceof GitError) return true;
+    if (error instanceof GitError) return "changes";
     throw error;
   }
 }

@@ -42,7 +42,8 @@ export async function runValidate(request: RunRequest, flags: PlainFlags & { str
 
 function dryRunLines(record: DryRunRecord): string[] {
   const { workflowName, status, phases, logs, warnings, problems, crash } = record;
-  const agents = counted(record.agentCount, "agent");
+  const agents = counted(record.agentCount, "agent") +
+    (record.commandCount ? ` and ${counted(record.commandCount, "command")}` : "");
   return [
     ...phases.map((phase) => `phase ${phase.title}: ${counted(phase.agentCount, "agent")}`),
     ...logs.map((message) => `log: ${message}`),

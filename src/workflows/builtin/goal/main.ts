@@ -6,13 +6,15 @@ import {
   type Goal,
   type Round,
   verdictOn,
+  VERIFIER_EDITED,
   verifierPrompt,
 } from "./prompts.ts";
 
 declare const agent: ScriptGlobals["agent"];
+declare const exec: ScriptGlobals["exec"];
 declare const log: ScriptGlobals["log"];
 declare const phase: ScriptGlobals["phase"];
-declare const args: { task: string; criteria?: string | string[]; maxRounds?: number };
+declare const args: { task: string; check?: string; criteria?: string | string[]; maxRounds?: number };
 
 export const meta = {
   name: "goal",
@@ -27,38 +29,71 @@ export const meta = {
 };
 
 const DEFAULT_ROUNDS = 5;
+const CHECK_TIMEOUT_MS = 60 * 60_000;
+
+/** Prints a checksum of the project's files, less what git ignores and what tests leave behind anyway. */
+const FINGERPRINT = `
+list() {
+  if git rev-parse --git-dir >/dev/null 2>&1; then git ls-files -z -mdo --exclude-standard; else find . -type f -print0; fi
+}
+{
+  git ls-files --stage 2>/dev/null
+  list | tr '\\0' '\\n' | grep -vE '(^|/)(node_modules|target|__pycache__|\\.[a-z]+_cache|\\.coverage|coverage)(/|$)' | sort -u |
+    tr '\\n' '\\0' | xargs -0 cksum /dev/null 2>&1
+} | cksum`;
 
 /** What `goal` returns. */
 export interface GoalResult {
   converged: boolean;
   summary: string;
   rounds: number;
-  /** The last verifier's findings. */
+  /** The findings of the last round. */
   criteria: Check[];
   history: Round[];
 }
 
-async function playRound(goal: Goal, earlier: Round[]): Promise<Round> {
-  const round = earlier.length + 1;
-  phase("Build");
-  const report = await agent(builderPrompt(goal, earlier), { key: `build:${round}` });
-  phase("Verify");
+async function fingerprint(key: string): Promise<string> {
+  return (await exec(FINGERPRINT, { key, label: "note the project's files", readOnly: true })).stdout;
+}
+
+async function runCheck(command: string, round: number): Promise<Check> {
+  const { ok, exitCode, stdout, stderr } = await exec(command, {
+    key: `check:${round}`,
+    label: command,
+    timeoutMs: CHECK_TIMEOUT_MS,
+  });
+  const ending = exitCode === null ? "It timed out." : `It ended with ${exitCode}.`;
+  return {
+    criterion: `This command passes: ${command}`,
+    met: ok,
+    evidence: ok ? ending : `${ending}\n${stdout}${stderr}`,
+  };
+}
+
+async function verify(goal: Goal, round: number): Promise<Check[]> {
+  const before = await fingerprint(`before:${round}`);
   const options = { key: `verify:${round}`, schema: verdictOn(goal) };
   const verdict = await agent<Record<string, Omit<Check, "criterion">>>(verifierPrompt(goal), options);
-  return {
-    round,
-    report,
-    checks: goal.criteria.map((criterion, at) => ({ criterion, ...verdict[`criterion${at + 1}`]! })),
-  };
+  const checks = goal.criteria.map((criterion, at) => ({ criterion, ...verdict[`criterion${at + 1}`]! }));
+  return before === await fingerprint(`after:${round}`) ? checks : [...checks, VERIFIER_EDITED];
+}
+
+async function playRound(goal: Goal, last: Round | undefined): Promise<Round> {
+  const round = (last?.round ?? 0) + 1;
+  phase("Build");
+  const report = await agent(builderPrompt(goal, last), { key: `build:${round}`, thread: "builder" });
+  phase("Verify");
+  const checked = goal.check === undefined ? [] : [await runCheck(goal.check, round)];
+  return { round, report, checks: checked[0]?.met === false ? checked : [...await verify(goal, round), ...checked] };
 }
 
 /** Builds and verifies until every criterion is met or the rounds run out. An agent that fails fails the run. */
 export async function run(): Promise<GoalResult> {
-  const { task, criteria = DEFAULT_CRITERION, maxRounds = DEFAULT_ROUNDS } = args;
-  const goal = { task, criteria: [criteria].flat() };
+  const { task, check, criteria = DEFAULT_CRITERION, maxRounds = DEFAULT_ROUNDS } = args;
+  const goal = { task, check, criteria: [criteria].flat() };
   const history: Round[] = [];
   while (true) {
-    const latest = await playRound(goal, history);
+    const latest = await playRound(goal, history.at(-1));
     history.push(latest);
     const { round, checks } = latest;
     const met = checks.filter((check) => check.met).length;
