@@ -144,6 +144,7 @@ function dispatch(run: RunState, { callKey, projectStamp }: Fact<"workflow.call.
   call.dispatchedAt = at;
   step.projectStamp = projectStamp;
   step.isUnderWay = true;
+  step.overtook = undefined;
   const { network, hosts } = capabilitiesIn(step) ?? {};
   step.hasActed ||= network || hosts !== undefined;
   if (enterWorktree(run, step) || projectStamp !== undefined || step.worktree) run.unsettled.add(step);

@@ -13,10 +13,13 @@ export function callTimer({ delayMs }: HostCall<"timer">, caller: StepCaller, se
     isPassive: true,
     holds: ({ overtook }) =>
       overtook !== undefined && overtook.digest === pendingDigest(attempt, overtook.attemptIndex),
-    run: ({ signal }) =>
-      new Promise((resolve, reject) => {
+    run({ call, signal, dispatch }): Promise<string> {
+      // Else a later attempt could replay the firing that this one has turned down.
+      if (call.step.ending) dispatch().catch(() => {});
+      return new Promise((resolve, reject) => {
         const clear = setTimer(() => resolve("null"), delayMs);
         signal.addEventListener("abort", () => (clear(), reject(signal.reason)));
-      }),
+      });
+    },
   }, settle);
 }
