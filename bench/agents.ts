@@ -86,6 +86,6 @@ export async function* suite(): AsyncIterable<Row> {
   const [replay, requests] = [await resumeOfNewest(world), world.model.requests.length];
   const [replayed] = await medians(9, () => expectAll(replay, 1000));
   if (world.model.requests.length !== requests) throw new Error("A replay asked the model.");
-  yield ratio("Replay of 1,000 agents, against the bare client's 200", replayed, manyBare, 0.1);
+  yield ratio("Replay of 1,000 agents, against the bare client's 200", replayed, manyBare, 0.06);
   yield* growth(world);
 }

@@ -43,9 +43,21 @@ export function sandboxArguments(
   { root, profile }: Pick<Confinement, "root" | "profile">,
   more: JsonObject,
   argv: string[],
+  isManaged = true,
 ): string[] {
   const settings = settingArguments({ ...SANDBOX_SETTINGS, ...more, [`permissions.${PROFILE_NAME}`]: profile });
-  return ["sandbox", "--include-managed-config", "-P", PROFILE_NAME, "-C", root, ...settings, "--", ...argv];
+  // Signed in, looking for a managed policy takes Codex half as long again as all the rest.
+  return [
+    "sandbox",
+    ...isManaged ? ["--include-managed-config"] : [],
+    "-P",
+    PROFILE_NAME,
+    "-C",
+    root,
+    ...settings,
+    "--",
+    ...argv,
+  ];
 }
 
 /** Runs `argv` in the sandbox that an agent would have. Resolves with its complaint if it fails. */

@@ -58,6 +58,8 @@ class BoundedOutput {
 export interface ConfinedCommand {
   argv: string[];
   settings: JsonObject;
+  /** An administrator's policy applies. */
+  isManaged: boolean;
   /** 0 allows any time. */
   timeoutMs: number;
 }
@@ -66,11 +68,16 @@ export interface ConfinedCommand {
 export async function runConfined(
   codex: Sandboxer,
   confinement: Confinement,
-  { argv, settings, timeoutMs }: ConfinedCommand,
+  { argv, settings, isManaged, timeoutMs }: ConfinedCommand,
   signal: AbortSignal,
 ): Promise<ExecResult> {
   signal.throwIfAborted();
-  const args = sandboxArguments(confinement, settings, ["/bin/sh", "-c", WRAPPER, "exec", confinement.cwd, ...argv]);
+  const args = sandboxArguments(
+    confinement,
+    settings,
+    ["/bin/sh", "-c", WRAPPER, "exec", confinement.cwd, ...argv],
+    isManaged,
+  );
   // In a session of its own it never hears the terminal's Ctrl-C.
   const child = spawn(codex.command, args, { env: codex.env, detached: true, windowsHide: true });
   const [stdout, stderr] = [new BoundedOutput(), new BoundedOutput()];

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeFiles, writeShellScript } from "../support/scratch.ts";
+import { CLI } from "../support/world.ts";
 import { filesIn, lines } from "../workspace/support.ts";
 import { projectWorld, sh } from "./support.ts";
 
@@ -78,4 +80,32 @@ Deno.test("--branch leaves the checkout alone, and filtered files are plain in t
 
   await world.cli("worktrees", "apply", run.runId);
   assert.equal(readFileSync(join(world.project, "a.secret"), "utf8"), "plain\ntext\n");
+});
+
+Deno.test("the library lists, lands and drops, and a stand-in's commands really run", async () => {
+  await using world = await projectWorld({});
+  const script = `export const meta = { name: "t", description: "d" };${part("a", "touch a", "Add a")}${
+    part("b", "touch b")
+  }`;
+  writeFiles(world.root, {
+    "user.mjs": `import { run, standIn, worktrees } from ${JSON.stringify(join(CLI, "../mod.js"))};
+      const { outcome, runId } = await run({ selector: { script: ${
+      JSON.stringify(script)
+    } }, backend: standIn(() => ""), agentFileWrite: "enabled" });
+      await outcome;
+      const all = worktrees(runId);
+      const patch = new TextDecoder().decode(await all.diff({ names: ["b"] }));
+      await all.apply({ names: ["a"], commit: true });
+      await all.drop({ names: ["b"] });
+      console.log(patch.split("\\n")[0], (await all.list()).worktrees.map(({ name, disposition }) => name + " " + disposition));`,
+  });
+  const printed = execFileSync("env", ["node", "../user.mjs"], {
+    cwd: world.project,
+    env: world.env,
+    encoding: "utf8",
+  });
+  assert.deepEqual([printed, world.git("log", "-1", "--format=%s")], [
+    "diff --git a/b b/b [ 'a applied' ]\n",
+    "Add a\n",
+  ]);
 });

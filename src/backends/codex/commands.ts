@@ -1,7 +1,6 @@
 // A script's own commands. They get what an agent's would, through `codex sandbox` in place of a thread.
 import { existsSync } from "node:fs";
 import { invalidInput, messageOf } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json.ts";
 import { real } from "../../base/paths.ts";
 import { preview, shellCommand } from "../../base/text.ts";
 import type { CodexConfig, Requirements } from "../../codex/protocol.ts";
@@ -9,7 +8,7 @@ import type { Confiner } from "../../confinement/confiner.ts";
 import { networkProblem } from "../../confinement/network.ts";
 import type { Access, Confinement } from "../../confinement/profile.ts";
 import { hiddenFileIn, refusedHostIn, refusedPaths, wasKeptFromWriting } from "../../confinement/refusals.ts";
-import { runConfined, SandboxFailure } from "../../confinement/run.ts";
+import { type ConfinedCommand, runConfined, SandboxFailure } from "../../confinement/run.ts";
 import { newMark } from "../../confinement/stray-sandboxes.ts";
 import type { ExecResult } from "../../script/globals.ts";
 import type { CommandSpec } from "../backend.ts";
@@ -68,7 +67,7 @@ export class CommandRunner {
       const problem = await confiner.problemWith(sandbox);
       if (problem) throw invalidInput(problem);
       const settings = this.#settings(sandbox, config);
-      const result = await runConfined(confiner.codex, sandbox, { argv, settings, timeoutMs }, signal).catch(
+      const result = await runConfined(confiner.codex, sandbox, { argv, ...settings, timeoutMs }, signal).catch(
         (error) => {
           const message = `Codex's sandbox did not start a command (${
             preview(messageOf(error), 500)
@@ -82,9 +81,12 @@ export class CommandRunner {
     });
   }
 
-  #settings(sandbox: Confinement, config: CodexConfig): JsonObject {
+  #settings(sandbox: Confinement, config: CodexConfig): Pick<ConfinedCommand, "settings" | "isManaged"> {
     const { env } = this.confiner.codex;
-    return commandSettings({ sandbox, config, env, mark: this.#mark });
+    return {
+      settings: commandSettings({ sandbox, config, env, mark: this.#mark }),
+      isManaged: this.requirements !== null,
+    };
   }
 
   /** `codex sandbox` starts a proxy of its own, so the app-server's proof says nothing of it. */
@@ -97,7 +99,7 @@ export class CommandRunner {
       network: { hosts: ["proof.invalid"] },
     }, (sandbox) =>
       networkProblem(async (argv) => {
-        const command = { argv, settings: this.#settings(sandbox, config), timeoutMs: PROOF_TIMEOUT_MS };
+        const command = { argv, ...this.#settings(sandbox, config), timeoutMs: PROOF_TIMEOUT_MS };
         const { ok, stderr } = await runConfined(confiner.codex, sandbox, command, new AbortController().signal);
         return ok ? undefined : stderr || "its proof failed";
       }));
