@@ -69,6 +69,8 @@ Deno.test("a worktree has copies of dependencies, included files, submodules and
     ".env,key.pem",
   );
   assert.deepEqual(granted.json.files, ["saw"]);
+  const other = await world.play(`return [await ${sh("cat ../../*/*/.env ../../*/*/key.pem", A)}]`);
+  assert.doesNotMatch(printed(other)[0], /SECRET/);
   const broken = await world.play(`await ${sh("true", A)}.catch(() => {})`, "--worktree-setup", "echo no; exit 4");
   assert.match(broken.json.failure.error, /--worktree-setup ended with 4\. Mend it, and resume: no/);
 });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { networkProblem } from "../../src/confinement/network.ts";
 import { execute } from "../ship/support.ts";
 import { writeFiles } from "../support/scratch.ts";
-import { createWorld } from "../support/world.ts";
+import { createWorld, portable } from "../support/world.ts";
 import { asking, assertRefused, lacks, managedCodex, noticesOf, printed, WRITE } from "./support.ts";
 
 async function listen(...where) {
@@ -86,6 +86,8 @@ Deno.test("where a policy turns the proxy off or widens it, commands get no sock
         const run = await world.run(...asking(`${reach(service)}; cat .env; mktemp`), ...command);
         assert.match(printed(run), /^cat: .env: Permission denied\n.*scratch/);
         assert.match(noticesOf(run), /cannot give agents a private loopback \((a command reached|your managed policy)/);
+        const own = await world.run("--script", portable(`return exec(${JSON.stringify(reach(service))})`), ...command);
+        assert.match(noticesOf(own), /cannot give agents a private loopback/);
         await assertRefused(
           world,
           /cannot keep agents to the hosts/,

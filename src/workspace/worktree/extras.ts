@@ -1,7 +1,17 @@
 // What a worktree needs beyond what git stores: installed dependencies, submodules, `.env` files and whatever
 // `.worktreeinclude` names. Each is a copy, since a test that reached the main checkout would pass on unedited code.
 import { execFile } from "node:child_process";
-import { accessSync, constants, existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { cp } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import process from "node:process";
@@ -127,12 +137,11 @@ export async function copyExtras(copying: Copying): Promise<Extra[]> {
     const named = kind === "other" ? found.secretNames : [];
     for (const inner of new Set([...listed, ...named, ...hidden.covers(source) ? [""] : []])) {
       const [from, to] = [join(source, inner), join(copy, inner)];
-      const isGranted = granted.some((path) => isWithin(real(from), path));
-      if (!isGranted && !hidden.covers(real(from)) && isHarmlessDotenv(from)) {
-        // A link may lead out of the worktree.
-        await removeTree(to).then(() => cp(from, to, { dereference: true }));
-      } else if (!isGranted) {
-        await removeTree(to);
+      await removeTree(to);
+      if (!hidden.covers(real(from)) && isHarmlessDotenv(from)) await cp(from, to, { dereference: true });
+      // Agents of other runs can read worktrees. Behind a link, a secret stays hidden from those that have no grant.
+      else if (granted.some((path) => isWithin(real(from), path))) symlinkSync(real(from), to);
+      else {
         const blanked = blankedDotenv(from);
         if (blanked !== undefined) writeFileSync(to, blanked);
       }
