@@ -57,10 +57,12 @@ Deno.test("--agent-read opens what it names and no more, and neither kind of .en
     /had --agent-read \.env\.prod,/,
   );
 
-  const script = ultracode(`return [await changeEvidence(), await agent("[[run:ls -A]]", { isolation: "worktree" })]`);
-  const { json: [evidence, listing] } = await world.run("--script", script, ...grants);
+  const script = ultracode(
+    `return [await changeEvidence(), await agent("[[run:git add -A; git ls-files]]", { isolation: "worktree" })]`,
+  );
+  const { json: [evidence, listing] } = await world.run("--script", script, ...grants, ...WRITE);
   assert.doesNotMatch(JSON.stringify(evidence), /sqlite|TOKEN=one/);
-  assert.doesNotMatch(listing, /\.env/);
+  assert.match(listing, /"a\.txt\\n"/);
 
   symlinkSync(join(world.home, ".aws/credentials"), join(world.project, ".env.link"));
   await assertRefused(world, /a link\. If you mean .*credentials, name that/, "--agent-read", ".env.link");

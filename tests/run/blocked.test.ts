@@ -64,7 +64,7 @@ Deno.test("three agents that are most of those finished stop the run, once", asy
   const stopped = await world.run("--script", script(2), "--retry-limit", "2");
   const { reason, error, agentsCompleted } = stopped.json.failure;
   assert.deepEqual([reason, agentsCompleted], ["workflow_agents_blocked", 5]);
-  assert.match(error, /^3 of 5 finished agents could not do their task without --agent-file-write workspace/);
+  assert.match(error, /^3 of 5 finished steps could not do their task without --agent-file-write workspace/);
   const resumed = await world.run("--resume-from-run-id", stopped.runId);
   assert.deepEqual(
     [resumed.json, liveIn(resumed).length, resumed.named("workflow.completed")[0].blockedAgents.length],
@@ -85,7 +85,7 @@ Deno.test("wider grants run again only what lacked them and what follows, and na
 
   const wider = await resume(...WRITE);
   assert.deepEqual([liveIn(wider), existsSync(join(world.project, "made"))], [["fix", "check"], true]);
-  assert.match(wider.events[0].message, /^1 agent lacked what is now granted/);
+  assert.match(wider.events[0].message, /^1 step lacked what is now granted/);
   assert.match(wider.events[1].summary, /up to 3 finished/);
   assert.equal(wider.named("workflow.completed")[0].refusedWrites, null);
   assert.deepEqual(liveIn(await resume(...WRITE)), []);
@@ -93,7 +93,7 @@ Deno.test("wider grants run again only what lacked them and what follows, and na
 
   const narrower = await resume("--agent-file-write", "disabled", "--agent-web-search", "enabled");
   assert.deepEqual(liveIn(narrower), ["search", "fix", "check"]);
-  assert.match(narrower.events[0].message, /grants less, so 3 finished agents will run again/);
+  assert.match(narrower.events[0].message, /grants less, so 3 finished steps will run again/);
   assert.equal((await world.cli("verify", narrower.runId)).json.status, "intact");
 });
 

@@ -83,12 +83,30 @@ async function checkStoredState(version: number) {
   assert.deepEqual([removed.filter(({ type }) => type === "run").length, kept], [4, []]);
 }
 
+function withSample(name: string, check: () => Promise<void>) {
+  return withLock(`${SAMPLE_ROOT}.lock`, async () => {
+    rmSync(SAMPLE_ROOT, { recursive: true, force: true });
+    mkdirSync(SAMPLE_ROOT);
+    execFileSync("tar", ["--no-same-owner", "-xzf", sample(`${name}.tar.gz`), "-C", SAMPLE_ROOT]);
+    await check().finally(() => rmSync(SAMPLE_ROOT, { recursive: true }));
+  }, 300_000);
+}
+
 for (const version of [1, 2]) {
   Deno.test(`a state root of version ${version} opens whole, and its killed run resumes`, () =>
-    withLock(`${SAMPLE_ROOT}.lock`, async () => {
-      rmSync(SAMPLE_ROOT, { recursive: true, force: true });
-      mkdirSync(SAMPLE_ROOT);
-      execFileSync("tar", ["--no-same-owner", "-xzf", sample(`state-v${version}.tar.gz`), "-C", SAMPLE_ROOT]);
-      await checkStoredState(version).finally(() => rmSync(SAMPLE_ROOT, { recursive: true }));
-    }, 300_000));
+    withSample(`state-v${version}`, () => checkStoredState(version)));
 }
+
+Deno.test("a run of version 2 with commands, threads and named worktrees, one of them applied, opens and goes on", () =>
+  withSample("state-v2-worktrees", async () => {
+    await using world = await createWorld({
+      script: ({ outputs }) => ({ kind: "say", text: `${outputs.length} earlier call` }),
+    });
+    const [env, cwd] = [{ ULTRACODE_FOR_CODEX_HOME: join(SAMPLE_ROOT, "state") }, join(SAMPLE_ROOT, "project")];
+    const cli = (...args: string[]) => world.start(args, { env, cwd }).done;
+    const printed = JSON.parse(readFileSync(join(SAMPLE_ROOT, "printed.json"), "utf8"));
+    assert.deepEqual((await cli("worktrees", "list", printed.runId)).json, printed);
+    const flags = ["--execution", "attached", "--agent-file-write", "enabled", "--args", '{"more":true}'];
+    const { json } = await cli("run", ACCEPT, "--resume-from-run-id", printed.runId, ...flags);
+    assert.deepEqual([json, world.model.requests.length], [["1 earlier call", "Add\nkept\n"], 1]);
+  }));
