@@ -64,7 +64,7 @@ Deno.test("three agents that are most of those finished stop the run, once", asy
   const stopped = await world.run("--script", script(2), "--retry-limit", "2");
   const { reason, error, agentsCompleted } = stopped.json.failure;
   assert.deepEqual([reason, agentsCompleted], ["workflow_agents_blocked", 5]);
-  assert.match(error, /^3 of 5 finished steps could not do their task without --agent-file-write workspace/);
+  assert.match(error, /^3 of 5 finished agents could not do their task without --agent-file-write workspace/);
   const resumed = await world.run("--resume-from-run-id", stopped.runId);
   assert.deepEqual(
     [resumed.json, liveIn(resumed).length, resumed.named("workflow.completed")[0].blockedAgents.length],
