@@ -35,10 +35,12 @@ export {
   type CommandSpec,
   type Lack,
   type ModelChoices,
+  type QuotaWindow,
   type TokenUsage,
   type ToolCall,
   type ToolResult,
 } from "./src/backends/backend.ts";
+export type { Cost, QuotaUse, Tokens } from "./src/journal/terms.ts";
 export type { EventName, ProgressEvent } from "./src/view/events.ts";
 export type { DryRunRecord } from "./src/run/dry-run/dry-run.ts";
 export type { FailureRecord, Need, RunOutcome, Selector } from "./src/run/request.ts";

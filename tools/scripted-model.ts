@@ -30,7 +30,7 @@ import type { JsonObject } from "../src/base/json.ts";
 import { shellCommand } from "../src/base/text.ts";
 import { type Account, ACCOUNT_CHECK, loopbackCertificate, madeUpTokens, signIn } from "./scripted-model/account.ts";
 import { marker, replyToMarkers } from "./scripted-model/markers.ts";
-import { type Outcome, type Reply, sendReply } from "./scripted-model/reply.ts";
+import { type Outcome, type Quota, type Reply, sendReply } from "./scripted-model/reply.ts";
 import { type ModelRequest, readRequest, type RequestBody } from "./scripted-model/request.ts";
 import { strictModeFault } from "./scripted-model/schema.ts";
 import { type Handlers, serve, type Transport } from "./scripted-model/server.ts";
@@ -50,6 +50,8 @@ export interface ScriptedModelOptions {
   refreshStatus?: () => number;
   /** Milliseconds before each answer or tool call. Default: none. */
   latency?: (prompt: string) => number;
+  /** The plan's window, as each answer and the account report it. Default: none is reported. */
+  quota?: () => Quota;
   /** Sees the whole body of each request. */
   onRequest?: (body: RequestBody) => void;
   script?: ModelScript;
@@ -116,7 +118,13 @@ async function chooseReply(request: ModelRequest, options: ScriptedModelOptions,
   const reply = await options.script?.(request) ?? replyToMarkers(request);
   const delay = Number(marker(request.prompt, "sleep") ?? options.latency?.(request.prompt) ?? 0);
   if (delay && reply.kind !== "http" && reply.kind !== "limit") await sleep(delay, null, { signal }).catch(() => {});
-  return reply;
+  return { quota: options.quota?.(), ...reply };
+}
+
+function planUsage({ usedPercent, resetsAt }: Quota): JsonObject {
+  const times = { limit_window_seconds: 18_000, reset_after_seconds: 0, reset_at: Math.ceil(resetsAt / 1000) };
+  const primary_window = { used_percent: usedPercent, ...times };
+  return { plan_type: "plus", rate_limit: { allowed: true, limit_reached: false, primary_window } };
 }
 
 /** Serves a model, and writes a new Codex home that uses it. */
@@ -144,6 +152,7 @@ export async function startScriptedModel(
     },
     onOtherRequest(url): [number, JsonObject] {
       if (url.endsWith("/accounts/check")) return [200, ACCOUNT_CHECK];
+      if (url.endsWith("/usage") && options.quota) return [200, planUsage(options.quota())];
       const status = url === "/token" ? refreshStatus() : 404;
       return [status, status === 200 ? madeUpTokens() : {}];
     },

@@ -4,11 +4,11 @@ import type { AgentBackend } from "../backends/backend.ts";
 import { invalidInput, messageOf } from "../base/errors.ts";
 import { isObject, type Json } from "../base/json.ts";
 import { didYouMean } from "../base/names.ts";
-import { choice, integer, readValue, text, type ValueType } from "../base/values.ts";
+import { choice, readValue, text, type ValueType } from "../base/values.ts";
 import type { RunRequest, Selector } from "../run/request.ts";
 import { MAX_VALUE_BYTES } from "../script/host.ts";
 import { DIALECTS } from "../script/script.ts";
-import { CODEX_SETTINGS, WORKFLOW_SETTINGS } from "../settings/types.ts";
+import { CODEX_SETTINGS, TOKENS, WORKFLOW_SETTINGS } from "../settings/types.ts";
 import type { ProgressEvent } from "../view/events.ts";
 
 /** What to run, and on what. Each option is the flag of `run` with that name, and has the same default. */
@@ -32,7 +32,7 @@ const PLAIN_OPTIONS: Record<string, ValueType<unknown>> = {
   cwd: text("DIR"),
   dialect: choice(...DIALECTS),
   model: text("MODEL"),
-  budget: integer(1, Number.MAX_SAFE_INTEGER),
+  budget: TOKENS,
   command: text("FILE"),
   rerun: text("AGENT"),
 };

@@ -32,6 +32,7 @@ function closingSafely(backend: AgentBackend, onEvent: (event: ProgressEvent) =>
     prepare: async (...args) => await backend.prepare(...args),
     open: async (...args) => await backend.open(...args),
     exec: backend.exec?.bind(backend),
+    readQuota: backend.readQuota?.bind(backend),
     async close(): Promise<void> {
       try {
         await backend.close();

@@ -14,6 +14,8 @@ export interface AgentBackend {
   open(spec: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession>;
   /** Runs a script's command. Without this, Codex's sandbox does. A `WorkflowError` stops the run. */
   exec?(spec: CommandSpec, signal: AbortSignal, notice: (message: string) => void): Promise<ExecResult>;
+  /** The plan's windows, at no cost and after `prepare`. Undefined if the account has no plan; empty if none is known. */
+  readQuota?(): Promise<QuotaWindow[] | undefined>;
   /** Ends everything that the backend started. */
   close(): Promise<void>;
 }
@@ -22,7 +24,7 @@ export interface AgentBackend {
 export interface BackendAbilities {
   /** The `outputSchema` that it takes: one of OpenAI's strict subset, any that a script wrote, or none. */
   schemas: "strict" | "any" | "none";
-  /** It reports what each response cost. */
+  /** Its responses cost tokens, which it reports. Limits on spend do not apply to one that costs nothing. */
   usage: boolean;
   /** It can carry an agent on from the items that it gave to `AgentObserver.item`. */
   continuing: boolean;
@@ -58,6 +60,8 @@ export interface AgentSession {
    * without this is closed when a turn fails, and the next try opens another.
    */
   retry?(signal: AbortSignal): Promise<string>;
+  /** Adds a message to the turn that runs. Never rejects. */
+  tell?(message: string): Promise<void>;
   /** Ends its commands, but not the conversation, which `resume` then opens for the next call of its thread. Never rejects. */
   rest?(): Promise<void>;
   resume?(signal: AbortSignal): void;
@@ -118,10 +122,21 @@ export interface Capabilities {
 /** What an agent may do when nothing is granted. */
 export const READ_ONLY: Capabilities = { write: "none", network: false, webSearch: false, mcpServers: [] };
 
-/** Tokens of one or more model responses. Input includes cached input, and output includes reasoning. */
+/** One window of a plan's quota. */
+export interface QuotaWindow {
+  /** The provider's own, such as `primary`. */
+  name: string;
+  usedPercent: number;
+  minutes: number | null;
+  /** In epoch milliseconds. */
+  resetsAt: number | null;
+}
+
+/** Tokens of one or more model responses. Input includes what the cache read or wrote, and output includes reasoning. */
 export interface TokenUsage {
   inputTokens: number;
   cachedInputTokens: number;
+  cacheWriteInputTokens?: number;
   outputTokens: number;
   reasoningOutputTokens: number;
 }
@@ -166,8 +181,14 @@ export interface AgentObserver {
   activity(awaitsTools?: boolean): void;
   /** A piece of the conversation to store, in a form that only the backend reads. */
   item(item: Json): void;
-  /** The cost of one model response. */
-  usage(usage: TokenUsage): void;
+  /** The cost of one model response; null for a whole response that came without it. */
+  usage(usage: TokenUsage | null): void;
+  /** Windows of the plan, as the provider has just reported them. */
+  quota(windows: QuotaWindow[]): void;
+  /** A request has failed, and the backend sends it again by itself. */
+  retrying(error: AgentError): void;
+  /** The model has been given the result of one of its calls. Neither text holds ids or times, so a loop shows. */
+  exchanged(exchange: { call: string; result: string; elapsedMs: number }): void;
   toolStarted(call: ToolCall): void;
   toolFinished(result: ToolResult): void;
   /** Something that the user should hear, such as an effort moved to one that the model has. */
@@ -178,7 +199,7 @@ export interface AgentObserver {
  * What a failed try means for the run.
  *
  * - `transient`: try again (5xx, a dropped stream, a dead server).
- * - `rate_limit`: try again, and slow the whole run.
+ * - `rate_limit`: try again, with fewer agents at once.
  * - `usage_limit`: no agent can work until the limit resets.
  * - `fatal`: no agent can work until the user acts (sign-in, a broken configuration).
  * - `terminal`: this agent cannot succeed, but others can.
@@ -202,6 +223,7 @@ export function addUsage(a: TokenUsage, b: TokenUsage): TokenUsage {
   return {
     inputTokens: a.inputTokens + b.inputTokens,
     cachedInputTokens: a.cachedInputTokens + b.cachedInputTokens,
+    cacheWriteInputTokens: (a.cacheWriteInputTokens ?? 0) + (b.cacheWriteInputTokens ?? 0),
     outputTokens: a.outputTokens + b.outputTokens,
     reasoningOutputTokens: a.reasoningOutputTokens + b.reasoningOutputTokens,
   };

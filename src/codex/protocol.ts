@@ -58,8 +58,20 @@ export interface Requirements {
 export interface TokenCounts {
   inputTokens: number;
   cachedInputTokens: number;
+  cacheWriteInputTokens?: number;
   outputTokens: number;
   reasoningOutputTokens: number;
+}
+
+/** The windows of one of a plan's limits. They reset at a time in epoch seconds. */
+export interface RateLimits extends Record<"primary" | "secondary", RateLimitWindow | null> {
+  limitId: string | null;
+}
+
+interface RateLimitWindow {
+  usedPercent: number;
+  windowDurationMins: number | null;
+  resetsAt: number | null;
 }
 
 /** The items of a turn that we read. Items of other types arrive too. */
@@ -110,6 +122,7 @@ export interface Requests {
     result: { userAgent: string; codexHome: string };
   };
   "account/read": { params: Record<never, never>; result: AccountStatus };
+  "account/rateLimits/read": { params: undefined; result: { rateLimits: RateLimits } };
   "config/read": { params: { cwd: string }; result: { config: CodexConfig } };
   "model/list": {
     params: { includeHidden: boolean; cursor: string | null };
@@ -151,6 +164,10 @@ export interface Requests {
     };
     result: { turn: Turn };
   };
+  "turn/steer": {
+    params: { threadId: string; expectedTurnId: string; input: { type: "text"; text: string }[] };
+    result: unknown;
+  };
   "turn/interrupt": { params: { threadId: string; turnId: string }; result: unknown };
 }
 
@@ -166,5 +183,7 @@ export type ThreadNotification =
     params: { threadId: string; run: { id: string; executionMode: string } };
   }
   | { method: "error"; params: { threadId: string; error: TurnError; willRetry: boolean } }
+  /** This names no thread, and goes to one of them. */
+  | { method: "account/rateLimits/updated"; params: { rateLimits: RateLimits } }
   | { method: "warning"; params: { message: string } }
   | { method: "thread/closed"; params: { threadId: string } };

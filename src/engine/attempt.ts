@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { setImmediate } from "node:timers";
 import { invalidInput, messageOf, WorkflowError } from "../base/errors.ts";
 import { type Json, nestingFault } from "../base/json.ts";
 import { agentsNamed } from "../base/names.ts";
@@ -7,6 +8,7 @@ import { attemptFiles } from "../journal/layout.ts";
 import { isAgentCall } from "../journal/state.ts";
 import { failedFact } from "../journal/store.ts";
 import { Blockage } from "./agent/blockage.ts";
+import { SpendLimits } from "./agent/budget.ts";
 import { Threads } from "./agent/threads.ts";
 import type { AttemptSetup, Context, Services } from "./context.ts";
 import { Deliveries } from "./deliveries.ts";
@@ -43,6 +45,7 @@ export class Attempt {
   readonly #stopper = new AbortController();
   readonly #work = new Set<Promise<void>>();
   #scriptEnd: ScriptEnd | undefined;
+  #standstillCheck: ReturnType<typeof setImmediate> | undefined;
 
   constructor(setup: AttemptSetup, services: Services) {
     const { run } = services.store;
@@ -59,7 +62,8 @@ export class Attempt {
         }),
       run,
       runtime: run.attempt.start.runtime,
-      lane: new Lane(services.backend, setup.options, note),
+      lane: new Lane(services.backend, setup.options, context),
+      limits: new SpendLimits(context, (error) => run.attempt.active.forEach((call) => this.#steps.abort(call, error))),
       commands: new Scheduler(Math.max(FEWEST_COMMANDS, availableParallelism())),
       turns: new Turns(context, () => this.#context.worktrees.admit()),
       worktrees: new Worktrees(context),
@@ -68,9 +72,11 @@ export class Attempt {
       signal: this.#stopper.signal,
       stop: (error) => this.stop(error),
       track: (work) => this.#track(work),
+      checkStandstill: () => void (this.#standstillCheck ??= setImmediate(() => this.#stopAtStandstill())),
       note,
     };
     this.#steps = new Steps(this.#context);
+    this.#context.limits.enforce();
   }
 
   /** Runs to the end, which is in the journal when this resolves. Nothing of the attempt is running by then. */
@@ -137,6 +143,15 @@ export class Attempt {
     if (!call) throw invalidInput(`No queued or running agent is called ${JSON.stringify(name)}.`);
     this.#steps.abort(call, new WorkflowError("workflow_agent_skipped", "The user skipped this agent."));
     return call.step.agent.agentId;
+  }
+
+  /** A limit on spend lets the steps that are at work finish, and stops the run if agents are then left to start. */
+  #stopAtStandstill(): void {
+    const { limits, lane, commands, deliveries, signal, checkStandstill } = this.#context;
+    this.#standstillCheck = undefined;
+    if (signal.aborted || !limits.reached || lane.scheduler.running || commands.running) return;
+    if (!deliveries.isIdle) return checkStandstill();
+    if ([...this.#steps.live.keys()].some(isAgentCall)) this.stop(limits.reached);
   }
 
   #take(turn: () => void): void {

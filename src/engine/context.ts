@@ -7,6 +7,7 @@ import type { TranscriptLine } from "../journal/transcripts.ts";
 import type { Sandbox, ScriptHost, ScriptInput, WorkflowTarget } from "../script/host.ts";
 import type { Script } from "../script/script.ts";
 import type { RunOptions, Tier } from "../settings/types.ts";
+import type { SpendLimits } from "./agent/budget.ts";
 import type { TypeFinder } from "./agent/profile.ts";
 import { Threads } from "./agent/threads.ts";
 import type { Deliveries } from "./deliveries.ts";
@@ -29,7 +30,7 @@ export interface AttemptSetup {
 
 /** The engine's ways out to the world. */
 export interface Services {
-  backend: Pick<AgentBackend, "open" | "abilities">;
+  backend: Pick<AgentBackend, "open" | "abilities" | "readQuota">;
   /** Awaited before each live agent, so that a pure replay starts no backend. */
   ready(): Promise<unknown>;
   store: RunStore;
@@ -51,6 +52,7 @@ export interface Context extends Services, AttemptSetup {
   run: RunState;
   runtime: Runtime;
   lane: Lane;
+  limits: SpendLimits;
   /** The queue of `exec()`. */
   commands: Scheduler;
   turns: Turns;
@@ -63,5 +65,7 @@ export interface Context extends Services, AttemptSetup {
   stop(error: unknown): void;
   /** Makes the end of the attempt wait for `work`. If that rejects, the attempt stops. */
   track(work: Promise<void>): void;
+  /** Says that a step has ended or queued, after which nothing may be left that can go on. */
+  checkStandstill(): void;
   note(note: Note): void;
 }

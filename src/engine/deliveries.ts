@@ -16,6 +16,8 @@ export class Deliveries {
   spent = 0;
   /** No turn is being taken, or waits to be. */
   isIdle = true;
+  /** The turn that is being taken is the last recorded one for now, so what the script does next is new. */
+  isEndOfReplay = false;
   readonly #queue = new TinyQueue<{ rank: number; order: number; turn: Turn }>(
     [],
     (a, b) => a.rank - b.rank || a.order - b.order,
@@ -47,7 +49,11 @@ export class Deliveries {
 
   #drain(): void {
     this.isIdle = false;
-    for (let count = 0; this.#queue.length && count < TURNS_AT_ONCE; count++) this.take(this.#queue.pop()!.turn);
+    for (let count = 0; this.#queue.length && count < TURNS_AT_ONCE; count++) {
+      const { rank, turn } = this.#queue.pop()!;
+      this.isEndOfReplay = rank === RECORDED && !this.#queue.length;
+      this.take(turn);
+    }
     if (this.#queue.length) setImmediate(() => this.#drain());
     else this.isIdle = true;
   }

@@ -3,7 +3,7 @@ import type { Json } from "../base/json.ts";
 import type { CallError, CallOutcome, HostCall, Sandbox, ScriptHost, ScriptNote, ScriptState } from "../script/host.ts";
 import type { Script } from "../script/script.ts";
 import type { Context } from "./context.ts";
-import type { PendingStep, Scope, Steps } from "./lifecycle.ts";
+import { type PendingStep, type Scope, type Steps, WITHDRAWAL } from "./lifecycle.ts";
 import { callStep, type ScriptEnd, type StepCaller } from "./steps/mod.ts";
 
 const MAX_CHILDREN = 1000;
@@ -73,6 +73,10 @@ export class Invocation implements ScriptHost, StepCaller {
     if (this.#pending.get(id)?.isPassive) this.#forget(id).cancel(undefined);
   }
 
+  withdraw(id: number): void {
+    this.#pending.get(id)?.cancel(WITHDRAWAL);
+  }
+
   note(note: ScriptNote): void {
     if (note.kind !== "phase") return this.context.note(note);
     this.phase = note.title;
@@ -92,13 +96,15 @@ export class Invocation implements ScriptHost, StepCaller {
 
   #settle(id: number, outcome: CallOutcome): void {
     this.#forget(id);
-    if (this.#sandbox) this.#proceed(this.#sandbox.settle(id, outcome));
+    if (this.#sandbox) this.#proceed(this.#sandbox.settle(id, outcome, this.context.deliveries.isEndOfReplay));
   }
 
   #proceed(state: ScriptState): void {
     // Agents that the script never awaited are waited for; a timer holds up only a script that is still waiting.
     const isBusy = this.#pending.size > (state.status === "waiting" ? 0 : this.#passiveCount);
     if (state.status !== "failed" && isBusy) return;
+    // What has stopped every script is no failure of a nested one, for its parent to catch.
+    if (state.status === "failed" && state.error.reason === "workflow_timed_out") this.context.stop(state.error);
     const last = state.status === "failed" ? state : this.#sandbox!.finish();
     this.dispose();
     this.onEnd(this.#endFor(last));

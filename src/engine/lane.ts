@@ -1,8 +1,9 @@
 import { type AgentBackend, type BackendAbilities, DEFAULT_ABILITIES } from "../backends/backend.ts";
 import type { Json } from "../base/json.ts";
-import type { Note } from "../journal/entries.ts";
 import type { AnswerContract } from "../schema/contract.ts";
 import type { RunOptions } from "../settings/types.ts";
+import type { Context } from "./context.ts";
+import { Quota } from "./quota.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Throttle } from "./throttle.ts";
 
@@ -19,15 +20,17 @@ export class Lane {
   readonly abilities: BackendAbilities;
   readonly scheduler: Scheduler;
   readonly throttle: Throttle;
+  readonly quota: Quota;
 
   constructor(
-    readonly backend: Pick<AgentBackend, "open" | "abilities">,
+    readonly backend: Pick<AgentBackend, "open" | "abilities" | "readQuota">,
     options: RunOptions,
-    note: (note: Note) => void,
+    context: () => Context,
   ) {
     this.abilities = { ...DEFAULT_ABILITIES, ...backend.abilities };
     this.scheduler = new Scheduler(slotsFor(options));
-    this.throttle = new Throttle(this.scheduler, options, note);
+    this.throttle = new Throttle(this.scheduler, options, (note) => context().note(note));
+    this.quota = new Quota(backend, context);
   }
 
   /** How to ask this backend for a value of `schema`. */

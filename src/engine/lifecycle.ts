@@ -1,6 +1,6 @@
 // Every step goes called, dispatched, ended, settled, delivered. Its kind, in `steps/`, supplies only a `StepSpec`.
 import { invalidInput, WorkflowError } from "../base/errors.ts";
-import { type Ending, type Fact, type Invalidation, isFailure } from "../journal/entries.ts";
+import { type Ending, type Fact, type Invalidation, isFailure, isWithdrawn } from "../journal/entries.ts";
 import { callKeyOf } from "../journal/identity.ts";
 import type { Call, Step } from "../journal/state.ts";
 import { resultText } from "../journal/values.ts";
@@ -52,6 +52,12 @@ export interface PendingStep {
 /** Gives a script the outcome of its call. */
 export type Settle = (outcome: CallOutcome) => void;
 
+/** What a script gets for a step that it has stopped. */
+export const NOTHING: CallOutcome = { json: "null" };
+
+/** The reason with which a script stops a step, through its `signal`. */
+export const WITHDRAWAL = new WorkflowError("workflow_step_withdrawn", "The script no longer wanted it.");
+
 /** Gives the calls of one script invocation their keys. */
 export class Scope {
   readonly #occurrences = new Map<string, number>();
@@ -83,6 +89,8 @@ function plainEnd({ step: { key: callKey } }: Call, ending: Ending): Fact {
 class TakenStep implements PendingStep {
   controller: AbortController | undefined;
   isCleared = false;
+  /** Why the script no longer wants it, if it does not. */
+  cancellation: unknown;
 
   constructor(private readonly steps: Steps, readonly call: Call, readonly spec: StepSpec, readonly settle: Settle) {}
 
@@ -92,6 +100,7 @@ class TakenStep implements PendingStep {
 
   cancel(reason: unknown): void {
     this.isCleared = this.isPassive;
+    this.cancellation = reason;
     this.steps.abort(this.call, reason);
   }
 }
@@ -116,7 +125,10 @@ export class Steps {
     store.append(spec.started?.(callKey, occurrence) ?? { kind: "workflow.call.started", callKey, stepKind, isWork });
     const call = run.attempt.calls.get(callKey)!;
     const taken = new TakenStep(this, call, spec, settle);
-    const replay = (): void => spec.holds?.(call.step) === false ? this.#start(taken) : this.#deliver(taken);
+    // One that the script stopped last time, and has not stopped by its turn now, is wanted after all.
+    const holds = (): boolean =>
+      isWithdrawn(call.step.ending) ? Boolean(taken.cancellation) : spec.holds?.(call.step) ?? true;
+    const replay = (): void => holds() ? this.#deliver(taken) : this.#start(taken);
     if (call.step.ending) deliveries.recorded(call.step.position, replay);
     else this.#start(taken);
     return taken;
@@ -162,7 +174,8 @@ export class Steps {
     if (taken.isCleared) return;
     this.busy += taken.isPassive ? 0 : 1;
     this.live.set(taken.call, taken);
-    if (!taken.spec.enqueue) return void this.#launch(taken);
+    if (!taken.spec.enqueue || taken.cancellation) return void this.#launch(taken, taken.cancellation);
+    this.context.checkStandstill();
     taken.spec.enqueue(() => this.live.has(taken.call) && !this.context.signal.aborted && this.#launch(taken));
   }
 
@@ -188,6 +201,7 @@ export class Steps {
     if (ending) deliveries.live(() => this.#deliver(taken));
     spec.finish?.();
     this.busy -= spec.isPassive ? 0 : 1;
+    this.context.checkStandstill();
     if (step.worktree) await worktrees.release(step);
   }
 
@@ -203,7 +217,9 @@ export class Steps {
     // A step that never left the queue has changed nothing.
     if (step.voidsUnkeyed && (isReplay || dispatchedAt !== undefined)) stale.push("unkeyed");
     const ending = step.ending!;
-    const outcome = isFailure(ending)
+    const outcome = isWithdrawn(ending)
+      ? NOTHING
+      : isFailure(ending)
       ? { error: { code: ending.reason, message: ending.message } }
       : { json: resultText(run, ending) };
     store.append({ kind: "workflow.call.delivered", callKey: step.key, spent, invalidates: stale[0] && stale });

@@ -2,7 +2,7 @@ import TinyQueue from "tinyqueue";
 import { abortable } from "../base/async.ts";
 
 /** Why no agent may start. */
-export type Hold = "paused" | "rate_limit" | "usage_limit";
+export type Hold = "paused" | "rate_limit" | "usage_limit" | "spent";
 
 /** Lets agents run in the order in which they asked, up to a limit that may move. */
 export class Scheduler {

@@ -3,7 +3,7 @@
 // replay gives them in the same order.
 import { WorkflowError } from "../base/errors.ts";
 import type { Context } from "./context.ts";
-import type { PendingStep, Settle } from "./lifecycle.ts";
+import { NOTHING, type PendingStep, type Settle, WITHDRAWAL } from "./lifecycle.ts";
 
 /** Something that a step needs. Those that share it may overlap each other, but no other step. */
 export interface Claim {
@@ -57,7 +57,11 @@ export class Turns {
       cancel: (reason): void => {
         isCancelled = true;
         if (pending) pending.cancel(reason);
-        else this.#leave(ticket);
+        else if (reason !== WITHDRAWAL) this.#leave(ticket);
+        else if (ticket.admit) {
+          ticket.admit = undefined;
+          deliveries.immediate(() => finish(NOTHING));
+        }
       },
     };
   }

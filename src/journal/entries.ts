@@ -21,6 +21,7 @@ const REASON = v.custom<FailureReason>(isFailureReason);
 const USAGE = v.object({
   inputTokens: NUMBER,
   cachedInputTokens: NUMBER,
+  cacheWriteInputTokens: v.optional(NUMBER),
   outputTokens: NUMBER,
   reasoningOutputTokens: NUMBER,
 });
@@ -66,6 +67,8 @@ const RUNTIME = v.strictObject({
   dialect: v.picklist(DIALECTS),
   budget: v.nullable(NUMBER),
   maxAgents: NUMBER,
+  maxTokens: v.optional(NUMBER),
+  maxQuota: v.optional(NUMBER),
   /** What the script reads as `budget.agentConcurrency`. */
   agentConcurrency: v.nullish(NUMBER),
   grants: v.custom<Grants>(isObject),
@@ -221,7 +224,14 @@ const FIELDS = {
   "workflow.worktree.made": { name: TEXT, worktree: WORKTREE },
   /** Its directory is about to be restored or removed. `saved` is what that held, if no entry has it. */
   "workflow.worktree.left": { name: TEXT, saved: v.optional(CHECKPOINT) },
-  "workflow.agent.spent": { agentCallKey: TEXT, usage: USAGE },
+  /** `isUnknown`: a response was cut off, or came without its cost. */
+  "workflow.agent.spent": { agentCallKey: TEXT, usage: USAGE, isUnknown: FLAG },
+  /** Windows of the plan that have changed. */
+  "workflow.quota": {
+    windows: v.array(
+      v.object({ name: TEXT, usedPercent: NUMBER, minutes: v.nullable(NUMBER), resetsAt: v.nullable(NUMBER) }),
+    ),
+  },
   /** `source` is `repair`, or the kind of a tool call. */
   "workflow.agent.activity": { agentCallKey: TEXT, source: TEXT, activity: TEXT },
   /** It has a `reason` if the agent itself says that it is blocked. */
@@ -316,6 +326,11 @@ export type Ending = Success | StepFailure;
 /** Whether a step ended badly. */
 export function isFailure(ending: Ending): ending is StepFailure {
   return "reason" in ending;
+}
+
+/** Whether the script itself stopped a step, through its `signal`. */
+export function isWithdrawn(ending: Ending | undefined): boolean {
+  return ending !== undefined && isFailure(ending) && ending.reason === "workflow_step_withdrawn";
 }
 
 /** Why `fact` is not one that a journal can hold, if it is not. */

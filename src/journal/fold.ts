@@ -2,7 +2,7 @@
 import { join, relative } from "node:path";
 import { addUsage, NO_USAGE, totalTokens } from "../backends/backend.ts";
 import { isWithin } from "../base/paths.ts";
-import { type Fact, type Invalidation, isFailure, type Start } from "./entries.ts";
+import { type Fact, type Invalidation, isFailure, isWithdrawn, type Start } from "./entries.ts";
 import { addToDigest, agentIdentity, digestOf } from "./identity.ts";
 import {
   type AgentCall,
@@ -58,11 +58,18 @@ function resume(run: RunState, { resumes, attemptIndex, runtime }: Start): void 
   if (movedFrom) relocate(run, movedFrom, runtime.project!);
 }
 
+/** An attempt has died. Each agent that ran may have had a response under way. */
+function countCutOff({ attempt, spend }: RunState): void {
+  for (const { stage, step } of attempt.active) if (stage === "open") spend.add(step.agent, NO_USAGE, true);
+}
+
 /** Begins an attempt. It will get what the script got last time, then what was still due, then what ended too late. */
 export function begin(run: RunState, start: Start): void {
   const last = run.attempt as AttemptState | undefined;
   const rest = [...run.steps.values()].filter(({ key }) => last?.calls.get(key)?.stage !== "delivered");
   const order = [...last?.delivered.map(({ step }) => step) ?? [], ...rest.sort((a, b) => a.position - b.position)];
+  if (last && !last.end) countCutOff(run);
+  run.spend.heard.clear();
   if (start.resumes) resume(run, start);
   run.unclaimed.clear();
   for (const step of order) run.unclaimed.set(step.key, Object.assign(step, { position: run.nextPosition++ }));
@@ -145,6 +152,7 @@ function dispatch(run: RunState, { callKey, projectStamp }: Fact<"workflow.call.
   step.projectStamp = projectStamp;
   step.isUnderWay = true;
   step.overtook = undefined;
+  if (isWithdrawn(step.ending)) step.ending = undefined;
   const { network, hosts } = capabilitiesIn(step) ?? {};
   step.hasActed ||= network || hosts !== undefined;
   if (enterWorktree(run, step) || projectStamp !== undefined || step.worktree) run.unsettled.add(step);
@@ -208,7 +216,7 @@ function deliver(run: RunState, { callKey, spent, invalidates }: Fact<"workflow.
   if (call.commandNumber) attempt.endedCommandCount++;
   if (!isAgentCall(call)) return;
   countDelivered(attempt, call);
-  const identity = isFailure(step.ending) && identityOf(call);
+  const identity = isFailure(step.ending) && !isWithdrawn(step.ending) && identityOf(call);
   if (identity && !attempt.seenFailures.get(identity)?.push(step)) attempt.seenFailures.set(identity, [step]);
 }
 
@@ -233,8 +241,9 @@ function follow(run: RunState, fact: Fact<`workflow.agent.${Progress}`>, at: num
   } else if (fact.kind === "workflow.agent.spent") {
     call.paid = addUsage(call.paid, fact.usage);
     attempt.usage = addUsage(attempt.usage, fact.usage);
-    step.hasWork = true;
+    step.hasWork ||= !fact.isUnknown;
     run.spent += fact.usage.outputTokens;
+    run.spend.add(step.agent, fact.usage, fact.isUnknown);
     countTokens(attempt, call, totalTokens(fact.usage));
   } else if (fact.kind === "workflow.agent.lacked") {
     (step.lacks ??= []).push(fact);
@@ -282,6 +291,8 @@ export function fold(run: RunState, fact: Fact, at: number): void {
       return deliver(run, fact, at);
     case "workflow.child.started":
       return startChild(run, fact);
+    case "workflow.quota":
+      return fact.windows.forEach((window) => run.spend.follow(window));
     case "workflow.note":
       run.everyNote.push(fact.note);
       if (fact.note.kind === "notice") run.notices.add(fact.note.message);

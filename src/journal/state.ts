@@ -4,6 +4,7 @@ import type { PhasePlan } from "../script/host.ts";
 import type { Checkpoint, Worktree } from "../workspace/worktree/record.ts";
 import type { Ending, Fact, Note, Start } from "./entries.ts";
 import { addToDigest } from "./identity.ts";
+import { Spend } from "./spend.ts";
 import { type EndState, noShortfall, type PreservedWorktree, type Shortfall } from "./terms.ts";
 import type { NamedWorktree, WorktreeProgress } from "./worktrees.ts";
 
@@ -103,6 +104,8 @@ export interface Census {
   done: number;
   reused: number;
   failed: number;
+  /** By the script, which no longer wanted them. */
+  stopped: number;
   active: number;
   tokens: number;
   firstAt?: number;
@@ -121,7 +124,7 @@ export interface Phase {
 
 /** The census of no agents. */
 export function emptyCensus(): Census {
-  return { total: 0, done: 0, reused: 0, failed: 0, active: 0, tokens: 0 };
+  return { total: 0, done: 0, reused: 0, failed: 0, stopped: 0, active: 0, tokens: 0 };
 }
 
 /** One pass through the script. */
@@ -189,6 +192,7 @@ export class RunState {
   readonly children = new Map<string, string>();
   /** Output tokens of all attempts. */
   spent = 0;
+  readonly spend: Spend = new Spend();
   /** Whether an unclaimed step may predate an edit, and whether one may be a check. */
   readonly mayHold = { unkeyed: false, checks: false };
   /** The needs over which it has stopped. Once is enough: the user has decided. */

@@ -145,6 +145,11 @@ export class DiskStore implements RunStore {
     this.#try(() => writeAtomically(path!, text));
   }
 
+  /** Writes nothing more, since the state may no longer be what the journal adds up to. The run reads as interrupted. */
+  abandon(reason: WorkflowError): void {
+    this.#failure.abort(reason);
+  }
+
   /** Closes the files. The attempt counts as running until `releaseAttempt`. */
   async close(): Promise<void> {
     await this.#log.close();

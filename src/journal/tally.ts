@@ -1,6 +1,6 @@
 // The part of the fold that counts. It keeps every total current, so that no view has to go through all the agents.
 import { preview } from "../base/text.ts";
-import { isFailure, type Note } from "./entries.ts";
+import { isFailure, isWithdrawn, type Note } from "./entries.ts";
 import { allowWith, joinGrants } from "./needs.ts";
 import { type AgentCall, type AttemptState, type Census, emptyCensus, type Phase } from "./state.ts";
 
@@ -64,17 +64,18 @@ function countShortfall({ shortfall }: AttemptState, { step: { agent, ending, la
 
 /** The script has got its ending. */
 export function countDelivered(attempt: AttemptState, call: AgentCall): void {
-  const hasFailed = isFailure(call.step.ending!);
+  const isStopped = isWithdrawn(call.step.ending);
+  const hasFailed = isFailure(call.step.ending!) && !isStopped;
   const wasActive = attempt.active.delete(call);
   attempt.queued.delete(call);
   if (hasFailed) attempt.failed.push(call);
   if (call.isReplayed && call.step.isKept) attempt.kept.push(call);
   for (const census of censusesOf(attempt, call)) {
-    census[hasFailed ? "failed" : "done"]++;
-    if (call.isReplayed && !hasFailed) census.reused++;
+    census[isStopped ? "stopped" : hasFailed ? "failed" : "done"]++;
+    if (call.isReplayed && !hasFailed && !isStopped) census.reused++;
     if (wasActive) Object.assign(census, { active: census.active - 1, lastAt: attempt.updatedAt });
   }
-  countShortfall(attempt, call);
+  if (!isStopped) countShortfall(attempt, call);
 }
 
 /** The script or the run has said something. */

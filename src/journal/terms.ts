@@ -1,5 +1,5 @@
 // What both the journal and the public events speak of. These are plain types, so that the package's need no library.
-import type { Lack } from "../backends/backend.ts";
+import type { Lack, QuotaWindow } from "../backends/backend.ts";
 import type { FailureReason } from "../base/errors.ts";
 
 /** Where a script can come from. */
@@ -35,6 +35,30 @@ export interface Shortfall {
   /** Agents that answered, but said that they could not do their task without a power, and the flag that grants it. */
   blockedAgents: { agentId: string; label: string; need: Lack["need"]; reason: string; allowWith: string | null }[];
   budgetExhausted: boolean;
+}
+
+/** Tokens by how they are billed. No two kinds overlap. */
+export interface Tokens {
+  uncached: number;
+  cacheWritten: number;
+  cached: number;
+  output: number;
+  reasoning: number;
+  /** Responses that were cut off or came without their cost, which the counts above lack. */
+  unknownResponses: number;
+}
+
+/** What a run has cost, over all its attempts. */
+export interface Cost {
+  total: Tokens;
+  byModel: (Tokens & { model: string })[];
+  byPhase: (Tokens & { phase: string | null })[];
+}
+
+/** A window of the plan as it was last reported. */
+export interface QuotaUse extends QuotaWindow {
+  /** The percentage points by which it rose while the run ran, whoever used them. */
+  movedPercent: number;
 }
 
 /** The shortfall of a run in which nothing has gone undone. */

@@ -11,6 +11,7 @@ import type { Fact } from "../journal/entries.ts";
 import { RunState } from "../journal/state.ts";
 import { DiskStore, type NewAttempt } from "../journal/store.ts";
 import { loadSandboxes } from "../script/sandbox.ts";
+import type { Interruptions } from "../script/sandbox/machine.ts";
 import type { Script } from "../script/script.ts";
 import { grantsOf } from "../settings/grants.ts";
 import { typeFinder } from "../workflows/agent-types.ts";
@@ -28,6 +29,7 @@ export type ProjectServices = Omit<Services, "backend" | "exec" | "ready" | "sto
 export interface Circumstances extends Pick<NewAttempt, "onFact">, Pick<AttemptSetup, "notices"> {
   prepare(): Promise<string>;
   signal: AbortSignal;
+  interruptions: Interruptions;
   launch: Pick<Fact<"workflow.run.started">, "launchRunId" | "jobId" | "threadId">;
 }
 
@@ -65,11 +67,11 @@ export function preparer(
 }
 
 /** The real sandbox, workspace, saved workflows and clock, for the project of a plan. */
-export async function projectServices(plan: RunPlan): Promise<ProjectServices> {
+export async function projectServices(plan: RunPlan, interruptions?: Interruptions): Promise<ProjectServices> {
   const { cwd } = plan;
   const types = typeFinder(cwd);
   return {
-    createSandbox: await loadSandboxes({}, plan.options.maxAgents),
+    createSandbox: await loadSandboxes({ interruptions }, plan.options.maxAgents),
     loadChild: (target, args) => loadChild(target, args, { ...plan, types }),
     agentTypes: types,
     stampProject: grouped(() => projectStamp(cwd)),
@@ -96,6 +98,8 @@ export function firstStart(plan: RunPlan, script: Script, model: string | null):
       model,
       ...pick(plan, "cwd", "dialect", "budget", "builtin"),
       ...pick(options, "reasoningEffort", "refPolicy", "evidenceScope", "maxAgents"),
+      ...options.maxTokens !== "none" && { maxTokens: options.maxTokens },
+      ...options.maxQuota !== "none" && { maxQuota: options.maxQuota },
       agentConcurrency: Number.isFinite(slots) ? slots : null,
       grants: grantsOf(options),
       workspaceFingerprint: null,
@@ -110,7 +114,7 @@ export function firstStart(plan: RunPlan, script: Script, model: string | null):
 export async function beginAttempt(
   plan: RunPlan,
   script: Script,
-  { prepare, signal, launch, onFact, notices }: Circumstances,
+  { prepare, signal, launch, onFact, notices, interruptions }: Circumstances,
 ): Promise<{ setup: AttemptSetup; services: ProjectServices; store: DiskStore }> {
   const { cwd, args, options, tiers, resumeFrom } = plan;
   const chosen = runModel(plan);
@@ -118,7 +122,7 @@ export async function beginAttempt(
     // A resume that knows its model leaves the backend alone until an agent must really run.
     mayStartAgents(script) && !(resumeFrom && chosen) ? prepare() : chosen ?? null,
     workspaceFingerprint(cwd),
-    projectServices(plan),
+    projectServices(plan, interruptions),
   ]);
   const fresh = { ...firstStart(plan, script, model), ...launch };
   fresh.notices = plan.notices.filter((notice) => notices.size < notices.add(notice).size);

@@ -22,7 +22,7 @@ export interface RunRequest extends Partial<RunOptions> {
   /** Default: Codex's own choice. */
   model?: string;
   /** In output tokens, over all attempts. */
-  budget?: number;
+  budget?: number | "none";
   /** The Codex executable. Default: `codex` on PATH. */
   command?: string;
   /** Takes the place of the settings. Unlike an option, this is no decision of the user's to go without a grant. */

@@ -12,6 +12,7 @@ import { attemptFiles, siblingOf } from "../journal/layout.ts";
 import { type DiskStore, failedFact } from "../journal/store.ts";
 import { noShortfall } from "../journal/terms.ts";
 import { loadScript } from "../script/load.ts";
+import type { Interruptions } from "../script/sandbox/machine.ts";
 import type { Script } from "../script/script.ts";
 import { commandAfter, progressEvent } from "../view/envelope.ts";
 import type { ProgressEvent } from "../view/events.ts";
@@ -32,8 +33,14 @@ export interface StartOptions {
   backend?: AgentBackend;
   /** Replaces the clock of the script's timers. */
   setTimer?: Services["setTimer"];
+  /** Ctrl-C cancels the run also while its script computes. Only for a process that is the run's own. */
+  ownsSigint?: boolean;
   /** The job that carries the launch, or else the Codex conversation that it came from. */
   origin?: Pick<Fact<"workflow.run.started">, "jobId" | "threadId">;
+}
+
+function cancellationBy(signal: string): WorkflowError {
+  return new WorkflowError("workflow_aborted", `The run was cancelled by ${signal}.`);
 }
 
 /** One launch in this process: an attempt, and its retries. */
@@ -54,12 +61,17 @@ export class RunUnderWay implements RunHandle {
   /** Also runs the commands of a run whose own backend does not. */
   #codex: ReturnType<typeof createCodexBackend> | undefined;
   #isPaused = false;
+  readonly #interruptions: Interruptions;
 
   constructor(private readonly plan: RunPlan, private readonly options: StartOptions) {
     const { signal } = this.#stopper;
     const { timeoutMs } = plan.options;
     const timedOut = new WorkflowError("workflow_timed_out", `The run passed its timeout of ${timeoutMs} ms.`);
     const timer = timeoutMs ? setTimeout(() => this.#stopper.abort(timedOut), timeoutMs) : undefined;
+    this.#interruptions = {
+      timeout: timeoutMs ? { at: performance.now() + timeoutMs, error: timedOut } : undefined,
+      onSigint: options.ownsSigint ? (isTorn) => this.#cancelScript(isTorn) : undefined,
+    };
     signal.addEventListener("abort", () => this.#attempt?.stop(signal.reason));
     // A caller gets its handle before its first event.
     this.outcome = Promise.resolve().then(() => this.#runAttempts()).catch((error) => this.#failEarly(error))
@@ -84,7 +96,13 @@ export class RunUnderWay implements RunHandle {
     const event = `workflow.cancel.${isRepeated ? "already_requested" : "requested"}` as const;
     if (this.#attempt) this.#attempt.note({ kind: "cancel", signal, isRepeated });
     else this.#emit([progressEvent(event, { workflowName: this.plan.workflowName, signal })]);
-    this.#stopper.abort(new WorkflowError("workflow_aborted", `The run was cancelled by ${signal}.`));
+    this.#stopper.abort(cancellationBy(signal));
+  }
+
+  #cancelScript(isTorn: boolean): WorkflowError {
+    if (isTorn) this.#store!.abandon(cancellationBy("SIGINT"));
+    this.cancel("SIGINT");
+    return this.#stopper.signal.reason;
   }
 
   pause(isPaused = true): void {
@@ -169,7 +187,14 @@ export class RunUnderWay implements RunHandle {
     const { origin, setTimer } = this.options;
     const launch = { ...origin, launchRunId: this.plan.runId };
     const onFact = (fact: Fact): void => this.#hear(fact);
-    const circumstances = { prepare, signal, launch, onFact, notices: this.#notices };
+    const circumstances = {
+      prepare,
+      signal,
+      launch,
+      onFact,
+      notices: this.#notices,
+      interruptions: this.#interruptions,
+    };
     const { setup, services, store } = await beginAttempt(plan, script, circumstances);
     const { run } = store;
     this.#store = store;

@@ -13,7 +13,7 @@ import type { RunState } from "../journal/state.ts";
 import { Narrator } from "../view/narrator.ts";
 import { type Standing, standingOf } from "../view/standing.ts";
 
-const VERSION = 2;
+const VERSION = 3;
 /** Below this many steps and notes, a running attempt keeps no summary: a fold is as quick, and is never behind. */
 const LARGE = 200;
 const INTERVAL_MS = 100;

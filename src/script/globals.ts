@@ -27,6 +27,10 @@ export interface AgentCallOptions {
   disallowedTools?: readonly string[];
   /** How long its model may be silent before it is retried; 0 is for ever. Default: `--stall-timeout-ms`. */
   stallMs?: number;
+  /** How long it may work before it fails; 0 is for ever. Default: `--agent-timeout`. */
+  timeoutMs?: number;
+  /** Stops it once the script no longer wants it. The call then resolves `null`, and the run is not partial. */
+  signal?: AbortSignal;
   /** Runs it in the worktree of this name, which other steps share. */
   worktree?: string;
   /** Continues the conversation of this name. */
@@ -34,7 +38,8 @@ export interface AgentCallOptions {
 }
 
 /** The options of `exec()`. */
-export interface ExecCallOptions extends Pick<AgentCallOptions, "label" | "phase" | "key" | "worktree" | "readOnly"> {
+export interface ExecCallOptions
+  extends Pick<AgentCallOptions, "label" | "phase" | "key" | "worktree" | "readOnly" | "signal"> {
   /** Default: 10 minutes. 0 allows any time. */
   timeoutMs?: number;
 }

@@ -23,6 +23,7 @@ export interface AgentOptions {
   agentType?: string;
   disallowedTools?: string[];
   stallMs?: number;
+  timeoutMs?: number;
   worktree?: string;
   thread?: string;
   /** The names of the options that it was given and does not have. */
@@ -30,9 +31,7 @@ export interface AgentOptions {
 }
 
 /** The checked options of an `exec()` call. */
-export type ExecOptions = Pick<AgentOptions, "label" | "phase" | "key" | "worktree" | "readOnly"> & {
-  timeoutMs?: number;
-};
+export type ExecOptions = Pick<AgentOptions, "label" | "phase" | "key" | "worktree" | "readOnly" | "timeoutMs">;
 
 /** What `workflow()` is asked to run. */
 export type WorkflowTarget = { name: string } | { scriptPath: string } | { script: string };
@@ -95,6 +94,8 @@ export interface ScriptHost {
   /** Accepts a call, or returns the error that rejects it at once. */
   call(id: number, call: HostCall): CallError | undefined;
   clearTimer(id: number): void;
+  /** Stops a call that the script no longer wants. It is still settled. */
+  withdraw(id: number): void;
   note(note: ScriptNote): void;
   /** The value of `budget.spent()`. */
   spent(): number;
@@ -119,8 +120,8 @@ export type ScriptState =
 /** One running script. Each method runs it, and every promise job that follows, until it is idle. */
 export interface Sandbox {
   start(): ScriptState;
-  /** Also allowed after the script has returned, for calls that it never awaited. */
-  settle(id: number, outcome: CallOutcome): ScriptState;
+  /** Also allowed after the script has returned, for calls that it never awaited. `mayTakeLong` is a hint. */
+  settle(id: number, outcome: CallOutcome, mayTakeLong?: boolean): ScriptState;
   /**
    * Called when no call is pending. A script that still waits fails here, as does one that left a rejection of one of
    * our promises unhandled.

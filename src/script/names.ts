@@ -9,7 +9,8 @@ export const WORKFLOW_GLOBALS: readonly string[] = [
 ];
 
 /** The globals that are loaded into a sandbox when a script first uses one. */
-export const EXTRA_GLOBALS = "URL URLSearchParams TextEncoder TextDecoder Intl structuredClone atob btoa".split(" ");
+export const EXTRA_GLOBALS =
+  "URL URLSearchParams TextEncoder TextDecoder Intl structuredClone atob btoa AbortController AbortSignal".split(" ");
 
 /** The engine's own globals that a script keeps. The sandbox removes every other. */
 export const ENGINE_GLOBALS = `Object Array Boolean Number BigInt String Symbol RegExp Date Math JSON Reflect Proxy
@@ -32,12 +33,14 @@ export const AGENT_OPTIONS = [
   "agentType",
   "disallowedTools",
   "stallMs",
+  "timeoutMs",
+  "signal",
   "worktree",
   "thread",
 ] as const;
 
 /** The options that `exec()` reads. */
-export const EXEC_OPTIONS = ["label", "phase", "key", "worktree", "readOnly", "timeoutMs"] as const;
+export const EXEC_OPTIONS = ["label", "phase", "key", "worktree", "readOnly", "timeoutMs", "signal"] as const;
 
 /** Why `phase(title, callback)` is refused, at load or at run time. */
 export const PHASE_TAKES_NO_FUNCTION = "phase() takes only a title, and would never call this function. " +

@@ -15,12 +15,13 @@ export type CreateSandbox = (script: Script, input: ScriptInput, host: ScriptHos
  * method throws, all of them fail with that error. No method of a sandbox throws.
  */
 export async function loadSandboxes(
-  { maxComputeMs = 30_000, maxMemoryBytes = 512 * 1024 * 1024 }: Partial<Limits> = {},
+  { maxComputeMs = 30_000, maxMemoryBytes = 512 * 1024 * 1024, interruptions }: Partial<Limits> = {},
   expectedCalls = 0,
 ): Promise<CreateSandbox> {
   const machine = new Machine(await loadWasm(maxMemoryBytes, expectedCalls * BYTES_FOR_A_CALL), {
     maxComputeMs,
     maxMemoryBytes,
+    interruptions,
   });
   return (script, input, host) => new RunningScript(machine, script, input, host);
 }

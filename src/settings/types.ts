@@ -1,4 +1,4 @@
-import { choice, HOST_NAME, integer, listOf, text, type ValueType } from "../base/values.ts";
+import { choice, duration, HOST_NAME, integer, listOf, text, type ValueType } from "../base/values.ts";
 import { EFFORTS } from "../script/host.ts";
 
 const GATE = choice("disabled", "enabled");
@@ -19,6 +19,32 @@ const CONCURRENCY: ValueType<"auto" | "unbounded" | number> = {
   completes: ["auto", "unbounded"],
   parse: (value) => choice("auto", "unbounded").parse(value) ?? integer(1).parse(value),
 };
+
+/** A limit that `none` lifts. */
+function orNone(limit: ValueType<number>): ValueType<number | "none"> {
+  const parse = (value: string): number | "none" | undefined => choice("none").parse(value) ?? limit.parse(value);
+  return { ...limit, expected: `${limit.expected}, or none`, parse };
+}
+
+/** A number of tokens. */
+export const TOKENS: ValueType<number | "none"> = orNone({
+  placeholder: "TOKENS",
+  expected: "a number of tokens, such as 500000, 500k or 1.5m",
+  parse(value: string): number | undefined {
+    const [, amount, unit] = /^\+?(\d+|\d*\.\d+(?=[km]))([km]?)$/.exec(value.toLowerCase()) ?? [];
+    const tokens = Math.round(Number(amount) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1));
+    return Number.isSafeInteger(tokens) && tokens > 0 ? tokens : undefined;
+  },
+});
+
+const PERCENTAGE: ValueType<number> = {
+  placeholder: "PERCENT",
+  expected: "a whole percentage from 1 to 100",
+  parse: (value) => integer(1, 100).parse(value.replace(/%$/, "")),
+};
+
+// A bare number could as well mean minutes, so one too small to be milliseconds is refused.
+const AGENT_TIME = duration("a time of a second or more, such as 90s, 20m or 1h", { minMs: 1000, bareUnit: "ms" });
 
 const HOSTS = listOf("HOST", "hosts with no scheme or port, such as registry.npmjs.org or *.example.com", HOST_NAME);
 
@@ -43,6 +69,9 @@ export const WORKFLOW_SETTINGS = {
   stallTimeoutMs: integer(0),
   retryDelayMs: integer(1, 60_000),
   onUsageLimit: choice("wait", "fail"),
+  maxTokens: TOKENS,
+  maxQuota: orNone(PERCENTAGE),
+  agentTimeout: orNone(AGENT_TIME),
   worktreeRetention: choice("preserve-all", "remove-clean"),
   worktreeSetup: { placeholder: "COMMAND", expected: "a shell line", parse: (line: string): string => line.trim() },
   agentConcurrency: CONCURRENCY,

@@ -1,12 +1,12 @@
 // Every agent of one attempt, with its times: what `inspect` and `report` are made from.
 import type { TokenUsage } from "../backends/backend.ts";
 import { groupedBy } from "../base/collections.ts";
-import { type Fact, isFailure, type StepFailure } from "../journal/entries.ts";
+import { type Fact, isFailure, isWithdrawn, type StepFailure } from "../journal/entries.ts";
 import { type AgentCall, type Call, endStateOf, type RunState, type Step } from "../journal/state.ts";
 import type { EndState } from "../journal/terms.ts";
 
-/** Where an agent stands. An `interrupted` one had not ended when its run did. */
-export type AgentStatus = "queued" | "running" | "completed" | "failed" | "interrupted";
+/** Where an agent stands. An `interrupted` one had not ended when its run did; the script ended a `stopped` one. */
+export type AgentStatus = "queued" | "running" | "completed" | "failed" | "stopped" | "interrupted";
 
 /** One agent. Times are epoch milliseconds. */
 export interface AgentAccount {
@@ -43,7 +43,7 @@ export function accountOf(state: RunState, isLive: boolean, resumedAs?: string):
   const agents = attempt.agents.map((call: AgentCall): AgentAccount => {
     const { step, stage, isReplayed: isReused, calledAt, endedAt = horizon, dispatchedAt, paid } = call;
     const end = stage === "open" ? undefined : step.ending;
-    const failure = end && isFailure(end) ? end : undefined;
+    const failure = end && isFailure(end) && !isWithdrawn(end) ? end : undefined;
     const unfinished = !isRunning ? "interrupted" : dispatchedAt === undefined ? "queued" : "running";
     const leftQueue = dispatchedAt ?? endedAt;
     const times = {
@@ -51,7 +51,7 @@ export function accountOf(state: RunState, isLive: boolean, resumedAs?: string):
       queuedMs: isReused ? 0 : Math.max(0, leftQueue - calledAt),
       runningMs: Math.max(0, endedAt - leftQueue),
     };
-    const status = failure ? "failed" : end ? "completed" : unfinished;
+    const status = failure ? "failed" : isWithdrawn(end) ? "stopped" : end ? "completed" : unfinished;
     return { step, call: step.agent, end, failure, status, isReused, paid, ...times };
   });
   const times = { startedAt: attempt.start.at, durationMs: Math.max(0, horizon - attempt.start.at) };

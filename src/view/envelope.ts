@@ -65,6 +65,7 @@ const EVENTS: { [Name in EventName]: [status: string, summary: (fields: EventFie
   "workflow.agent.retrying": ["running", (e) => `${e.label} retries in ${(e.delayMs / 1000).toFixed(1)} s: ${e.error}`],
   "workflow.agent.completed": ["completed", (e) => `${e.label} ${e.cached ? "reused" : "completed"}`],
   "workflow.agent.failed": ["failed", (e) => `${e.label} failed: ${e.error}`],
+  "workflow.agent.stopped": ["stopped", (e) => `${e.label} was stopped by the script`],
   "workflow.command.started": ["running", (e) => `${e.label}${inWorktree(e)} started`],
   "workflow.command.completed": [
     "completed",
@@ -76,7 +77,7 @@ const EVENTS: { [Name in EventName]: [status: string, summary: (fields: EventFie
   "workflow.worktree.kept": ["running", (e) => `Kept the worktree ${e.worktree}`],
   "workflow.worktree.discarded": ["running", (e) => `Discarded the worktree ${e.worktree}`],
   "workflow.item.dropped": ["running", (e) => `${e.combinator}() dropped item ${e.index}: ${e.error}`],
-  "workflow.limit.waiting": ["waiting_for_limit", (e) => `At a usage limit; trying again at ${e.until}`],
+  "workflow.limit.waiting": ["waiting_for_limit", (e) => `At a usage limit; trying again at ${e.until}. ${e.error}`],
   "workflow.limit.lifted": ["running", () => "The usage limit has ended"],
   "workflow.paused": ["paused", () => "Paused: running agents finish, and no other starts"],
   "workflow.unpaused": ["running", () => "Unpaused"],

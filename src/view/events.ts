@@ -1,5 +1,5 @@
 import type { FailureReason } from "../base/errors.ts";
-import type { EndState, PreservedWorktree, Shortfall, WorkflowSource } from "../journal/terms.ts";
+import type { Cost, EndState, PreservedWorktree, QuotaUse, Shortfall, WorkflowSource } from "../journal/terms.ts";
 import type { PhasePlan, PlannedAgent } from "../script/host.ts";
 import type { Dialect, ScriptMeta } from "../script/script.ts";
 import type { Grants } from "../settings/grants.ts";
@@ -109,6 +109,8 @@ export interface EventFields {
     phaseKnownAgentCount: number;
   };
   "workflow.agent.failed": AgentEnd & { reason: FailureReason; error: string };
+  /** The script stopped it, through its `signal`. */
+  "workflow.agent.stopped": AgentEnd;
   "workflow.command.started": CommandRef;
   /** `exitCode` is null for one that timed out or never ran. */
   "workflow.command.completed": CommandRef & {
@@ -134,6 +136,8 @@ export interface EventFields {
     durationMs: number;
     budget: number | null;
     budgetSpent: number;
+    cost: Cost;
+    quota: QuotaUse[];
     drift: string | null;
     /** Agents that had acted, and so were reused though an earlier step changed the project again. */
     keptAgents: Pick<AgentRef, "agentId" | "label">[];
@@ -142,7 +146,7 @@ export interface EventFields {
     /** The named worktrees that hold changes, by what the script decided. */
     namedWorktrees: Record<"kept" | "discarded" | "undecided", string[]>;
   };
-  "workflow.failed": Shortfall & { error: string; reason: FailureReason; retryable: boolean };
+  "workflow.failed": Shortfall & { error: string; reason: FailureReason; retryable: boolean; cost?: Cost };
   "workflow.terminal_failure": {
     workflowName: string;
     reason: FailureReason;

@@ -3,7 +3,7 @@ import { totalTokens } from "../backends/backend.ts";
 import { pick, sumOf } from "../base/collections.ts";
 import { isRetryable } from "../base/errors.ts";
 import { preview } from "../base/text.ts";
-import { type Fact, isFailure, type Note, type Success } from "../journal/entries.ts";
+import { type Fact, isFailure, isWithdrawn, type Note, type Success } from "../journal/entries.ts";
 import { type AgentCall, type Call, isAgentCall, preservedWorktreesOf, type RunState } from "../journal/state.ts";
 import { ERROR_LENGTH } from "../journal/tally.ts";
 import { currentTree } from "../journal/worktrees.ts";
@@ -66,6 +66,8 @@ export function completionOf(run: RunState): EventFields["workflow.completed"] {
     tokens: census.tokens,
     budget: start.runtime.budget,
     budgetSpent: run.spent,
+    cost: run.spend.cost,
+    quota: [...run.spend.windows.values()],
     reusedAgentCount: census.reused,
     ...shortfall,
     preservedWorktrees: delivered.flatMap(({ step }) => preservedWorktreesOf(step)),
@@ -97,6 +99,7 @@ function agentEnded(run: RunState, call: AgentCall): Told {
   const elapsedMs = dispatchedAt === undefined ? 0 : attempt.updatedAt - dispatchedAt;
   const [tokens, worktreePreserved] = [totalTokens(paid), preservedWorktrees.length > 0];
   const fields = about(run, call, { tokens, toolCalls, cached, elapsedMs, worktreePreserved, preservedWorktrees });
+  if (isWithdrawn(ending)) return ["workflow.agent.stopped", fields];
   if (isFailure(ending)) return ["workflow.agent.failed", { reason: ending.reason, error: ending.message, ...fields }];
   const { done, total } = (step.agent.phase === null ? attempt : attempt.phases.get(step.agent.phase)!).census;
   const inPhase = { phaseCompletedAgentCount: done, phaseKnownAgentCount: total };
@@ -144,7 +147,7 @@ function* ended(run: RunState, end: Fact<"workflow.run.completed" | "workflow.ru
   const { workflowName } = start;
   if (end.kind === "workflow.run.failed") {
     const { reason, message: error, retry } = end;
-    yield ["workflow.failed", { error, reason, retryable: isRetryable(reason), ...shortfall }];
+    yield ["workflow.failed", { error, reason, retryable: isRetryable(reason), ...shortfall, cost: run.spend.cost }];
     yield ["workflow.terminal_failure", { workflowName, reason, error, resumeCommand: commandAfter(reason, start) }];
     if (retry) yield ["workflow.retrying", { workflowName, retryIndex: retry.index, retryLimit: retry.limit }];
     return;

@@ -1,5 +1,6 @@
 import { counted, inert, listed, preview, shellCommand } from "../base/text.ts";
-import type { Shortfall } from "../journal/terms.ts";
+import type { Cost, QuotaUse, Shortfall } from "../journal/terms.ts";
+import { costLines, quotaLines } from "./cost.ts";
 import { reuseOf, shortfallPhrases } from "./envelope.ts";
 import type { AgentRef, EventFields, EventName, ProgressEvent } from "./events.ts";
 import { describeGrants } from "./format.ts";
@@ -67,6 +68,11 @@ export function keptLines(agents: EventFields["workflow.completed"]["keptAgents"
   return names.length ? [`Kept, having acted before the project changed again: ${listed(names, LISTED_FAILURES)}`] : [];
 }
 
+/** What a run cost. The events that a version 1 job stored do not say. */
+export function spendLines({ cost, quota = [] }: { cost?: Cost | null; quota?: QuotaUse[] }): string[] {
+  return [...cost ? costLines(cost) : [], ...quotaLines(quota)];
+}
+
 function linesOf(event: ProgressEvent): Line[] {
   switch (event.event) {
     case "workflow.started":
@@ -94,6 +100,7 @@ function linesOf(event: ProgressEvent): Line[] {
     case "workflow.agent.activity":
     case "workflow.agent.retrying":
     case "workflow.agent.failed":
+    case "workflow.agent.stopped":
       return [[agentTag(event), event.summary]];
     case "workflow.command.started":
     case "workflow.command.completed":
@@ -102,12 +109,15 @@ function linesOf(event: ProgressEvent): Line[] {
       return [
         ["workflow", `${event.summary}, ${seconds(event.durationMs)}`],
         ...failureLines(event),
-        ...[...blockedLines(event), ...keptLines(event.keptAgents ?? [])].map((text): Line => ["workflow", text]),
+        ...[...blockedLines(event), ...keptLines(event.keptAgents ?? []), ...spendLines(event)].map((
+          text,
+        ): Line => ["workflow", text]),
         ...event.drift ? [["workflow", `Drift: ${event.drift}`] as Line] : [],
       ];
     case "workflow.failed": {
       const shortfall = shortfallPhrases(event).join(", ");
       const lines: Line[] = [["workflow", `Failed (${event.reason}): ${event.error}`]];
+      for (const text of spendLines(event)) lines.push(["workflow", text]);
       return shortfall ? [...lines, ["workflow", `Before that, ${shortfall}`], ...failureLines(event)] : lines;
     }
     case "workflow.terminal_failure":
@@ -143,6 +153,7 @@ const PASSING: EventName[] = [
   "workflow.agent.started",
   "workflow.agent.activity",
   "workflow.agent.retrying",
+  "workflow.agent.stopped",
   "workflow.limit.waiting",
   "workflow.limit.lifted",
   "workflow.paused",

@@ -4,7 +4,7 @@ import { totalTokens } from "../backends/backend.ts";
 import { pick } from "../base/collections.ts";
 import type { FailureReason } from "../base/errors.ts";
 import { preview } from "../base/text.ts";
-import { isFailure, type Note, type Runtime, type Start } from "../journal/entries.ts";
+import { isFailure, isWithdrawn, type Note, type Runtime, type Start } from "../journal/entries.ts";
 import {
   type AgentCall,
   type AttemptState,
@@ -15,7 +15,7 @@ import {
   type RunState,
 } from "../journal/state.ts";
 import { ERROR_LENGTH } from "../journal/tally.ts";
-import type { EndState, Shortfall } from "../journal/terms.ts";
+import type { Cost, EndState, QuotaUse, Shortfall } from "../journal/terms.ts";
 import { commandAfter, recommendation } from "./envelope.ts";
 import type { CommandRef, EventFields, ProgressEvent } from "./events.ts";
 import { commandRefOf, completionOf, keptAgentsOf, previewOf } from "./narrator.ts";
@@ -30,7 +30,7 @@ export interface AgentSketch {
   number: number;
   label: string;
   phase: string | null;
-  state: "queued" | "running" | "retrying" | "completed" | "reused" | "failed";
+  state: "queued" | "running" | "retrying" | "completed" | "reused" | "failed" | "stopped";
   /** Its answer, its error, its latest tool call or, before any, its prompt. */
   text: string;
   isPrompt?: true;
@@ -52,7 +52,7 @@ export interface PhaseSketch {
 
 /** One attempt, and the launch that it belongs to. */
 export interface Standing {
-  start: Pick<Start, typeof OF_START[number]> & Pick<Runtime, "cwd" | "budget">;
+  start: Pick<Start, typeof OF_START[number]> & Pick<Runtime, "cwd" | "budget" | "maxTokens">;
   launch: RunState["launch"];
   updatedAt: number;
   end?: {
@@ -65,6 +65,8 @@ export interface Standing {
   phase: string | null;
   census: Census;
   budgetSpent: number;
+  cost: Cost;
+  quota: QuotaUse[];
   shortfall: Shortfall;
   keptAgents: EventFields["workflow.completed"]["keptAgents"];
   isPaused: boolean;
@@ -90,7 +92,12 @@ function sketchOf(call: AgentCall): AgentSketch {
   const base = { number: agentIndex + 1, label, phase, tokens: totalTokens(paid), retries, startedAt };
   if (stage === "delivered") {
     return isFailure(ending!)
-      ? { ...base, state: "failed", text: preview(ending.message, ERROR_LENGTH), endedAt }
+      ? {
+        ...base,
+        state: isWithdrawn(ending) ? "stopped" : "failed",
+        text: preview(ending.message, ERROR_LENGTH),
+        endedAt,
+      }
       : { ...base, state: call.isReplayed ? "reused" : "completed", text: previewOf(ending!), endedAt };
   }
   if (startedAt === undefined) return { ...base, state: "queued", text: "" };
@@ -139,10 +146,12 @@ function endOf(run: RunState): Standing["end"] {
 export function standingOf(run: RunState, last: ProgressEvent | undefined): Standing {
   const { attempt, launch, spent: budgetSpent } = run;
   return {
-    start: { ...pick(attempt.start, ...OF_START), ...pick(attempt.start.runtime, "cwd", "budget") },
+    start: { ...pick(attempt.start, ...OF_START), ...pick(attempt.start.runtime, "cwd", "budget", "maxTokens") },
     ...pick(attempt, "updatedAt", "phase", "census", "shortfall", "isPaused", "isCancelling", "waitingUntil"),
     launch,
     budgetSpent,
+    cost: run.spend.cost,
+    quota: [...run.spend.windows.values()],
     end: endOf(run),
     last: last && pick(last, "event", "status", "summary"),
     keptAgents: keptAgentsOf(run),

@@ -21,6 +21,8 @@ const OPENINGS: Record<string, Role> = {
   "the editor of the report": "synthesis",
 };
 
+const LENS = /<lens-\w+>.*?<\/lens-\w+>/s;
+
 export const roleOf = (prompt: string) => OPENINGS[/^You are (.*?) in a code review/.exec(prompt)?.[1] ?? ""];
 
 export function lenses(count: number) {
@@ -80,7 +82,9 @@ export async function reviewWorld() {
   const asked: { role: Role; prompt: string; effort: string | undefined }[] = [];
   const world = await createWorld({
     async script(request) {
-      const { prompt, body } = request;
+      const { body, latest } = request;
+      // A finder's later turn counts as its first prompt with another lens.
+      const prompt = request.prompt.replace(LENS, (first) => LENS.exec(latest)?.[0] ?? first);
       const role = roleOf(prompt);
       if (!role) return undefined;
       asked.push({ role, prompt, effort: body.reasoning?.effort });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { condensed } from "../../src/backends/codex/condense.ts";
-import { UsageMeter } from "../../src/backends/codex/dialogue.ts";
+import { UsageMeter } from "../../src/backends/codex/usage.ts";
 import { classifyTurnError } from "../../src/backends/codex/failures.ts";
 import { textOf, userMessage } from "../../src/backends/codex/items.ts";
 import { finishedWorkIn, tryHeader } from "../../src/backends/codex/transcript.ts";

@@ -3,6 +3,8 @@ import { createHash } from "node:crypto";
 import type { RequestBody } from "./request.ts";
 
 const BYTES_PER_TOKEN = 4;
+const READ_PRICE = 0.1;
+const WRITE_PRICE = 1.25;
 const SMALLEST_ENTRY = 1024;
 const ENTRIES_SEARCHED = 21;
 
@@ -15,6 +17,8 @@ export interface CacheUse {
 
 /** Remembers what requests have cached. An entry ends at a user's message or a tool's output. */
 export class PromptCache {
+  /** All input so far, at the price of as many uncached tokens. */
+  bill = 0;
   readonly #entries = new Set<string>();
 
   /** Takes in a request that was answered. */
@@ -35,6 +39,7 @@ export class PromptCache {
     const [, read = 0] = ends.slice(-ENTRIES_SEARCHED).findLast(([end]) => this.#entries.has(end)) ?? [];
     const [last, upTo = read] = ends.at(-1) ?? [];
     if (last) this.#entries.add(last);
+    this.bill += READ_PRICE * read + WRITE_PRICE * (upTo - read) + total - upTo;
     return { total, read, written: upTo - read };
   }
 }

@@ -25,10 +25,22 @@ type Action =
   | { kind: "hang"; items?: JsonObject[] };
 
 /**
- * What the model does with one request. `sideMessages` are progress messages that it streams first, and `inputTokens`
- * is what it says the request cost.
+ * What the model does with one request. `sideMessages` are progress messages that it streams first, `inputTokens` is
+ * what it says the request cost, unless `usage` gives the whole report or, as null, leaves it out. `quota` is the plan's
+ * first window.
  */
-export type Reply = Action & { sideMessages?: string[]; inputTokens?: number };
+export type Reply = Action & {
+  sideMessages?: string[];
+  inputTokens?: number;
+  usage?: JsonObject | null;
+  quota?: Quota;
+};
+
+/** A window of five hours, which resets at a time in epoch milliseconds. */
+export interface Quota {
+  usedPercent: number;
+  resetsAt: number;
+}
 
 /** How a request ended. A number is an HTTP status. */
 export type Outcome = "answered" | "tool" | "failed" | "dropped" | "hung" | number;
@@ -74,7 +86,9 @@ export async function sendReply(reply: Reply, request: ModelRequest, channel: Ch
       output_tokens: OUTPUT_TOKENS,
       total_tokens: inputTokens + OUTPUT_TOKENS,
     };
-    const events = [...opening(items), event("response.completed", { usage })];
+    const report = reply.usage === null ? {} : { usage: { ...usage, ...reply.usage } };
+    const events = [...opening(items), event("response.completed", report as JsonObject)];
+    if (reply.quota) channel.sendQuota(reply.quota.usedPercent, Math.ceil(reply.quota.resetsAt / 1000));
     return stream(events, items.some(({ call_id }) => call_id) ? "tool" : "answered");
   };
   switch (reply.kind) {

@@ -20,6 +20,8 @@ export interface Channel {
   /** Aborts when Codex no longer listens. */
   hungUp: AbortSignal;
   send(events: JsonObject[]): void;
+  /** Reports a window of five hours, before any event. It resets at a time in epoch seconds. */
+  sendQuota(usedPercent: number, resetAt: number): void;
   /** Ends the stream, which Codex takes for a fault unless it has had the response's last event. */
   end(isWhole: boolean): void;
   refuse(status: number, body: JsonObject, headers?: Record<string, string>): void;
@@ -42,6 +44,10 @@ function httpChannel(response: ServerResponse): Channel {
     send(events): void {
       if (!response.headersSent) response.writeHead(200, { "content-type": "text/event-stream" });
       response.write(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+    },
+    sendQuota(usedPercent, resetAt): void {
+      const fields = { "used-percent": usedPercent, "window-minutes": 300, "reset-at": resetAt };
+      for (const [name, value] of Object.entries(fields)) response.setHeader(`x-codex-primary-${name}`, value);
     },
     end: () => void response.end(),
     refuse(status, body, headers): void {
@@ -77,6 +83,11 @@ function serveSocket(socket: WebSocket, handlers: Handlers): void {
           socket.send(JSON.stringify(event));
         }
       },
+      sendQuota: (used_percent, reset_at) =>
+        channel.send([{
+          type: "codex.rate_limits",
+          rate_limits: { primary: { used_percent, window_minutes: 300, reset_at } },
+        }]),
       end: (isWhole) => isWhole ? undefined : socket.close(),
       refuse: (status, fields, headers = {}) => channel.send([{ type: "error", status, headers, ...fields }]),
     };

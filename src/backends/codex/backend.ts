@@ -14,6 +14,7 @@ import {
   type AgentSpec,
   type CommandSpec,
   type ModelChoices,
+  type QuotaWindow,
   READ_ONLY,
 } from "../backend.ts";
 import { mcpProblem, OLDEST_CODEX, signInProblem, webSearchCaveat } from "./checks.ts";
@@ -34,6 +35,7 @@ import {
 } from "./survey.ts";
 import { threadSettings } from "./thread-settings.ts";
 import { Thread } from "./thread.ts";
+import { windowsOf } from "./usage.ts";
 
 const NO_SCRATCH = "Your managed Codex policy forbids all writing, so agents get no temporary folder and no loopback.";
 
@@ -91,6 +93,14 @@ class CodexBackend implements AgentBackend {
       });
     const options = { spec, isRunModel: spec.model === runModel, observer, schemas: this.#schemas, startThread };
     return new CodexSession(await startThread(signal), signal, options);
+  }
+
+  async readQuota(): Promise<QuotaWindow[] | undefined> {
+    const { account, requiresOpenaiAuth } = this.#prepared!.account;
+    if (!requiresOpenaiAuth || account?.type !== "chatgpt") return undefined;
+    // Each response reports the windows too.
+    return await this.#server().then(({ client }) => client.request("account/rateLimits/read", undefined))
+      .then(({ rateLimits }) => windowsOf(rateLimits), () => []);
   }
 
   async exec(spec: CommandSpec, signal: AbortSignal, notice: (message: string) => void): Promise<ExecResult> {

@@ -4,7 +4,7 @@ import { preview } from "../../base/text.ts";
 import { RpcError } from "../../codex/client.ts";
 import type { ThreadNotification } from "../../codex/protocol.ts";
 import { PROFILE_NAME } from "../../confinement/profile.ts";
-import { AgentError, type TokenUsage } from "../backend.ts";
+import { AgentError } from "../backend.ts";
 import { classifyTurnError, TurnFailure } from "./failures.ts";
 import { isToolCall, isToolOutput, userMessage } from "./items.ts";
 import type { AgentThread, SessionOptions } from "./session.ts";
@@ -12,6 +12,7 @@ import { Thread } from "./thread.ts";
 import { ToolTracker } from "./tool-calls.ts";
 import { type Carryover, tryHeader } from "./transcript.ts";
 import { TurnFollower } from "./turn.ts";
+import { UsageMeter, windowsOf } from "./usage.ts";
 
 /** Codex then runs the turn all the same, and every tool call of most models fails. */
 const NO_CODE_MODE = /Code mode will fail closed/i;
@@ -33,6 +34,8 @@ export class Dialogue {
   readonly #spoiled = new AbortController();
   /** Items that wait for the model's first work, so that a refused try voids nothing, or for a sandbox in doubt. */
   #unsaved: JsonObject[] = [];
+  /** Our messages of this turn that Codex has yet to add. */
+  #unheard: string[] = [];
   #sandboxCheck: Promise<void> | undefined;
   #follower: TurnFollower | undefined;
   #hasCalledTools = false;
@@ -84,11 +87,12 @@ export class Dialogue {
   ): Promise<string> {
     const { spec: { effort }, observer, isRunModel } = this.options;
     const hopeless = new AbortController();
+    this.#unheard = text ? [text] : [];
     const follower = this.#follower = new TurnFollower({
       activity: (awaitsTools) => observer.activity(awaitsTools),
       heard: (): void => {
         this.wasInterrupted = false;
-        this.#unsaved.push(userMessage(text));
+        this.#unsaved.push(userMessage(this.#unheard.shift() ?? text));
         onHeard();
       },
       record: (item) => this.#record(item),
@@ -99,6 +103,7 @@ export class Dialogue {
           additionalDetails: null,
         }, isRunModel);
         if (failure.kind === "terminal" || failure.refused === "encryption") hopeless.abort(failure);
+        else observer.retrying(failure);
       },
     }, this.#tools);
     const input = text ? [{ type: "text" as const, text }] : [];
@@ -123,6 +128,12 @@ export class Dialogue {
     if (failure) throw failure;
     if (follower.hasModelResponded) return follower.answer ?? "";
     throw new AgentError("terminal", "The agent gave no final message, as a Codex hook blocked its prompt.");
+  }
+
+  /** Adds a message to the turn that runs. */
+  tell(text: string): Promise<void> {
+    this.#unheard.push(text);
+    return this.#thread.steer(text);
   }
 
   /** Ends whatever still runs. The thread stays, unless that is the only way. */
@@ -159,7 +170,8 @@ export class Dialogue {
     }
     // Last, since the cost can end the try, and what it paid for must be kept first.
     const usage = this.#meter.newUsage(notification);
-    if (usage) this.options.observer.usage(usage);
+    if (usage !== undefined) this.options.observer.usage(usage);
+    if (method === "account/rateLimits/updated") this.options.observer.quota(windowsOf(params.rateLimits));
   }
 
   #record(item: JsonObject): void {
@@ -194,35 +206,5 @@ export class Dialogue {
     } catch (error) {
       this.#spoiled.abort(error);
     }
-  }
-}
-
-function combine(a: TokenUsage, b: TokenUsage, sign: 1 | -1): TokenUsage {
-  const count = (key: keyof TokenUsage): number => Math.max(0, a[key] + sign * b[key]);
-  return {
-    inputTokens: count("inputTokens"),
-    cachedInputTokens: count("cachedInputTokens"),
-    outputTokens: count("outputTokens"),
-    reasoningOutputTokens: count("reasoningOutputTokens"),
-  };
-}
-
-const NOTHING: TokenUsage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, reasoningOutputTokens: 0 };
-
-/**
- * Counts each token of a thread once. A response's own count comes at once, but is experimental. The thread's total is
- * stable protocol, but waits for the response's tool calls, which an interrupted agent never finishes.
- */
-export class UsageMeter {
-  #counted = NOTHING;
-
-  /** The tokens that `notification` is the first to tell of. */
-  newUsage({ method, params }: ThreadNotification): TokenUsage | undefined {
-    let usage = NOTHING;
-    if (method === "rawResponse/completed" && params.usage) usage = combine(NOTHING, params.usage, 1);
-    if (method === "thread/tokenUsage/updated") usage = combine(params.tokenUsage.total, this.#counted, -1);
-    if (!usage.inputTokens && !usage.outputTokens) return undefined;
-    this.#counted = combine(this.#counted, usage, 1);
-    return usage;
   }
 }

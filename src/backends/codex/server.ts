@@ -21,7 +21,6 @@ const UNWANTED_NOTIFICATIONS = [
   "thread/settings/updated",
   "turn/diff/updated",
   "item/commandExecution/outputDelta",
-  "account/rateLimits/updated",
 ];
 
 /** Codex reads its files anew for each thread, so what we turn off by name must follow the user's edits. */
@@ -66,8 +65,11 @@ export class CodexServer {
 
   private constructor(options: ServerOptions) {
     const onNotification = (notification: Notification): void => {
-      const { params } = notification;
-      if (isObject(params)) this.#threads.get(params.threadId)?.(notification as ThreadNotification);
+      const { method, params } = notification;
+      const listener = method === "account/rateLimits/updated"
+        ? this.#threads.values().next().value
+        : isObject(params) && this.#threads.get(params.threadId);
+      if (listener) listener(notification as ThreadNotification);
     };
     const { client, exited } = spawnAppServer({
       ...options,

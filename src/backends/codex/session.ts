@@ -116,6 +116,10 @@ export class CodexSession implements AgentSession {
     }
   }
 
+  tell(message: string): Promise<void> {
+    return this.#dialogue.tell(message);
+  }
+
   rest(): Promise<void> {
     return this.#dialogue.rest();
   }

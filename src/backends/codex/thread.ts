@@ -68,6 +68,13 @@ export class Thread {
     return abortable(completed, client.ended);
   }
 
+  /** Adds a message to the turn that runs, unless that ends first. */
+  async steer(text: string): Promise<void> {
+    await this.#active?.started.then(({ turn: { id: expectedTurnId } }) =>
+      this.server.client.request("turn/steer", { threadId: this.id, expectedTurnId, input: [{ type: "text", text }] })
+    ).catch(() => {});
+  }
+
   /** Lets go of an idle thread that has run no tool, with nothing to wait for. */
   release(): void {
     this.#unwatch();

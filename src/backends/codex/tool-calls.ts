@@ -23,6 +23,10 @@ function mentionsSandboxFailure(output: string): boolean {
   return /^(bwrap|sandbox-exec): |^error building bubblewrap command|panicked at linux-sandbox/m.test(output);
 }
 
+/** What Codex adds to an output, and differs each time. */
+const BOOKKEEPING =
+  /^(Wall time|Chunk ID)\b.*|"(chunk_id|wall_time_seconds|session_id)": ?[^,}]+|\b(cell|session) ID \S+/gm;
+
 const OUTPUT_CHARACTERS = 2000;
 const SUMMARY_CHARACTERS = 500;
 
@@ -70,7 +74,7 @@ function outputOf(item: ThreadItem): string {
 export class ToolTracker {
   readonly #running = new Map<string, ToolCall>();
   /** The arguments or code of each model call that has no output yet. */
-  readonly #sources = new Map<Json | undefined, string>();
+  readonly #sources = new Map<Json | undefined, { source: string; calledAt: number }>();
   /** What items have accounted for since the model last had no call open. */
   #seen = { items: 0, refusals: 0 };
 
@@ -109,12 +113,14 @@ export class ToolTracker {
 
   modelCalled({ call_id, name, input, arguments: parameters }: JsonObject): void {
     if (!this.#sources.size) this.#seen = { items: 0, refusals: 0 };
-    this.#sources.set(call_id, `${name}(${input ?? parameters})`);
+    this.#sources.set(call_id, { source: `${name}(${input ?? parameters})`, calledAt: Date.now() });
   }
 
   modelWasTold({ call_id, output }: JsonObject): void {
-    const source = this.#sources.get(call_id) ?? "";
+    const { source = "", calledAt = Date.now() } = this.#sources.get(call_id) ?? {};
     this.#sources.delete(call_id);
+    const told = textOf(output).replace(BOOKKEEPING, "");
+    this.observer.exchanged({ call: source, result: told, elapsedMs: Date.now() - calledAt });
     if (mentionsSandboxFailure(textOf(output))) this.onSandboxDoubt();
     const result = this.#unreported(source, textOf(output));
     if (!result) return;

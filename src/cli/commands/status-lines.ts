@@ -4,7 +4,7 @@ import type { RunSummary } from "../../jobs/workflow/listings.ts";
 import type { WaitedStatus } from "../../jobs/workflow/settle.ts";
 import type { LaunchStatus } from "../../jobs/workflow/status.ts";
 import { shortfallPhrases } from "../../view/envelope.ts";
-import { blockedLines, keptLines } from "../../view/plain.ts";
+import { blockedLines, keptLines, spendLines } from "../../view/plain.ts";
 
 const LISTED_FAILURES = 20;
 
@@ -66,6 +66,7 @@ export function statusLines(job: WaitedStatus): string[] {
       ? `${job.reason ?? "Error"}: ${preview(job.error, 500)}`
       : `Last: ${preview(job.lastSummary ?? "nothing")}`,
     ...shortfallLines(job),
+    ...spendLines(job),
     job.drift && `Drift: ${preview(job.drift, 500)}`,
     ...job.notices.map((notice) => `Notice: ${preview(notice, 1000)}`),
     job.resultReady && `Result: ${job.resultPath}`,
@@ -87,6 +88,7 @@ export function runLines(run: RunSummary, showsProject = false): string[] {
   ];
   const details = [
     run.status === "failed" && `${run.reason}: ${preview(run.error!)}`,
+    ...spendLines(run).slice(0, 1),
     run.resultPath && `Result: ${run.resultPath}`,
     ...nextStepLines(run),
   ];

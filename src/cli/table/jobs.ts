@@ -1,7 +1,7 @@
-import { choice, DIRECTORY, FILE, integer, text } from "../../base/values.ts";
+import { choice, DIRECTORY, duration, FILE, integer, text } from "../../base/values.ts";
 import { STOP_SIGNALS } from "../../jobs/signals.ts";
 import { type Command, command } from "../command.ts";
-import { duration, PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
+import { PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
 
 /** The flags of every command that is about one background workflow. */
 export const JOB_FLAGS = {

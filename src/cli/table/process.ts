@@ -1,6 +1,6 @@
-import { choice, DIRECTORY, integer, text, type ValueType } from "../../base/values.ts";
+import { choice, DIRECTORY, duration, integer, text, type ValueType } from "../../base/values.ts";
 import { type Command, command } from "../command.ts";
-import { duration, LAUNCH_FLAGS } from "./shared.ts";
+import { LAUNCH_FLAGS } from "./shared.ts";
 
 const FORM_FLAGS = {
   json: { summary: "Print JSON instead of readable lines" },

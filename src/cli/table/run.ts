@@ -1,6 +1,6 @@
-import { choice, FILE, text, type ValueType } from "../../base/values.ts";
+import { choice, FILE, text } from "../../base/values.ts";
 import { DIALECTS } from "../../script/script.ts";
-import { CODEX_SETTINGS, WORKFLOW_SETTINGS as SETTING } from "../../settings/types.ts";
+import { CODEX_SETTINGS, TOKENS, WORKFLOW_SETTINGS as SETTING } from "../../settings/types.ts";
 import { type Command, command } from "../command.ts";
 import {
   CODEX_FLAGS,
@@ -11,16 +11,6 @@ import {
   PROJECT_FLAGS,
   STORED_RUN_FLAGS,
 } from "./shared.ts";
-
-const TOKENS: ValueType<number> = {
-  placeholder: "TOKENS",
-  expected: "a number of output tokens, such as 500000, 500k or 1.5m",
-  parse(value: string): number | undefined {
-    const [, amount, unit] = /^\+?(\d+|\d*\.\d+(?=[km]))([km]?)$/.exec(value.toLowerCase()) ?? [];
-    const tokens = Math.round(Number(amount) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1));
-    return Number.isSafeInteger(tokens) && tokens > 0 ? tokens : undefined;
-  },
-};
 
 /** The flags of `run`. */
 export const RUN_FLAGS = {
@@ -51,6 +41,9 @@ export const RUN_FLAGS = {
   "retry-limit": { type: SETTING.retryLimit, summary: "Resume a run that fails retryably up to N times" },
   "on-usage-limit": { type: SETTING.onUsageLimit, summary: "Wait for a usage limit to reset, or stop resumably" },
   "budget": { type: TOKENS, summary: "Start no agent once this many output tokens are spent" },
+  "max-tokens": { type: SETTING.maxTokens, summary: "Stop, resumably, at this much uncached input plus output" },
+  "max-quota": { type: SETTING.maxQuota, summary: "Treat this percentage of a window of your plan as a usage limit" },
+  "agent-timeout": { type: SETTING.agentTimeout, summary: "Fail an agent that works this long" },
   "agent-concurrency": { type: SETTING.agentConcurrency, summary: "The most agents at once; auto is 16" },
   "max-agents": { type: SETTING.maxAgents, summary: "Stop, resumably, before the run calls more agents than this" },
   ...CODEX_FLAGS,

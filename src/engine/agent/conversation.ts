@@ -1,5 +1,12 @@
 import { Buffer } from "node:buffer";
-import type { AgentObserver, AgentSpec, Lack } from "../../backends/backend.ts";
+import {
+  AgentError,
+  type AgentObserver,
+  type AgentSpec,
+  type Lack,
+  NO_USAGE,
+  type TokenUsage,
+} from "../../backends/backend.ts";
 import { WorkflowError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { counted, isBlank, preview } from "../../base/text.ts";
@@ -10,7 +17,8 @@ import type { AnswerContract } from "../../schema/contract.ts";
 import { MAX_VALUE_BYTES } from "../../script/host.ts";
 import type { Context } from "../context.ts";
 import type { Workplace } from "../worktrees.ts";
-import { BudgetError, isOverrun } from "./budget.ts";
+import { BudgetError } from "./budget.ts";
+import { LOOP_WARNING, LoopWatch, WorkClock } from "./runaway.ts";
 import type { LiveSession, NamedThread } from "./threads.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -31,13 +39,20 @@ export interface Assignment extends Pick<AgentSpec, "schema" | "instructions"> {
   thread: NamedThread | undefined;
   prompt: string;
   contract: AnswerContract | undefined;
-  stallMs: number | undefined;
+  stallMs: number;
+  timeoutMs: number;
 }
 
 /** Everything that one agent says and does, over all its tries. */
 export class Conversation {
   /** How many tool calls have finished in this attempt. */
   finishedToolCalls = 0;
+  /** How many responses its model has given in this attempt. */
+  responses = 0;
+  readonly #clock: WorkClock;
+  readonly #loops = new LoopWatch();
+  /** Whether an earlier attempt may have paid for its answer. */
+  readonly #isContinued: boolean;
   readonly #transcript: Json[];
   readonly #toolIds = new Set<string>();
   #live: LiveSession | undefined;
@@ -47,15 +62,15 @@ export class Conversation {
   /** In every attempt so far. */
   refusedWrites: number;
 
-  /** @param onSpend Called after each model response, once the budget has counted it. */
   constructor(
     private readonly context: Context,
     readonly call: AgentCall,
     private readonly assignment: Assignment,
-    private readonly onSpend: () => void,
   ) {
     const earlier = context.lane.abilities.continuing && context.transcripts.get(call.step.transcriptId!) || [];
     this.#transcript = earlier.flatMap((line) => line.type === "item" ? [line.item] : []);
+    this.#isContinued = this.#transcript.length > 0;
+    this.#clock = new WorkClock(assignment.timeoutMs, (error) => this.#try!.watchdog.abort(error));
     this.refusedWrites = earlier.filter((line) => line.type === "tool" && line.tool.writeRefused).length;
   }
 
@@ -67,6 +82,8 @@ export class Conversation {
         this.#isAnswered = true;
         return answer;
       } catch (error) {
+        const mayHaveCost = error instanceof AgentError ? /^(transient|terminal)$/.test(error.kind) : signal.aborted;
+        if (this.#live && mayHaveCost && !this.#try!.watchdog.awaitsTools) this.#noteSpend(null);
         if (!this.#live?.session.retry) await this.finish();
         throw error;
       }
@@ -110,15 +127,16 @@ export class Conversation {
   }
 
   async #watched<T>(agentSignal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const { options, lane: { throttle } } = this.context;
-    const watchdog = new Watchdog(this.assignment.stallMs ?? options.stallTimeoutMs, agentSignal);
-    this.#try = { watchdog, round: throttle.round };
+    const watchdog = new Watchdog(this.assignment.stallMs, agentSignal);
+    this.#try = { watchdog, round: this.context.lane.throttle.round };
+    this.#clock.start();
     try {
       return await work(watchdog.signal);
     } catch (error) {
       watchdog.signal.throwIfAborted();
       throw error;
     } finally {
+      this.#clock.pause();
       watchdog.close();
     }
   }
@@ -169,7 +187,8 @@ export class Conversation {
   /** Takes an answer as JSON text, or asks for a better one. */
   async #accept(answer: string): Promise<string> {
     const { call, assignment: { contract }, context } = this;
-    if (!context.lane.abilities.usage) context.lane.throttle.answered(this.#try!.round);
+    context.lane.quota.hasAnswered = true;
+    if (!this.responses && !this.#isContinued) this.#noteResponse(null);
     if (Buffer.byteLength(answer) > MAX_VALUE_BYTES) {
       throw new WorkflowError("workflow_agent_terminal", "The answer is larger than the limit of 64 MiB.");
     }
@@ -189,7 +208,8 @@ export class Conversation {
       const message = `The answer does not fit its schema after ${counted(MAX_REPAIRS, "repair turn")}: ${problem}`;
       throw new WorkflowError("workflow_structured_output_failed", message);
     }
-    if (isOverrun(context)) throw new BudgetError(context);
+    this.#enforceLimits();
+    this.#try!.watchdog.signal.throwIfAborted();
     this.#noteActivity("repair", `repair ${call.repairs + 1}: ${preview(problem)}`);
     return this.#accept(await this.#say(reading.repairPrompt));
   }
@@ -200,6 +220,41 @@ export class Conversation {
     if (stage === "open" && !this.context.run.attempt.end) {
       this.context.store.append({ kind: "workflow.agent.activity", agentCallKey, source, activity });
     }
+  }
+
+  /** Null stands for a cost that is not known. */
+  #noteSpend(usage: TokenUsage | null): void {
+    const { call: { step, stage }, context: { run, store, lane } } = this;
+    if (stage !== "open" || run.attempt.end || (!usage && !lane.abilities.usage)) return;
+    const cost = usage ? { usage } : { usage: NO_USAGE, isUnknown: true as const };
+    store.append({ kind: "workflow.agent.spent", agentCallKey: step.key, ...cost });
+  }
+
+  #noteResponse(usage: TokenUsage | null): void {
+    const { lane, limits } = this.context;
+    this.responses++;
+    this.#noteSpend(usage);
+    this.#try!.watchdog.restart();
+    lane.throttle.answered(this.#try!.round);
+    if (!usage && lane.abilities.usage) limits.noteUnmetered();
+    limits.enforce();
+  }
+
+  /** Ends the agent if the budget is overrun, and the run if another limit is. */
+  #enforceLimits(): void {
+    const { limits: { overrun }, stop } = this.context;
+    if (overrun instanceof BudgetError) this.#try!.watchdog.abort(overrun);
+    else if (overrun) stop(overrun);
+  }
+
+  #noteLife(awaitsTools?: boolean): void {
+    const { watchdog } = this.#try!;
+    const hasToolResults = watchdog.awaitsTools && awaitsTools === false;
+    watchdog.restart(awaitsTools);
+    if (!watchdog.isClosed) this.#clock.start();
+    // Between two requests, stopping loses nothing.
+    const limit = hasToolResults && this.context.lane.quota.limit;
+    if (limit) watchdog.abort(limit);
   }
 
   #noteLack({ need, target, reason }: Lack): void {
@@ -215,19 +270,27 @@ export class Conversation {
   }
 
   #observer(keepItem: (item: Json) => void): AgentObserver {
-    const { call, context } = this;
+    const { context } = this;
     return {
-      activity: (awaitsTools) => this.#try!.watchdog.restart(awaitsTools),
+      activity: (awaitsTools) => this.#noteLife(awaitsTools),
       item: keepItem,
-      usage: (usage): void => {
-        if (call.stage !== "open" || context.run.attempt.end) return;
-        context.store.append({ kind: "workflow.agent.spent", agentCallKey: call.step.key, usage });
-        this.#try!.watchdog.restart();
-        context.lane.throttle.answered(this.#try!.round);
-        this.onSpend();
+      usage: (usage) => this.#noteResponse(usage),
+      quota: (windows) => context.lane.quota.report(windows),
+      retrying: ({ kind }): void => {
+        if (kind !== "rate_limit") return this.#noteSpend(null);
+        context.lane.throttle.refused();
+        this.#clock.pause();
+      },
+      exchanged: (exchange): void => {
+        const verdict = this.#loops.follow(exchange);
+        if (verdict === "warn") this.#live?.session.tell?.(LOOP_WARNING);
+        else if (verdict) return this.#try!.watchdog.abort(verdict);
+        // A call need not start any tool.
+        this.#enforceLimits();
       },
       toolStarted: ({ id, kind, summary }): void => {
-        if (isOverrun(context)) return this.#try!.watchdog.abort(new BudgetError(context));
+        this.#enforceLimits();
+        if (this.#try!.watchdog.signal.aborted) return;
         this.#try!.watchdog.setRunning(id, true);
         if (this.#toolIds.size < this.#toolIds.add(id).size) this.#noteActivity(kind, preview(summary));
       },

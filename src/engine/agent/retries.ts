@@ -8,11 +8,12 @@ import { Stall } from "./watchdog.ts";
 
 /** Retries in a row that get no further before an agent is given up. */
 const MAX_RETRIES = 5;
+const LIMITS_AT_FRONT = 3;
 
 /** An agent's place among those that may run. */
 export interface Slot {
-  /** Gives the slot up, and waits for another. */
-  requeue(place: "first" | "last"): Promise<void>;
+  /** Gives the slot up, and after `delayMs` waits for another. */
+  requeue(place: "first" | "last", delayMs: number): Promise<void>;
 }
 
 function givenUp(error: AgentError, message: string): WorkflowError {
@@ -29,15 +30,16 @@ export async function untilAnswered(
   slot: Slot,
   signal: AbortSignal,
 ): Promise<string> {
-  const { lane: { throttle }, options } = context;
+  const { lane: { throttle, quota }, options } = context;
   const stopRun = (error: WorkflowError): WorkflowError => (context.stop(error), error);
   let [failuresInARow, limitsMet] = [0, 0];
   const { call } = conversation;
   let unexplained: AgentError | undefined;
   while (true) {
-    const [{ round }, { finishedToolCalls }] = [throttle, conversation];
+    const [{ round }, { finishedToolCalls, responses }] = [throttle, conversation];
     let isProbing = unexplained !== undefined || failuresInARow === MAX_RETRIES;
     try {
+      await quota.admit();
       if (isProbing) await conversation.probe(signal);
       if (unexplained) throw new WorkflowError("workflow_agent_terminal", unexplained.message);
       isProbing = false;
@@ -66,11 +68,15 @@ export async function untilAnswered(
         // It keeps its slot, so that an outage does not draw in every queued agent.
         await sleep(delayMs, undefined, { signal });
       } else {
-        const wait = throttle.limited(round, error);
+        limitsMet = conversation.responses > responses ? 1 : limitsMet + 1;
+        const wait = throttle.limited(round, error, limitsMet);
         if (wait instanceof WorkflowError) throw stopRun(wait);
         conversation.noteRetry(message, wait);
         // One that is limited again and again may be too large ever to pass, and must not keep the others out.
-        await slot.requeue(kind === "usage_limit" || ++limitsMet === 1 ? "first" : "last");
+        await slot.requeue(
+          kind === "usage_limit" || limitsMet <= LIMITS_AT_FRONT ? "first" : "last",
+          kind === "usage_limit" ? 0 : wait,
+        );
       }
     }
   }

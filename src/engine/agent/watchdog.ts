@@ -16,7 +16,7 @@ export class Watchdog {
   /** The backend's own word, which beats `#runningTools`: a command may run on while the model has the floor. */
   #awaitsTools: boolean | undefined;
   #cancelTimer: (() => void) | undefined;
-  #isClosed = false;
+  isClosed = false;
 
   /** @param timeoutMs 0 allows any silence. */
   constructor(private readonly timeoutMs: number, private readonly agentSignal: AbortSignal) {
@@ -25,11 +25,16 @@ export class Watchdog {
     this.restart();
   }
 
+  /** Whether the agent waits for a tool, rather than for its model. */
+  get awaitsTools(): boolean {
+    return this.#awaitsTools ?? this.#runningTools.size > 0;
+  }
+
   /** Notes a sign of life. */
   restart(awaitsTools = this.#awaitsTools): void {
     this.#awaitsTools = awaitsTools;
     this.#cancelTimer?.();
-    if (!this.timeoutMs || (awaitsTools ?? this.#runningTools.size > 0) || this.#isClosed) return;
+    if (!this.timeoutMs || this.awaitsTools || this.isClosed) return;
     this.#cancelTimer = afterAwake(this.timeoutMs, () => this.abort(new Stall(this.timeoutMs)));
   }
 
@@ -46,7 +51,7 @@ export class Watchdog {
 
   /** Stops watching. */
   close(): void {
-    this.#isClosed = true;
+    this.isClosed = true;
     this.#cancelTimer?.();
     this.agentSignal.removeEventListener("abort", this.#passOn);
   }

@@ -1,4 +1,4 @@
-import { setTimeout } from "node:timers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { invalidInput, WorkflowError } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import { preview } from "../../base/text.ts";
@@ -8,7 +8,7 @@ import type { AgentCall, Call } from "../../journal/state.ts";
 import { INLINE_LENGTH } from "../../journal/values.ts";
 import type { HostCall } from "../../script/host.ts";
 import { blockageAfter } from "../agent/blockage.ts";
-import { BudgetError, isExhausted, isOverrun } from "../agent/budget.ts";
+import { BudgetError, isExhausted } from "../agent/budget.ts";
 import { caveatsOf } from "../agent/caveats.ts";
 import { Conversation } from "../agent/conversation.ts";
 import { type Profile, profileOf } from "../agent/profile.ts";
@@ -20,9 +20,7 @@ import type { StepCaller } from "./mod.ts";
 
 const BOUNDED_PROMPT_LENGTH = 2000;
 const LABEL_LENGTH = 80;
-/** The response that overruns the budget may be a final answer, which needs a moment to arrive. */
-const OVERRUN_GRACE_MS = 250;
-const UNMETERED = "This backend reports no usage, so --budget limits nothing.";
+const COSTLESS = "This backend spends no tokens, so --budget limits nothing.";
 
 class AgentStep implements StepSpec {
   readonly kind = "agent";
@@ -99,16 +97,18 @@ class AgentStep implements StepSpec {
   }
 
   async run({ call, signal, dispatch }: LiveStep): Promise<string> {
-    const { asked: { prompt, options: { schema, stallMs } }, caller: { context } } = this;
-    const { lane, runtime } = context;
-    const requeue = async (place: "first" | "last"): Promise<void> => {
-      const turn = lane.scheduler.acquire(signal, place);
+    const { asked: { prompt, options: { schema, stallMs, timeoutMs } }, caller: { context } } = this;
+    const { lane, runtime, options: { stallTimeoutMs, agentTimeout } } = context;
+    const requeue = async (place: "first" | "last", delayMs: number): Promise<void> => {
+      const acquire = (): Promise<void> => lane.scheduler.acquire(signal, place);
+      const turn = delayMs ? sleep(delayMs, undefined, { signal }).then(acquire) : acquire();
       this.finish();
+      context.checkStandstill();
       await turn;
       this.#hasSlot = true;
     };
     if (isExhausted(context)) throw new BudgetError(context);
-    if (runtime.budget !== null && !lane.abilities.usage) context.note({ kind: "notice", message: UNMETERED });
+    if (runtime.budget !== null && !lane.abilities.usage) context.note({ kind: "notice", message: COSTLESS });
     const enter = (): Promise<Workplace> =>
       context.worktrees.enter(call.step, call.step.agent!.semanticOpts.capabilities.write !== "none");
     // A named worktree must have its state before the journal says whose work lies there.
@@ -125,10 +125,11 @@ class AgentStep implements StepSpec {
       contract,
       place,
       thread,
-      stallMs,
+      stallMs: stallMs ?? stallTimeoutMs,
+      timeoutMs: timeoutMs ?? (agentTimeout === "none" ? 0 : agentTimeout),
       instructions: this.#profile.type?.instructions,
     };
-    this.#conversation = new Conversation(context, call as AgentCall, assignment, () => this.#enforceBudget());
+    this.#conversation = new Conversation(context, call as AgentCall, assignment);
     return await untilAnswered(context, this.#conversation, { requeue }, signal);
   }
 
@@ -150,13 +151,6 @@ class AgentStep implements StepSpec {
   finish(): void {
     if (this.#hasSlot) this.caller.context.lane.scheduler.release();
     this.#hasSlot = false;
-  }
-
-  #enforceBudget(): void {
-    const { context, steps } = this.caller;
-    const interrupt = (): void =>
-      context.run.attempt.active.forEach((call) => steps.abort(call, new BudgetError(context)));
-    if (isOverrun(context)) setTimeout(interrupt, OVERRUN_GRACE_MS).unref();
   }
 }
 

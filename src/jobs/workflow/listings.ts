@@ -21,6 +21,7 @@ const OF_STATUS = [
   "resumedAs",
   "resumeCommand",
   "recommendation",
+  "cost",
 ] as const;
 
 /** Where a run stands, as of its newest attempt. */

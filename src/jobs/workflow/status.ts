@@ -7,7 +7,7 @@ import { parseObject } from "../../base/json.ts";
 import { TEXT, TEXT_OR_NULL } from "../../base/stored-file.ts";
 import { ownerOfAttempt } from "../../journal/attempts.ts";
 import { attemptFiles, siblingOf } from "../../journal/layout.ts";
-import { type EndState, noShortfall, type Shortfall } from "../../journal/terms.ts";
+import { type Cost, type EndState, noShortfall, type QuotaUse, type Shortfall } from "../../journal/terms.ts";
 import type { JobOutcome, RelayView } from "../../relay/mod.ts";
 import type { Standing } from "../../view/standing.ts";
 import { countEvents } from "./events.ts";
@@ -71,6 +71,9 @@ export interface LaunchStatus extends Shortfall, Record<keyof JobPaths, string |
   /** Input and output tokens that this launch has paid for, over all its attempts. */
   tokens: number;
   budgetSpent: number;
+  /** Of the whole run. Null until it has a journal. */
+  cost: Cost | null;
+  quota: QuotaUse[];
   drift: string | null;
   notices: string[];
   launchedAt: string;
@@ -141,6 +144,8 @@ export function readStatus(launch: Launch): LaunchStatus {
     waitingUntil: isRunning && standing?.waitingUntil || null,
     tokens: (series?.tokens ?? 0) + (census?.tokens ?? 0),
     budgetSpent: standing?.budgetSpent ?? 0,
+    cost: standing?.cost ?? null,
+    quota: standing?.quota ?? [],
     ...standing?.shortfall ?? noShortfall(),
     drift: start?.drift ?? null,
     notices: standing?.notices ?? [],

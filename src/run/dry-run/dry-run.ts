@@ -51,7 +51,13 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
   const resolved = await resolveRequest(request);
   const { script, args, settings: { tiers } } = resolved;
   // No script needs an approval to run against placeholders.
-  const options = { ...resolved.options, permission: "allow" as const, heartbeatMs: 0 };
+  const options = {
+    ...resolved.options,
+    permission: "allow",
+    heartbeatMs: 0,
+    maxTokens: "none",
+    maxQuota: "none",
+  } as const;
   // A need that is lacking is reported, and stops nothing.
   const plan = planOf({ ...resolved, options, declined: Object.keys(options) });
   const store = memoryStore(firstStart(plan, script, "placeholder"));

@@ -14,7 +14,15 @@ import { review, type Reviewer } from "./permission.ts";
 import { mayStartAgents, type Resolved, resolveRequest } from "./resolve.ts";
 
 /** A resume inherits these, or must decide them anew. */
-const NOT_REPEATED: (keyof RunOptions)[] = ["reasoningEffort", "agentTypes", "maxAgents", "permission", "timeoutMs"];
+const NOT_REPEATED: (keyof RunOptions)[] = [
+  "reasoningEffort",
+  "agentTypes",
+  "maxAgents",
+  "maxTokens",
+  "maxQuota",
+  "permission",
+  "timeoutMs",
+];
 
 /** How a plan is made. */
 export interface PlanOptions extends Reviewer {

@@ -1,15 +1,16 @@
 import { relative, resolve } from "node:path";
+import { pick } from "../../base/collections.ts";
 import { invalidInput, UserError } from "../../base/errors.ts";
 import { userHome } from "../../base/homes.ts";
 import type { Json } from "../../base/json.ts";
 import { isWithin, reachable } from "../../base/paths.ts";
-import { integer, readValue, type ValueType } from "../../base/values.ts";
+import { readValue, type ValueType } from "../../base/values.ts";
 import type { TypeFinder } from "../../engine/agent/profile.ts";
 import { projectRoot } from "../../git/project.ts";
 import type { Script } from "../../script/script.ts";
 import { type Grants, NO_GRANTS } from "../../settings/grants.ts";
 import { loadSettings } from "../../settings/load.ts";
-import { CODEX_SETTINGS, type RunOptions, type Settings, WORKFLOW_SETTINGS } from "../../settings/types.ts";
+import { CODEX_SETTINGS, type RunOptions, type Settings, TOKENS, WORKFLOW_SETTINGS } from "../../settings/types.ts";
 import { typeFinder } from "../../workflows/agent-types.ts";
 import type { FoundScript } from "../../workflows/saved.ts";
 import type { RunRequest } from "../request.ts";
@@ -68,14 +69,18 @@ async function checkLiteralSchemas({ agentSites, file }: Script): Promise<void> 
 
 /** What a launch, `--validate` and `--dry-run` all begin with. It writes nothing and starts nothing. */
 export async function resolveRequest(request: RunRequest): Promise<Resolved> {
-  if (request.budget !== undefined) readValue(integer(1, Number.MAX_SAFE_INTEGER), String(request.budget), "budget");
+  if (request.budget !== undefined) readValue(TOKENS, String(request.budget), "budget");
   const cwd = projectDirectory(request.cwd);
   const settings = await loadSettings();
   const sourceRun = request.resumeFromRunId === undefined ? undefined : readSourceRun(request.resumeFromRunId, cwd);
   if (request.rerun !== undefined && !sourceRun) throw invalidInput("--rerun belongs with --resume-from-run-id.");
   const past = sourceRun?.runtime;
-  const inherited = past &&
-    { reasoningEffort: past.reasoningEffort, agentTypes: past.grants.agentTypes, maxAgents: past.maxAgents };
+  const inherited = past && {
+    ...pick(past, "reasoningEffort", "maxAgents"),
+    agentTypes: past.grants.agentTypes,
+    ...past.maxTokens && { maxTokens: past.maxTokens },
+    ...past.maxQuota && { maxQuota: past.maxQuota },
+  };
   const options = optionsFor(request, { ...settings.run, ...request.defaults, ...inherited });
   options.agentRead = readablePaths(options.agentRead, cwd, request.agentRead !== undefined);
   if (sourceRun) checkGates(sourceRun, request, options);
@@ -88,7 +93,7 @@ export async function resolveRequest(request: RunRequest): Promise<Resolved> {
   const script = loadFound(found, args, { dialect, earlierDialect: past?.dialect });
   if (script.source !== sourceRun?.script.source) await checkLiteralSchemas(script);
   const model = request.model ?? past?.model ?? undefined;
-  const budget = request.budget ?? past?.budget ?? null;
+  const budget = request.budget === "none" ? null : request.budget ?? past?.budget ?? null;
   const declined = Object.keys(NO_GRANTS).filter((name) => /^(disabled)?$/.test(`${request[name as keyof Grants]}`));
   return { cwd, found, script, args, model, budget, options, settings, sourceRun, types: typeFinder(cwd), declined };
 }

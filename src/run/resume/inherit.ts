@@ -8,7 +8,7 @@ import { removeAbandoned } from "../../base/temporary.ts";
 import { counted, preview } from "../../base/text.ts";
 import { capabilitiesOf } from "../../engine/agent/profile.ts";
 import { type Lineage, lineageOf } from "../../journal/attempts.ts";
-import { isFailure, type Runtime } from "../../journal/entries.ts";
+import { isFailure, isWithdrawn, type Runtime } from "../../journal/entries.ts";
 import { relocate } from "../../journal/fold.ts";
 import { hasGained, hasLost } from "../../journal/needs.ts";
 import { readRun } from "../../journal/reader.ts";
@@ -36,6 +36,8 @@ function editionOf({ scriptHash, runtime }: NewAttempt["start"], args: Json | un
 
 function isWorthRetrying({ ending, kind, isSuperseded }: Step, run: RunState, budget: number | null): boolean {
   if (!ending || !isFailure(ending) || ending.reason === "workflow_agent_skipped" || isSuperseded) return false;
+  // Whether it runs again depends on whether the script stops it again.
+  if (isWithdrawn(ending)) return false;
   // With nothing left to spend, a new try could only be refused.
   if (kind === "agent" && budget !== null && run.spent >= budget) return false;
   const { end } = run.attempt;
@@ -113,7 +115,9 @@ export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Pr
   const retried = new Set(steps.filter((step) => isWorthRetrying(step, run, plan.budget)));
   const existing = new Set(worktrees.existingWorktrees(run));
   const { narrowed, regranted } = stepsChangedBy(fresh.runtime.grants, last.runtime, steps);
-  const unfinished = steps.filter((step) => !step.ending || retried.has(step) || regranted.has(step));
+  const unfinished = steps.filter((step) =>
+    !step.ending || isWithdrawn(step.ending) || retried.has(step) || regranted.has(step)
+  );
   const restarted = new Set([
     ...rerun,
     ...narrowed,

@@ -7,7 +7,7 @@ export interface WorktreeSummary {
   agentId: string | null;
   label: string;
   /** What became of the work in it. `superseded`: the newest attempt has no use for it. */
-  state: "running" | "completed" | "failed" | "interrupted" | "superseded";
+  state: "running" | "completed" | "failed" | "stopped" | "interrupted" | "superseded";
   /** What has been decided about it. `saved` is a state that was found in a directory before a restore. */
   disposition: "open" | "kept" | "discarded" | "applied" | "only_ignored" | "saved";
   attemptIndex: number;

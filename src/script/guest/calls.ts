@@ -16,16 +16,30 @@ export function settle(reply: Commands["settle"]): void {
   receive?.(reply);
 }
 
-/** Makes a call that the host answers later. Whatever `readArguments` throws rejects it. */
-function call(request: Request, readArguments: () => [unknown, unknown?]): Promise<unknown> {
+/** Makes a call that the host answers later. Whatever `readArguments` throws rejects it. Once `signal` aborts, it resolves null. */
+function call(request: Request, readArguments: () => [unknown, unknown?], signal?: AbortSignal): Promise<unknown> {
   const origin = new NativeError();
   return watch(
     new NativePromise((resolve, reject) => {
+      if (signal !== undefined && !(signal instanceof AbortSignal)) {
+        throw invalid(`The signal option of ${request}() must be an AbortSignal, such as controller.signal.`);
+      }
       const values = readArguments();
+      if (signal?.aborted) return resolve(null);
       const id = values.length === 1 ? ask<number>(request, values[0]) : ask<number>(request, values[0], values[1]);
-      pending[id] = ({ value, error }) => error ? reject(errorFor(error, origin)) : resolve(value);
+      const withdraw = signal && ((): void => ask("withdraw", id));
+      signal?.addEventListener("abort", withdraw!);
+      pending[id] = ({ value, error }) => {
+        signal?.removeEventListener("abort", withdraw!);
+        if (error && !signal?.aborted) reject(errorFor(error, origin));
+        else resolve(signal?.aborted ? null : value);
+      };
     }),
   );
+}
+
+function signalIn(options: unknown): AbortSignal | undefined {
+  return (options as { signal?: AbortSignal } | undefined)?.signal ?? undefined;
 }
 
 /** Refuses what JSON would silently drop or empty. */
@@ -44,7 +58,7 @@ function knownOptions(global: string, names: readonly string[], options: unknown
   for (let index = 0; index < names.length; index++) {
     const name = names[index]!;
     const value = (options as Record<string, unknown>)[name];
-    if (value !== undefined) known[name] = data(`The ${name} option of ${global}()`, value);
+    if (value !== undefined) known[name] = name === "signal" ? null : data(`The ${name} option of ${global}()`, value);
   }
   for (const name in options) {
     if (!(name in known) && (options as Record<string, unknown>)[name] !== undefined) (known.ignored ??= []).push(name);
@@ -58,9 +72,14 @@ export const callGlobals = {
     call(
       "agent",
       () => [checkPrompt(data("The prompt of agent()", prompt)), knownOptions("agent", AGENT_OPTIONS, options)],
+      signalIn(options),
     ),
   exec: (command: unknown, options?: unknown): Promise<unknown> =>
-    call("exec", () => [data("The command of exec()", command), knownOptions("exec", EXEC_OPTIONS, options)]),
+    call(
+      "exec",
+      () => [data("The command of exec()", command), knownOptions("exec", EXEC_OPTIONS, options)],
+      signalIn(options),
+    ),
   worktree: (name: unknown): Record<string, unknown> => ({
     diff: () => call("worktree", () => [name, ["diff"]]),
     keep: (message?: unknown) => call("worktree", () => [name, ["keep", data("The message of keep()", message)]]),

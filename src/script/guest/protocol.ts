@@ -5,6 +5,7 @@ import type { ScriptInput, StepKind } from "../host.ts";
 export type Request =
   | StepKind
   | "clearTimer"
+  | "withdraw"
   | "log"
   | "phase"
   | "announcePlan"

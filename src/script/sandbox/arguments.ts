@@ -86,6 +86,7 @@ function stepOptions(given: JsonObject, describe: (name: string) => string): Exe
   }
   if (worktree !== null) options.worktree = nameFor(describe("worktree"), worktree);
   if (flag(describe("readOnly"), given.readOnly)) options.readOnly = true;
+  if ((given.timeoutMs ?? null) !== null) options.timeoutMs = delay(describe("timeoutMs"), given.timeoutMs);
   return options;
 }
 
@@ -107,9 +108,7 @@ function execCall(command: Given, given: JsonObject): HostCall<"exec"> {
       }`,
     );
   }
-  const options = stepOptions(given, describe);
-  if ((given.timeoutMs ?? null) !== null) options.timeoutMs = delay(describe("timeoutMs"), given.timeoutMs);
-  return { kind: "exec", command: command as string | string[], options };
+  return { kind: "exec", command: command as string | string[], options: stepOptions(given, describe) };
 }
 
 function agentOptions(given: JsonObject): AgentOptions {

@@ -45,7 +45,8 @@ export function requestHandler(host: ScriptHost, reports: Reports): (request: st
       case "announcePhasePlan":
         return checked(() => checkNote(request, first), (note) => host.note(note));
       case "clearTimer":
-        host.clearTimer(Number(first));
+      case "withdraw":
+        host[request](Number(first));
         return {};
       case "log":
         host.note({ kind: "log", message: bounded(String(first)) });

@@ -55,11 +55,12 @@ export class RunningScript implements Sandbox {
     });
   }
 
-  settle(id: number, outcome: CallOutcome): ScriptState {
-    if ("error" in outcome) return this.#step(() => this.#command("settle", JSON.stringify({ id, ...outcome })));
+  settle(id: number, outcome: CallOutcome, mayTakeLong?: boolean): ScriptState {
+    const send = (json: string): ScriptState => this.#step(() => this.#command("settle", json), mayTakeLong);
+    if ("error" in outcome) return send(JSON.stringify({ id, ...outcome }));
     const message = oversize("The answer", outcome.json);
     if (message) return this.settle(id, { error: { code: "workflow_input_invalid", message } });
-    return this.#step(() => this.#command("settle", `{"id":${id},"value":${outcome.json}}`));
+    return send(`{"id":${id},"value":${outcome.json}}`);
   }
 
   finish(): Exclude<ScriptState, { status: "waiting" }> {
@@ -76,11 +77,11 @@ export class RunningScript implements Sandbox {
     this.#realm = undefined;
   }
 
-  #step(step: () => void): ScriptState {
+  #step(step: () => void, mayTakeLong?: boolean): ScriptState {
     if (this.#state.status === "failed") return this.#state;
     const { machine } = this;
     this.#sample = { at: performance.now(), heapBytes: machine.wasm.heap.bytes.length, whereabouts: null };
-    machine.run(step, (message) => this.#reports.locate(this.#sample.whereabouts, message));
+    machine.run(step, (message) => this.#reports.locate(this.#sample.whereabouts, message), mayTakeLong);
     if (machine.failure) this.#fail({ status: "failed", error: machine.failure });
     return this.#state;
   }
@@ -138,6 +139,9 @@ export class RunningScript implements Sandbox {
     }
     const isCut = request === "log" || request === "dropped";
     if (tooLarge && !isCut) return { error: { code: "workflow_input_invalid", message: tooLarge } };
-    return this.#answer(request, values);
+    this.machine.isInHost = true;
+    const reply = this.#answer(request, values);
+    this.machine.isInHost = false;
+    return reply;
   }
 }

@@ -3,18 +3,19 @@ import type { Census } from "../../journal/state.ts";
 import { dotted, repeated, type Row, span, type Style } from "./row.ts";
 
 /** How many agents wait for their turn. */
-export function queuedIn({ total, done, failed, active }: Census): number {
-  return total - done - failed - active;
+export function queuedIn({ total, done, failed, stopped, active }: Census): number {
+  return total - done - failed - stopped - active;
 }
 
 /** The counts that are not zero, most urgent first. Once the run is over, nothing runs or waits. */
 export function censusRow(census: Census, isOver: boolean): Row {
-  const [{ active, failed, reused }, queued] = [census, queuedIn(census)];
+  const [{ active, failed, stopped, reused }, queued] = [census, queuedIn(census)];
   const counts: [number, string, Style][] = [
     [failed, "failed", "red"],
     [isOver ? active + queued : 0, "unfinished", "yellow"],
     [isOver ? 0 : active, "running", "cyan"],
     [isOver ? 0 : queued, "queued", "dim"],
+    [stopped, "stopped", "dim"],
     [reused, "reused", "blue"],
   ];
   return dotted(counts.map(([count, word, style]) => count > 0 && span(`${count} ${word}`, style)));
@@ -37,6 +38,6 @@ export function bar(parts: [count: number, style: Style, stroke?: string][], who
 }
 
 /** The bar of a census. Failures have a stroke of their own, so that they do not look done without colour. */
-export function censusBar({ total, done, reused, failed }: Census, width: number): Row {
-  return bar([[reused, "blue"], [done - reused, "green"], [failed, "red", "╍"]], total, width);
+export function censusBar({ total, done, reused, failed, stopped }: Census, width: number): Row {
+  return bar([[reused, "blue"], [done - reused, "green"], [stopped, "dim", "╍"], [failed, "red", "╍"]], total, width);
 }

@@ -1,4 +1,6 @@
 import { counted } from "../../base/text.ts";
+import { freshTokens } from "../../journal/spend.ts";
+import { quotaLines } from "../cost.ts";
 import { clockTime, compactCount, countdown } from "../format.ts";
 import { bar, censusBar, censusRow } from "./census.ts";
 import { type Frame, type RunEnding, spinner } from "./frame.ts";
@@ -47,17 +49,16 @@ function agentsRow(frame: Frame): Row {
   return [span("  "), ...censusBar(census, barWidth(frame)), done, ...censusRow(census, !!frame.ending), ...dropped];
 }
 
-function budgetRow(frame: Frame): Row | undefined {
-  const { start: { budget }, budgetSpent } = frame.state;
-  if (!budget) return undefined;
-  const share = budgetSpent / budget;
+function limitRow(frame: Frame, name: string, spent: number, limit: number | null | undefined, unit: string): Row[] {
+  if (!limit) return [];
+  const share = spent / limit;
   const style = share >= 1 ? "red" : share >= 0.8 ? "yellow" : "cyan";
-  return [
+  return [[
     span("  "),
-    ...bar([[budgetSpent, style]], budget, barWidth(frame)),
-    span(` ${Math.floor(share * 100)}% of budget  `),
-    span(`${compactCount(budgetSpent)} of ${compactCount(budget)} output tokens`, "dim"),
-  ];
+    ...bar([[spent, style]], limit, barWidth(frame)),
+    span(` ${Math.floor(share * 100)}% of ${name}  `),
+    span(`${compactCount(spent)} of ${compactCount(limit)} ${unit}`, "dim"),
+  ]];
 }
 
 function commandRows({ state: { commands: { total, ended, running } }, ending }: Frame): Row[] {
@@ -79,6 +80,15 @@ function alertRows({ state: { start, isPaused, waitingUntil }, ending, now }: Fr
 
 /** The rows about the whole run, most important first. */
 export function headerRows(frame: Frame): Row[] {
-  const budget = budgetRow(frame);
-  return [titleRow(frame), agentsRow(frame), ...budget ? [budget] : [], ...commandRows(frame), ...alertRows(frame)];
+  const { start: { budget, maxTokens }, budgetSpent, cost, quota } = frame.state;
+  return [
+    titleRow(frame),
+    agentsRow(frame),
+    ...limitRow(frame, "budget", budgetSpent, budget, "output tokens"),
+    ...limitRow(frame, "limit", freshTokens(cost.total), maxTokens, "uncached and output tokens"),
+    ...commandRows(frame),
+    ...alertRows(frame),
+    // Once the run has ended, its last event says this.
+    ...quotaLines(frame.ending ? [] : quota).map((line) => [span(`  ${line}`, "dim")]),
+  ];
 }

@@ -23,7 +23,7 @@ function choosePhases({ phases, phase: title }: Standing, room: number): PhaseSk
 function chooseAgents(agents: AgentSketch[], room: number): AgentSketch[] {
   const groups = groupedBy(
     agents,
-    ({ state }) => state === "retrying" ? "running" : state === "reused" ? "completed" : state,
+    ({ state }) => state === "retrying" ? "running" : state === "reused" || state === "stopped" ? "completed" : state,
   );
   const group = (state: AgentSketch["state"]): AgentSketch[] => groups.get(state as "running") ?? [];
   const failed = group("failed");

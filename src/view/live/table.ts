@@ -24,6 +24,8 @@ function agentLook(
       return [span("✓", "green"), ...tries, span(text, "dim")];
     case "reused":
       return [span("✓", "blue"), span("reused ", "blue"), span(text, "dim")];
+    case "stopped":
+      return [span("■", "dim"), span("stopped by the script", "dim")];
     case "failed":
       return [span("✗", "red"), ...tries, span(text, "red")];
   }

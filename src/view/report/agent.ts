@@ -49,7 +49,7 @@ function body({ run: { state }, texts }: Timeline, agent: AgentAccount): Content
   const command = `${PRODUCT} inspect ${state.attempt.start.runId} ${call.agentId} --plain`;
   const prompt = texts.block("Prompt", storedPrompt(state, call), command);
   const ending = end && isFailure(end)
-    ? texts.block(`Error: ${end.reason}`, end.message, command)
+    ? texts.block(agent.failure ? `Error: ${end.reason}` : "Stopped", end.message, command)
     : end && texts.block("Answer", readable(storedResult(state, end)), command);
   return [
     tag("p.facts", factsOf(agent).join(" · ")),

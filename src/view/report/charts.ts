@@ -13,7 +13,7 @@ export type Look = "completed" | "reused" | "failed" | "running" | "queued" | "u
 
 /** The look of an agent. */
 export function lookOf({ status, isReused }: AgentAccount): Look {
-  if (status === "interrupted") return "unfinished";
+  if (status === "interrupted" || status === "stopped") return "unfinished";
   return status === "completed" && isReused ? "reused" : status;
 }
 

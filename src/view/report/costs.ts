@@ -1,7 +1,9 @@
 import { addUsage, NO_USAGE, type TokenUsage, totalTokens } from "../../backends/backend.ts";
 import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
+import type { Tokens } from "../../journal/terms.ts";
 import { type AgentAccount, phasesOf, type RunAccount, waitedMs } from "../account.ts";
+import { quotaLines, TOKEN_KINDS, unknownPhrase } from "../cost.ts";
 import { compactCount, measuredTime } from "../format.ts";
 import { agentLink } from "./agent.ts";
 import { legend, lookOf, stackedBar } from "./charts.ts";
@@ -108,4 +110,29 @@ export function criticalSection({ durationMs }: RunAccount, path: AgentAccount[]
   const note = `${counted(path.length, "agent")} in a row took ${share}% of the run's time.` +
     (listed.length < path.length ? ` These are the ${listed.length} longest.` : "");
   return path.length > 0 && section("critical", "Critical path", table, tag("p.note", note));
+}
+
+/** What the run has cost over all its attempts, and how its plan's windows moved. */
+export function costSection({ state: { spend: { cost, windows } } }: RunAccount): Content {
+  const row = (name: string, tokens: Tokens): Markup =>
+    tag(
+      "tr",
+      element("th", { scope: "row" }, name),
+      TOKEN_KINDS.map(([kind]) => tag("td.figure", tokens[kind] ? compactCount(tokens[kind]) : "–")),
+    );
+  const headings = TOKEN_KINDS.map(([, name]) => element("th.figure", { scope: "col" }, name));
+  const table = tag(
+    "table",
+    tag("thead", tag("tr", element("th", { scope: "col" }, "Tokens"), headings)),
+    tag(
+      "tbody",
+      row("All", cost.total),
+      cost.byModel.map((tokens) => row(`Model ${tokens.model}`, tokens)),
+      cost.byPhase.map((tokens) => tokens.phase !== null && row(`Phase ${tokens.phase}`, tokens)),
+    ),
+  );
+  const unknown = unknownPhrase(cost.total);
+  const notes = [...unknown ? [`These figures lack ${unknown}.`] : [], ...quotaLines([...windows.values()])];
+  return cost.byModel.length > 0 &&
+    section("cost", "Cost of all attempts", table, notes.map((note) => tag("p.note", note)));
 }

@@ -8,7 +8,7 @@ import { criticalPath, type RunAccount } from "../account.ts";
 import { clockTime, compactCount, describeGrants, readable } from "../format.ts";
 import { commandRefOf, verdictsOf } from "../narrator.ts";
 import { TimeScale } from "./charts.ts";
-import { criticalSection, tokensSection, totals } from "./costs.ts";
+import { costSection, criticalSection, tokensSection, totals } from "./costs.ts";
 import { type Content, element, type Markup, section, tag, Texts } from "./markup.ts";
 import styleText from "./report.css" with { type: "text" };
 import scriptText from "./report.js" with { type: "text" };
@@ -108,6 +108,7 @@ export function renderReport(run: RunAccount): string {
     banners(run, verdict),
     totals(run),
     tag("div.pair", criticalSection(run, path), tokensSection(run)),
+    costSection(run),
     timelineSection({ run, texts, scale: new TimeScale(run), critical: new Set(path) }),
     commandSection(run, texts),
     worktreeSection(run),

@@ -15,6 +15,7 @@ export async function runAttached(plan: RunPlan): Promise<number> {
     ? await displayForPeople(process.stderr, "Ctrl-C cancels, resumably", () => run.standing())
     : undefined;
   const run: ReturnType<typeof startRun> = startRun(plan, {
+    ownsSigint: true,
     origin: { threadId: ownerOf(callerOf(process.env)) ?? undefined },
     onEvent: (event) => display ? display.show(event) : printProgress(event, "jsonl"),
   });

@@ -1,7 +1,7 @@
 import type { Effort, ScriptGlobals } from "../../../script/globals.ts";
 import { type Failure, forAll } from "../outcomes.ts";
 import { bySeverity, type Candidate, type Claim, type Lens, type Shard } from "./candidates.ts";
-import { finderPrompt, scopePrompt, sweepPrompt } from "./prompts.ts";
+import { finderPrompt, nextLensPrompt, scopePrompt, sweepPrompt } from "./prompts.ts";
 import { ask, type Loss, type Review } from "./review.ts";
 import { CLAIMS, LENSES } from "./schemas.ts";
 
@@ -9,11 +9,18 @@ declare const hash: ScriptGlobals["hash"];
 
 const SWEEP: Lens = { key: "sweep", title: "Final sweep", focus: "What the other lenses missed" };
 
+/** A provider's cache is one conversation's own, so lenses that share a thread pay for the diff once. */
+const LENSES_IN_A_THREAD = 3;
+
+/** Failures that a resume would meet again. After any other, it would change the thread under the later lenses. */
+const LASTING = ["workflow_agent_terminal", "workflow_agent_skipped"];
+
 interface Search {
   stage: "find" | "sweep";
   lens: Lens;
   prompt: string;
   effort: Effort;
+  thread?: string;
 }
 
 function unread(review: Review, shard: Shard, stage: Loss["stage"], label: string, failure: Failure): never[] {
@@ -45,15 +52,21 @@ export async function chooseLenses(review: Review, shard: Shard): Promise<Lens[]
   return withDistinctKeys(lenses.slice(0, maxLenses));
 }
 
-async function search(review: Review, shard: Shard, { stage, lens, prompt, effort }: Search): Promise<Candidate[]> {
+function finderLabel(shard: Shard, lens: Lens): string {
+  return `find:${lens.key} ${shard.name}`;
+}
+
+async function search(
+  review: Review,
+  shard: Shard,
+  { stage, lens, prompt, effort, thread }: Search,
+): Promise<Candidate[] | Failure> {
   const { counts, level: { maxCandidates } } = review;
-  const [label, phase] = stage === "find"
-    ? [`find:${lens.key} ${shard.name}`, "Find"]
-    : [`sweep ${shard.name}`, "Sweep"];
+  const [label, phase] = stage === "find" ? [finderLabel(shard, lens), "Find"] : [`sweep ${shard.name}`, "Sweep"];
   counts.finders++;
-  const options = { key: `find:${shard.id}:${lens.key}`, label, phase, effort, schema: CLAIMS };
+  const options = { key: `find:${shard.id}:${lens.key}`, label, phase, effort, thread, schema: CLAIMS };
   const outcome = await ask<{ candidates: Claim[] }>(review, prompt, options);
-  if ("failure" in outcome) return unread(review, shard, stage, label, outcome.failure);
+  if ("failure" in outcome) return unread(review, shard, stage, label, outcome.failure), outcome.failure;
   review.read.add(shard);
   const claims = outcome.value.candidates.toSorted(bySeverity);
   counts.cutCandidates += Math.max(0, claims.length - maxCandidates);
@@ -63,18 +76,41 @@ async function search(review: Review, shard: Shard, { stage, lens, prompt, effor
   });
 }
 
-/** What the finders of a shard report, in the order of its lenses. */
-export async function find(review: Review, shard: Shard, lenses: Lens[]): Promise<Candidate[]> {
+/** What one finder reports under each of these lenses, in turn. */
+async function findInTurn(review: Review, shard: Shard, lenses: Lens[]): Promise<Candidate[]> {
   const effort = review.level.efforts.find;
-  const found = await forAll(
-    lenses,
-    (lens) => search(review, shard, { stage: "find", lens, prompt: finderPrompt(review, shard, lens), effort }),
-  );
-  return found.flat();
+  const candidates: Candidate[] = [];
+  let thread: string | undefined;
+  for (const [index, lens] of lenses.entries()) {
+    const prompt = thread ? nextLensPrompt(lens) : finderPrompt(review, shard, lens);
+    thread ??= `find:${shard.id}:${lens.key}`;
+    const found = await search(review, shard, { stage: "find", lens, prompt, effort, thread });
+    if (Array.isArray(found)) candidates.push(...found);
+    else if (LASTING.includes(found.code)) thread = undefined;
+    else {
+      for (const left of lenses.slice(index + 1)) unread(review, shard, "find", finderLabel(shard, left), found);
+      break;
+    }
+  }
+  return candidates;
+}
+
+/** What the finders of a shard report, in the order of its lenses. The most important lenses each begin a thread. */
+export async function find(review: Review, shard: Shard, lenses: Lens[]): Promise<Candidate[]> {
+  const count = Math.ceil(lenses.length / LENSES_IN_A_THREAD);
+  const groups = Array.from({ length: count }, (_, group) => lenses.filter((_, index) => index % count === group));
+  const found = await forAll(groups, (group) => findInTurn(review, shard, group));
+  return found.flat().sort((a, b) => lenses.indexOf(a.lens) - lenses.indexOf(b.lens));
 }
 
 /** What one more finder, who knows the shard's verdicts, reports. */
-export function sweep(review: Review, shard: Shard): Promise<Candidate[]> {
+export async function sweep(review: Review, shard: Shard): Promise<Candidate[]> {
   const prompt = sweepPrompt(review, shard, review.judged.filter((candidate) => candidate.shard === shard));
-  return search(review, shard, { stage: "sweep", lens: SWEEP, prompt, effort: review.level.efforts.judge });
+  const found = await search(review, shard, {
+    stage: "sweep",
+    lens: SWEEP,
+    prompt,
+    effort: review.level.efforts.judge,
+  });
+  return Array.isArray(found) ? found : [];
 }

@@ -37,7 +37,6 @@ function opening({ request, change: { diffBaseRef } }: Review, role: string): st
   );
 }
 
-/** The diff comes before the lens, so that the finders of one shard share a prefix that a provider can cache. */
 function reading(review: Review, role: string, { evidence }: Shard): string {
   const extent =
     "This diff may be one part of a larger change, whose other parts have reviewers of their own. Before " +
@@ -73,7 +72,7 @@ export function scopePrompt(review: Review, shard: Shard): string {
   return paragraphs(
     reading(review, "the planner", shard),
     "Choose the lenses through which this diff will be searched for defects. Each lens goes to a reviewer who reads " +
-      "the same diff and sees no other lens. Do not look for the defects yourself.",
+      "the same diff. Do not look for the defects yourself.",
     "The first lens is the line-by-line correctness of every file here. Add one for each further risk that this diff " +
       "really carries, or that the user names. Typical ones: callers that rely on behaviour which changed or was " +
       "removed; error paths and cleanup; concurrency and ordering; untrusted input and permissions; stored data, " +
@@ -94,6 +93,17 @@ export function finderPrompt(review: Review, shard: Shard, { title, focus }: Len
       "does not settle a question, read the rest of the file and search for callers, definitions and tests. Other " +
       "lenses have their own finders, so go outside yours only for a P0.",
     reporting(review),
+  );
+}
+
+/** Asks a finder, who has the diff already, to read it through another lens. */
+export function nextLensPrompt({ title, focus }: Lens): string {
+  return paragraphs(
+    `Now search the same diff afresh, to its last file, for defects of another kind:\n${
+      quoted("lens", `${title}\n${focus}`)
+    }`,
+    "The same rules hold. What you have reported is recorded, so do not repeat it. Code that passed under an earlier " +
+      "lens may still fail under this one.",
   );
 }
 

@@ -40,7 +40,7 @@ export interface Review {
 export function ask<Answer>(
   review: Review,
   prompt: string,
-  options: Required<Pick<AgentCallOptions, "key" | "label" | "phase" | "effort" | "schema">>,
+  options: Required<Pick<AgentCallOptions, "key" | "label" | "phase" | "effort" | "schema">> & { thread?: string },
 ): Promise<Outcome<Answer>> {
   review.counts.agents++;
   return outcomeOf(agent<Answer>(prompt, { ...options, readOnly: true }));
