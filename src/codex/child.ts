@@ -18,6 +18,8 @@ export interface ChildOptions extends ClientOptions {
   args?: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** Gets each line of its stderr. */
+  onLog?(line: string): void;
 }
 
 /** An app-server that is our child. Ending its client ends it. */
@@ -45,7 +47,7 @@ function lastWords(stderr: string): string {
 
 /** Starts `codex app-server` on stdio. The caller goes on with `client.initialize()`. */
 export function spawnAppServer<Methods extends MethodTable<Methods> = Requests>(
-  { command, args = [], cwd, env, ...clientOptions }: ChildOptions,
+  { command, args = [], cwd, env, onLog, ...clientOptions }: ChildOptions,
 ): AppServerChild<Methods> {
   // In a session of its own it never hears the terminal's Ctrl-C. It still ends with us, when its stdin closes.
   const child = spawn(command, ["app-server", ...args], { cwd, env, detached: true, windowsHide: true });
@@ -58,12 +60,15 @@ export function spawnAppServer<Methods extends MethodTable<Methods> = Requests>(
     },
   }, clientOptions);
 
-  const lines = new LineSplitter();
+  const [lines, logLines] = [new LineSplitter(), new LineSplitter()];
   let stderr = "";
   child.stdout.on("data", (chunk: Buffer) => {
     for (const { text } of lines.push(chunk)) client.receive(text);
   });
-  child.stderr.setEncoding("utf8").on("data", (text: string) => stderr = (stderr + text).slice(-STDERR_CHARACTERS));
+  child.stderr.on("data", (chunk: Buffer) => {
+    stderr = (stderr + chunk).slice(-STDERR_CHARACTERS);
+    for (const { text } of onLog ? logLines.push(chunk) : []) onLog!(text);
+  });
   // A broken pipe means an exit, which says more.
   child.stdin.on("error", () => {});
 

@@ -16,16 +16,22 @@ Deno.test("an agent that works too long fails alone, and a resume carries it on"
   const failures = first.named("workflow.agent.failed").map(({ reason, error }) => [reason, /[\d.]+ s/.exec(error)[0]]);
   assert.deepEqual(failures.sort(), [["workflow_agent_timed_out", "2.5 s"], ["workflow_agent_timed_out", "3 s"]]);
   const second = await world.run("--resume-from-run-id", first.runId, "--args", '{"ms":0}');
-  assert.deepEqual([second.json, second.named("workflow.completed")[0].reusedAgentCount], [["late", "later", "waited"], 1]);
+  assert.deepEqual([second.json, second.named("workflow.completed")[0].reusedAgentCount], [
+    ["late", "later", "waited"],
+    1,
+  ]);
   assert.match((await world.run("--script", script, "--agent-timeout", "30")).stderr, /such as 90s, 20m or 1h/);
 });
 
 Deno.test("time in the queue and at a limit is not an agent's own", async () => {
   await using world = await createWorld({
-    script: ({ attempt, prompt }) => prompt === "first" && attempt === 1 ? { kind: "limit", resetsAt: 0 } : { kind: "say", text: "ok" },
+    script: ({ attempt, prompt }) =>
+      prompt === "first" && attempt === 1 ? { kind: "limit", resetsAt: 0 } : { kind: "say", text: "ok" },
   });
   world.writeSettings({ workflow: { retryDelayMs: 9000 } });
-  const script = ultracode(`return parallel(["first", "second"].map((prompt) => () => agent(prompt, { timeoutMs: 6000 })))`);
+  const script = ultracode(
+    `return parallel(["first", "second"].map((prompt) => () => agent(prompt, { timeoutMs: 6000 })))`,
+  );
   assert.deepEqual((await world.run("--script", script, "--agent-concurrency", "1")).json, ["ok", "ok"]);
 });
 
@@ -35,13 +41,26 @@ Deno.test("an agent that repeats itself is told so after 25 calls, and failed af
     script({ prompt, latest, outputs }) {
       const isTold = latest.includes("same tool call 25 times");
       if (isTold) toldAt[prompt] ??= outputs.length;
-      if (prompt === "heeds") return isTold ? { kind: "say", text: "gave up" } : { kind: "js", code: `text(await tools.exec_command({ cmd: "echo same" }))` };
-      if (prompt === "stubborn") return outputs.length < 60 ? { kind: "js", code: `text("same")` } : { kind: "say", text: "end" };
+      if (prompt === "heeds") {
+        return isTold
+          ? { kind: "say", text: "gave up" }
+          : { kind: "js", code: `text(await tools.exec_command({ cmd: "echo same" }))` };
+      }
+      if (prompt === "stubborn") {
+        return outputs.length < 60 ? { kind: "js", code: `text("same")` } : { kind: "say", text: "end" };
+      }
       if (outputs.length === 30) return { kind: "say", text: "finished" };
-      return { kind: "js", code: prompt === "polls" ? `await new Promise((go) => setTimeout(go, 120)); text("not yet")` : "text(Math.random())" };
+      return {
+        kind: "js",
+        code: prompt === "polls"
+          ? `await new Promise((go) => setTimeout(go, 120)); text("not yet")`
+          : "text(Math.random())",
+      };
     },
   });
-  const script = portable(`return parallel(["heeds", "stubborn", "polls", "varies"].map((prompt) => () => agent(prompt)))`);
+  const script = portable(
+    `return parallel(["heeds", "stubborn", "polls", "varies"].map((prompt) => () => agent(prompt)))`,
+  );
   const first = await world.run("--script", script);
   assert.deepEqual(first.json, ["gave up", null, "finished", "finished"]);
   assert.deepEqual(Object.keys(toldAt).sort(), ["heeds", "stubborn"]);
@@ -108,7 +127,9 @@ const COMPUTING = {
 Deno.test("--timeout-ms and Ctrl-C end a script that is computing, long before its own limit would", async () => {
   await using world = await createWorld();
   for (const [name, loop] of Object.entries(COMPUTING)) {
-    const script = ultracode(`const answer = await agent("[[say:paid]]"); log("computing"); if (args.loops) { ${loop} } return answer`);
+    const script = ultracode(
+      `const answer = await agent("[[say:paid]]"); log("computing"); if (args.loops) { ${loop} } return answer`,
+    );
     const run = world.startRun("--script", script, "--args", '{"loops":true}');
     await until("it computes", () => run.output.stderr.includes('"computing"'));
     process.kill(run.pid, "SIGINT");

@@ -13,7 +13,12 @@ Deno.test("--max-tokens counts uncached input and output, stops the run, and hol
   await using world = await createWorld({ script: () => ({ kind: "say", text: "done", usage }) });
   const first = await world.run("--script", fanOut(6), "--max-tokens", "300", ...ONE_AT_A_TIME);
   const { reason, error, agentsCompleted } = first.json.failure;
-  assert.deepEqual([first.code, reason, agentsCompleted, world.model.requests.length], [1, "workflow_token_limit", 3, 3]);
+  assert.deepEqual([first.code, reason, agentsCompleted, world.model.requests.length], [
+    1,
+    "workflow_token_limit",
+    3,
+    3,
+  ]);
   assert.match(error, /spent 300 .* limit is 300\. Resume with a higher --max-tokens/);
 
   const same = await world.run("--resume-from-run-id", first.runId);
@@ -26,7 +31,10 @@ Deno.test("--max-tokens counts uncached input and output, stops the run, and hol
 Deno.test("past 1.25 times --max-tokens a running agent is interrupted, and a resume carries it on", async () => {
   await using world = await createWorld();
   world.writeSettings({ workflow: { maxTokens: "0.4k" } });
-  const first = await world.run("--script", ultracode(`return agent("[[js:text(Math.random())]] [[turns:12]] [[say:end]]")`));
+  const first = await world.run(
+    "--script",
+    ultracode(`return agent("[[js:text(Math.random())]] [[turns:12]] [[say:end]]")`),
+  );
   assert.equal(first.json.failure.reason, "workflow_token_limit");
   assert.ok(world.model.requests.length <= 6, `${world.model.requests.length} requests`);
   assert.equal((await world.run("--resume-from-run-id", first.runId, "--max-tokens", "none")).json, "end");
@@ -35,7 +43,10 @@ Deno.test("past 1.25 times --max-tokens a running agent is interrupted, and a re
 
 Deno.test("a limit that cannot be metered stops the run, and keeps the answers that have come", async () => {
   await using world = await createWorld({
-    script: ({ prompt }) => ({ ...prompt.includes("loop") ? { kind: "js", code: "text(Math.random())" } : { kind: "say", text: "done" }, usage: null }),
+    script: ({ prompt }) => ({
+      ...prompt.includes("loop") ? { kind: "js", code: "text(Math.random())" } : { kind: "say", text: "done" },
+      usage: null,
+    }),
   });
   for (const flag of ["--max-tokens", "--budget"]) {
     world.model.requests.length = 0;
@@ -52,15 +63,19 @@ Deno.test("a limit that cannot be metered stops the run, and keeps the answers t
 
 for (const transport of ["websocket", "http"] as const) {
   Deno.test(`--max-quota is a usage limit, and the views show how far the plan moved (${transport})`, async () => {
-    const plan = { usedPercent: 50, resetsAt: Date.parse("2100-01-01T05:00Z") };
-    await using world = await createWorld({ transport, quota: () => ({ ...plan }), script: () => void (plan.usedPercent += 10) });
+    const plan = { usedPercent: 50, resetsAt: Date.parse("2037-01-01T05:00Z") };
+    await using world = await createWorld({
+      transport,
+      quota: () => ({ ...plan }),
+      script: () => void (plan.usedPercent += 10),
+    });
     const limits = ["--max-quota", "80", "--on-usage-limit", "fail", ...ONE_AT_A_TIME];
     const first = await world.run("--script", fanOut(5), ...limits);
     assert.deepEqual([first.json.failure.reason, world.model.requests.length], ["workflow_usage_limit", 3]);
-    assert.match(first.json.failure.error, /after 2100-01-01T05:00.* 5-hour window is 80% used, and --max-quota is 80/);
-    const line = /Plan: 5-hour window 80% used \(\+30 during this run\), resets 2100-01-01 05:00 UTC/;
+    assert.match(first.json.failure.error, /after 2037-01-01T05:00.* 5-hour window is 80% used, and --max-quota is 80/);
+    const line = /Plan: 5-hour window 80% used \(\+30 during this run\), resets 2037-01-01 05:00 UTC/;
     assert.match((await world.cli("status", "--plain")).stdout, line);
-    await world.cli("report", first.runId, "--output", join(world.root, "report.html"));
+    await world.cli("report", first.runId, "--output-path", join(world.root, "report.html"));
     assert.match(readFileSync(join(world.root, "report.html"), "utf8"), line);
 
     // The cap is inherited, and costs no request to check.
@@ -108,7 +123,8 @@ Deno.test("the cost of all attempts is given by model, phase and kind of token",
     output_tokens_details: { reasoning_tokens: 30 },
   };
   await using world = await createWorld({
-    script: ({ prompt, attempt }) => prompt === "b" && attempt === 1 ? { kind: "drop" } : { kind: "say", text: "done", usage },
+    script: ({ prompt, attempt }) =>
+      prompt === "b" && attempt === 1 ? { kind: "drop" } : { kind: "say", text: "done", usage },
   });
   const script = ultracode(`
     phase("One"); await agent("a");
@@ -119,17 +135,23 @@ Deno.test("the cost of all attempts is given by model, phase and kind of token",
   const times = (n, unknownResponses = 0) => (
     { uncached: 100 * n, cacheWritten: 300 * n, cached: 600 * n, output: 20 * n, reasoning: 30 * n, unknownResponses }
   );
-  const { cost } = (await world.cli("status", first.runId.replace(/$/, ""))).json;
+  const { cost } = (await world.cli("status", first.runId)).json;
   assert.deepEqual(cost.total, times(1));
   const [run] = (await world.cli("runs")).json.runs;
-  const unknown = run.cost.total.unknownResponses;
   assert.deepEqual(run.cost, {
-    total: times(3, unknown),
-    byModel: [{ model: "gpt-6-sol", ...times(2) }, { model: "gpt-5.5", ...times(1, unknown) }],
-    byPhase: [{ phase: "One", ...times(1) }, { phase: "Two", ...times(2, unknown) }],
+    total: times(3, 1),
+    byModel: [{ model: "gpt-6-sol", ...times(2) }, { model: "gpt-5.5", ...times(1, 1) }],
+    byPhase: [{ phase: "One", ...times(1) }, { phase: "Two", ...times(2, 1) }],
   });
-  assert.equal(unknown, 1);
   const line = /Cost of all attempts: 300 uncached, 900 cache-written, 1.8k cached, 60 output, 90 reasoning tokens/;
   for (const text of [second.stderr, (await world.cli("runs", "--plain")).stdout]) assert.match(text, line);
   assert.match(second.stderr, /Cost of model gpt-5.5: 100 uncached/);
+});
+
+Deno.test("the variable that makes Codex log its retries reaches no command", async () => {
+  await using world = await createWorld();
+  const script = ultracode(
+    `return [await agent("[[run:echo \\"<$RUST_LOG>\\"]]"), (await exec("echo \\"<$RUST_LOG>\\"")).stdout]`,
+  );
+  for (const said of (await world.run("--script", script)).json) assert.match(said, /<>/);
 });

@@ -6,7 +6,8 @@ import type { ThreadNotification } from "../../codex/protocol.ts";
 import { PROFILE_NAME } from "../../confinement/profile.ts";
 import { AgentError } from "../backend.ts";
 import { classifyTurnError, TurnFailure } from "./failures.ts";
-import { isToolCall, isToolOutput, userMessage } from "./items.ts";
+import { isToolCall, isToolOutput, runningCellIn, userMessage } from "./items.ts";
+import { isFirstRetry } from "./retry-log.ts";
 import type { AgentThread, SessionOptions } from "./session.ts";
 import { Thread } from "./thread.ts";
 import { ToolTracker } from "./tool-calls.ts";
@@ -16,8 +17,6 @@ import { UsageMeter, windowsOf } from "./usage.ts";
 
 /** Codex then runs the turn all the same, and every tool call of most models fails. */
 const NO_CODE_MODE = /Code mode will fail closed/i;
-
-const RUNNING_CELL = /Script running with cell ID ([\w-]+)/;
 
 /** The turns of one agent on one thread: what they add to its transcript, and how each ends. */
 export class Dialogue {
@@ -88,6 +87,13 @@ export class Dialogue {
     const { spec: { effort }, observer, isRunModel } = this.options;
     const hopeless = new AbortController();
     this.#unheard = text ? [text] : [];
+    // Over HTTP, both tell of the same retry.
+    const firstRetries = { told: 0, logged: 0 };
+    this.#thread.listenToLog((error) =>
+      this.#guarded(() =>
+        ++firstRetries.logged > firstRetries.told && observer.retrying(classifyTurnError(error, isRunModel))
+      )
+    );
     const follower = this.#follower = new TurnFollower({
       activity: (awaitsTools) => observer.activity(awaitsTools),
       heard: (): void => {
@@ -103,7 +109,7 @@ export class Dialogue {
           additionalDetails: null,
         }, isRunModel);
         if (failure.kind === "terminal" || failure.refused === "encryption") hopeless.abort(failure);
-        else observer.retrying(failure);
+        else if (!isFirstRetry(error) || ++firstRetries.told > firstRetries.logged) observer.retrying(failure);
       },
     }, this.#tools);
     const input = text ? [{ type: "text" as const, text }] : [];
@@ -178,7 +184,7 @@ export class Dialogue {
     this.hasWorked = true;
     this.#hasCalledTools ||= isToolCall(item);
     if (item.name === "wait") this.#cells.delete(String(parseObject(String(item.arguments))?.cell_id));
-    const cell = isToolOutput(item) && RUNNING_CELL.exec(JSON.stringify(item.output).slice(0, 200))?.[1];
+    const cell = isToolOutput(item) && runningCellIn(item.output);
     if (cell) this.#cells.add(cell);
     this.#unsaved.push(item);
     if (!this.#sandboxCheck) this.#saveAll();

@@ -33,3 +33,8 @@ export function textOf(content: unknown): string {
 export function couldBeAnswer({ role, phase, status, content }: JsonObject): boolean {
   return role === "assistant" && phase !== "commentary" && status !== "incomplete" && !isBlank(textOf(content));
 }
+
+/** The id of the model's script, if this output only says that it runs on. */
+export function runningCellIn(output: unknown): string | undefined {
+  return /^Script running with cell ID ([\w-]+)/.exec(textOf(output))?.[1];
+}

@@ -6,7 +6,7 @@ import { isObject } from "../../base/json.ts";
 import { LEAN_ARGUMENTS, spawnAppServer } from "../../codex/child.ts";
 import type { AppServerClient, Notification } from "../../codex/client.ts";
 import { serverEnvironment, variablesNamedBy } from "../../codex/environment.ts";
-import type { CodexConfig, ThreadNotification } from "../../codex/protocol.ts";
+import type { CodexConfig, ThreadNotification, TurnError } from "../../codex/protocol.ts";
 import { SANDBOX_SETTINGS, settingArguments } from "../../confinement/command.ts";
 import { networkProblem, networkTable } from "../../confinement/network.ts";
 import { PROFILE_NAME } from "../../confinement/profile.ts";
@@ -14,6 +14,7 @@ import { killStraySandboxes, newMark } from "../../confinement/stray-sandboxes.t
 import { holdsRepository } from "../../git/project.ts";
 import { BLOCKED_REPLY } from "./blocked.ts";
 import { type Identity, identityOf, refuseOldCodex } from "./checks.ts";
+import { firstRetryIn, RETRY_LOGGING } from "./retry-log.ts";
 
 const UNWANTED_NOTIFICATIONS = [
   "thread/started",
@@ -57,6 +58,8 @@ export class CodexServer {
   /** Starting a turn runs a short-lived sandbox. More of those than there are cores only adds memory. */
   readonly turnStarts: Slots = new Slots(availableParallelism() + 1);
   readonly mark: string = newMark();
+  /** By the id of a turn, who hears of the retries that only the log tells of. */
+  readonly loggedRetries = new Map<string, (error: TurnError) => void>();
   readonly #exited: Promise<void>;
   readonly #threads = new Map<unknown, (notification: ThreadNotification) => void>();
   readonly #setups = new Map<string, Promise<UserSetup>>();
@@ -74,7 +77,12 @@ export class CodexServer {
     const { client, exited } = spawnAppServer({
       ...options,
       args: [...LEAN_ARGUMENTS, ...settingArguments(PROOF_SETTINGS)],
+      env: { ...RETRY_LOGGING, ...options.env },
       onNotification,
+      onLog: (line): void => {
+        const retry = firstRetryIn(line);
+        if (retry) this.loggedRetries.get(retry.turnId)?.(retry.error);
+      },
       onRequest: (method) => method === "item/tool/call" ? BLOCKED_REPLY : undefined,
       timeoutMs: START_TIMEOUT_MS,
     });

@@ -11,6 +11,7 @@ import { variablePolicy } from "../../confinement/variables.ts";
 import type { AgentSpec } from "../backend.ts";
 import { BLOCKED_TOOL } from "./blocked.ts";
 import { agentInstructions, BASE_INSTRUCTIONS } from "./prompts.ts";
+import { RETRY_LOGGING } from "./retry-log.ts";
 import type { UserSetup } from "./server.ts";
 
 /** Powers that no flag grants. */
@@ -83,7 +84,7 @@ export function commandSettings(
     "shell_environment_policy": variablePolicy(
       env,
       config.shell_environment_policy ?? {},
-      credentialVariables(config),
+      [...credentialVariables(config), ...Object.keys(RETRY_LOGGING).filter((name) => !(name in env))],
       { ...sandbox.variables, ...fallbackTemporary(sandbox), [MARK_VARIABLE]: mark },
     ),
   };

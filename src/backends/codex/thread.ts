@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { abortable, afterAwake } from "../../base/async.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { NoReplyError } from "../../codex/client.ts";
-import type { Requests, ThreadNotification, Turn } from "../../codex/protocol.ts";
+import type { Requests, ThreadNotification, Turn, TurnError } from "../../codex/protocol.ts";
 import type { CodexServer } from "./server.ts";
 
 const PAUSE_MS = 20;
@@ -17,6 +17,7 @@ export class Thread {
   /** The turn that runs, from the moment that it is asked for. */
   #active: { started: Promise<{ turn: Turn }>; complete(turn: Turn): void } | undefined;
   readonly #commands = new Set<string>();
+  #onLoggedRetry: (error: TurnError) => void = () => {};
   #onUnloaded = (): void => {};
   #listener: ((notification: ThreadNotification) => void) | undefined;
   readonly #unheard: ThreadNotification[] = [];
@@ -33,6 +34,11 @@ export class Thread {
   listen(listener: (notification: ThreadNotification) => void): void {
     this.#listener = listener;
     this.#unheard.splice(0).forEach(listener);
+  }
+
+  /** Sends `listener` each retry that Codex logs for the running turn. */
+  listenToLog(listener: (error: TurnError) => void): void {
+    this.#onLoggedRetry = listener;
   }
 
   /** Whether its server has ended. */
@@ -114,7 +120,9 @@ export class Thread {
     if (method === "item/started" && params.item.type === "commandExecution") this.#commands.add(params.item.id);
     if (method === "item/completed") this.#commands.delete(params.item.id);
     if (method === "thread/closed") this.#onUnloaded();
+    if (method === "turn/started") this.server.loggedRetries.set(params.turn.id, (error) => this.#onLoggedRetry(error));
     if (method !== "turn/completed") return;
+    this.server.loggedRetries.delete(params.turn.id);
     this.#active?.complete(params.turn);
     this.#active = undefined;
   }

@@ -14,7 +14,7 @@ import {
 } from "../../confinement/refusals.ts";
 import type { AgentObserver, Lack, ToolCall, ToolResult } from "../backend.ts";
 import { lackReportedBy } from "./blocked.ts";
-import { textOf } from "./items.ts";
+import { runningCellIn, textOf } from "./items.ts";
 
 const PATCH_REFUSAL = /patch rejected: writing (is blocked|outside of the project)/;
 
@@ -24,8 +24,7 @@ function mentionsSandboxFailure(output: string): boolean {
 }
 
 /** What Codex adds to an output, and differs each time. */
-const BOOKKEEPING =
-  /^(Wall time|Chunk ID)\b.*|"(chunk_id|wall_time_seconds|session_id)": ?[^,}]+|\b(cell|session) ID \S+/gm;
+const BOOKKEEPING = /^(Wall time|Chunk ID)\b.*|"(chunk_id|wall_time_seconds|session_id)": ?[^,}]+|\bsession ID \S+/gm;
 
 const OUTPUT_CHARACTERS = 2000;
 const SUMMARY_CHARACTERS = 500;
@@ -119,8 +118,12 @@ export class ToolTracker {
   modelWasTold({ call_id, output }: JsonObject): void {
     const { source = "", calledAt = Date.now() } = this.#sources.get(call_id) ?? {};
     this.#sources.delete(call_id);
-    const told = textOf(output).replace(BOOKKEEPING, "");
-    this.observer.exchanged({ call: source, result: told, elapsedMs: Date.now() - calledAt });
+    const exchange = {
+      call: source,
+      result: textOf(output).replace(BOOKKEEPING, ""),
+      elapsedMs: Date.now() - calledAt,
+    };
+    if (!runningCellIn(output)) this.observer.exchanged(exchange);
     if (mentionsSandboxFailure(textOf(output))) this.onSandboxDoubt();
     const result = this.#unreported(source, textOf(output));
     if (!result) return;
