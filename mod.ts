@@ -17,7 +17,7 @@
  */
 export { dryRun, validate } from "./src/api/run.ts";
 export type { WorkflowOptions } from "./src/api/options.ts";
-export { resume, run, type WorkflowRun } from "./src/api/run.ts";
+export { answer, resume, run, type WorkflowRun } from "./src/api/run.ts";
 export { type RunWorktrees, worktrees } from "./src/api/worktrees.ts";
 export type * from "./src/run/worktrees/records.ts";
 export { type Answerer, type CommandAnswerer, standIn } from "./src/backends/stand-in.ts";
@@ -40,8 +40,8 @@ export {
   type ToolCall,
   type ToolResult,
 } from "./src/backends/backend.ts";
-export type { Cost, QuotaUse, Tokens } from "./src/journal/terms.ts";
+export type { Cost, Question, QuotaUse, Tokens } from "./src/journal/terms.ts";
 export type { EventName, ProgressEvent } from "./src/view/events.ts";
 export type { DryRunRecord } from "./src/run/dry-run/dry-run.ts";
-export type { FailureRecord, Need, RunOutcome, Selector } from "./src/run/request.ts";
+export type { FailureRecord, Need, RunOutcome, Selector, WaitingRecord } from "./src/run/request.ts";
 export type { ValidationRecord } from "./src/run/plan/validate.ts";

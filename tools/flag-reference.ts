@@ -3,6 +3,7 @@ import packaged from "../settings.json" with { type: "json" };
 import type { Command } from "../src/cli/command.ts";
 import { synopsis } from "../src/cli/help.ts";
 import { PUBLIC_COMMANDS } from "../src/cli/table/mod.ts";
+import { COMMON_FLAGS } from "../src/cli/table/run.ts";
 import { flagFor } from "../src/settings/grants.ts";
 
 const RUN_DEFAULTS = new Map(
@@ -11,13 +12,16 @@ const RUN_DEFAULTS = new Map(
 
 function section(command: Command): string {
   const { name, aliases = [], summary, flags } = command;
-  const items = Object.entries(flags).map(([flag, { type, summary }]) => {
+  const sharesFlags = name !== "run" && "allow" in flags;
+  const own = Object.entries(flags).filter(([flag]) => !sharesFlags || !(flag in COMMON_FLAGS));
+  const items = own.map(([flag, { type, summary }]) => {
     const fallback = name === "run" && RUN_DEFAULTS.get(`--${flag}`);
     const meaning = summary.replace(/<[^>]+>\S*/g, "`$&`");
     return `- \`--${flag}${type ? ` ${type.placeholder}` : ""}\`: ${meaning}${
       fallback ? ` (default: \`${fallback}\`)` : ""
     }`;
   });
+  if (sharesFlags) items.push("- The flags of [`run`](#run) from `--cwd` on");
   const also = aliases.map((alias) => ` Also called \`${alias}\`.`).join("");
   return [`## ${name}`, `\`${synopsis(command)}\`: ${summary}.${also}`, items.join("\n")].filter(Boolean).join("\n\n");
 }

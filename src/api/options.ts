@@ -5,6 +5,7 @@ import { invalidInput, messageOf } from "../base/errors.ts";
 import { isObject, type Json } from "../base/json.ts";
 import { didYouMean } from "../base/names.ts";
 import { choice, readValue, text, type ValueType } from "../base/values.ts";
+import type { Question } from "../journal/terms.ts";
 import type { RunRequest, Selector } from "../run/request.ts";
 import { MAX_VALUE_BYTES } from "../script/host.ts";
 import { DIALECTS } from "../script/script.ts";
@@ -12,7 +13,8 @@ import { CODEX_SETTINGS, TOKENS, WORKFLOW_SETTINGS } from "../settings/types.ts"
 import type { ProgressEvent } from "../view/events.ts";
 
 /** What to run, and on what. Each option is the flag of `run` with that name, and has the same default. */
-export interface WorkflowOptions extends Omit<RunRequest, "executionMode" | "progress" | "resumeFromRunId" | "args"> {
+export interface WorkflowOptions
+  extends Omit<RunRequest, "executionMode" | "progress" | "resumeFromRunId" | "args" | "argFields" | "resumeWith"> {
   /** The script's args. It gets them as they come back from JSON. */
   args?: unknown;
   /** Runs the agents in place of Codex. The run closes it when it ends. */
@@ -21,6 +23,8 @@ export interface WorkflowOptions extends Omit<RunRequest, "executionMode" | "pro
   signal?: AbortSignal;
   /** Answers the review of a saved workflow. Without it, one that needs a review is refused. */
   ask?(request: ProgressEvent<"workflow.permission.required">): boolean | Promise<boolean>;
+  /** Puts a script's question to a person, until `signal` aborts. Without it, or if it gives undefined, the run waits. */
+  onQuestion?(question: Question, signal: AbortSignal): Json | undefined | Promise<Json | undefined>;
 }
 
 const SELECTORS = ["name", "script", "scriptFile", "scriptPath"];
@@ -48,6 +52,7 @@ const LIVE_OPTIONS: Record<string, [expected: string, accepts: (value: never) =>
   ],
   signal: ["an AbortSignal", (signal: AbortSignal) => isFunction(signal.throwIfAborted)],
   ask: ["a function", isFunction],
+  onQuestion: ["a function", isFunction],
 };
 
 function mustBe(name: string, expected: string, value: unknown): Error {

@@ -1,12 +1,13 @@
 import { EventEmitter, on } from "node:events";
 import type { AgentBackend } from "../backends/backend.ts";
 import { invalidInput, messageOf } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
 import { dryRun as dryRunRequest, type DryRunRecord } from "../run/dry-run/dry-run.ts";
 import type { Reviewer } from "../run/plan/permission.ts";
-import { planRun } from "../run/plan/plan.ts";
+import { type PlanOptions, planRun } from "../run/plan/plan.ts";
 import { validateRun, type ValidationRecord } from "../run/plan/validate.ts";
-import type { RunHandle } from "../run/request.ts";
-import { startRun } from "../run/start.ts";
+import type { RunHandle, RunPlan } from "../run/request.ts";
+import { type StartOptions, startRun } from "../run/start.ts";
 import { progressEvent } from "../view/envelope.ts";
 import type { ProgressEvent } from "../view/events.ts";
 import { requestOf, runIdOf, type WorkflowOptions } from "./options.ts";
@@ -43,20 +44,22 @@ function closingSafely(backend: AgentBackend, onEvent: (event: ProgressEvent) =>
   };
 }
 
-async function launch(options: WorkflowOptions, resumeFromRunId?: string): Promise<WorkflowRun> {
-  const request = { ...requestOf(options), resumeFromRunId };
-  if (!request.selector && !resumeFromRunId) throw invalidInput("Say what to run, as in selector: { scriptFile }.");
-  const { backend, signal, ask } = options;
+async function launch(
+  options: WorkflowOptions,
+  planWith: (options: PlanOptions) => Promise<RunPlan>,
+): Promise<WorkflowRun> {
+  const { backend, signal, ask, onQuestion } = options;
   signal?.throwIfAborted();
   const emitter = new EventEmitter();
   const events = firstArguments(on(emitter, "event", { close: ["end"] }));
   const onEvent = (event: ProgressEvent): void => void emitter.emit("event", event);
   // Only `true` approves: an answer such as "no" is truthy.
   const reviewer: Reviewer = { onEvent, ask: ask ? async (question) => await ask(question) === true : undefined };
-  const plan = await planRun(request, { ...reviewer, hasOwnBackend: Boolean(backend) });
+  const plan = await planWith({ ...reviewer, hasOwnBackend: Boolean(backend) });
   signal?.throwIfAborted();
 
-  const handle = startRun(plan, { onEvent, backend: backend ? closingSafely(backend, onEvent) : undefined });
+  const askPerson: StartOptions["askPerson"] = onQuestion && (async (...given) => await onQuestion(...given));
+  const handle = startRun(plan, { onEvent, askPerson, backend: backend ? closingSafely(backend, onEvent) : undefined });
   const cancel = (): void => handle.cancel("an AbortSignal");
   signal?.addEventListener("abort", cancel, { once: true });
   return {
@@ -74,13 +77,33 @@ async function launch(options: WorkflowOptions, resumeFromRunId?: string): Promi
 }
 
 /** Starts a workflow. Rejects with a `UserError`, before any spend, if the options or the script are wrong. */
-export function run(options: WorkflowOptions): Promise<WorkflowRun> {
-  return launch(options);
+export async function run(options: WorkflowOptions): Promise<WorkflowRun> {
+  const request = requestOf(options);
+  if (!request.selector) throw invalidInput("Say what to run, as in selector: { scriptFile }.");
+  return await launch(options, (planOptions) => planRun(request, planOptions));
 }
 
 /** Starts a new attempt that reuses what a run has finished. With a `selector`, it runs an edited script. */
 export async function resume(runId: string, options: WorkflowOptions = {}): Promise<WorkflowRun> {
-  return await launch(options, runIdOf(runId));
+  const request = { resumeFromRunId: runIdOf(runId), ...requestOf(options) };
+  return await launch(options, (planOptions) => planRun(request, planOptions));
+}
+
+/** Answers a run that waits, and carries it on with the grants that it had. `question` is needed if several are open. */
+export async function answer(
+  runId: string,
+  value: Json,
+  { question, ...options }: Pick<WorkflowOptions, "backend" | "signal" | "onQuestion"> & { question?: string } = {},
+): Promise<WorkflowRun> {
+  const [other] = Object.keys(requestOf(options));
+  if (other) {
+    throw invalidInput(`answer() has no option ${other}: the run keeps what it had. To change that, resume it.`);
+  }
+  const { planAnswer } = await import("../run/resume/answer.ts");
+  return await launch(
+    options,
+    async (planOptions) => (await planAnswer(runIdOf(runId), question, { value }, planOptions)).plan,
+  );
 }
 
 /** Checks a script and its options without running it. With `strict`, a warning makes it invalid. An error rejects. */

@@ -14,6 +14,7 @@ const RETRYABLE = {
   workflow_usage_limit: false,
   workflow_token_limit: false,
   workflow_limit_unmetered: false,
+  workflow_waiting: false,
   workflow_aborted: false,
   workflow_timed_out: false,
   workflow_input_invalid: false,

@@ -55,9 +55,14 @@ export function prettyJson(value: unknown): string {
 
 /** The JSON object in `text`, if it holds one. */
 export function parseObject(text: string): Record<string, unknown> | undefined {
+  const value = parseJson(text);
+  return isObject(value) ? value : undefined;
+}
+
+/** The value of JSON text; undefined if it is not JSON. */
+export function parseJson(text: string): Json | undefined {
   try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
+    return JSON.parse(text);
   } catch {
     return undefined;
   }

@@ -4,7 +4,7 @@ import type { ValueType } from "../base/values.ts";
 export interface Flag<T = unknown> {
   summary: string;
   type?: ValueType<T>;
-  /** Each use adds to a list with commas, where otherwise the last would win. */
+  /** Each use adds to its list, where otherwise the last would win. */
   repeats?: boolean;
 }
 

@@ -8,6 +8,8 @@ import { writeLines } from "./output.ts";
 /** Somewhere that people see a run's events. */
 export interface Display {
   show(event: ProgressEvent): void;
+  /** Lends the terminal to a question, until the returned function is called. */
+  suspend?(): () => void;
   /** Gives the terminal back. Call it before printing anything else. */
   close(wasInterrupted?: boolean): void;
 }

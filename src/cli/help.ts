@@ -1,7 +1,7 @@
 import { didYouMean } from "../base/names.ts";
 import { PRODUCT } from "../base/product.ts";
 import { type Command, type Flag, PROGRAM_OPTIONS } from "./command.ts";
-import { PUBLIC_COMMANDS } from "./table/mod.ts";
+import { COMMAND_GROUPS, PUBLIC_COMMANDS } from "./table/mod.ts";
 
 const WIDEST_TERM = 34;
 
@@ -18,13 +18,26 @@ export function synopsis({ name, operands = [], flags, takesArgv }: Command): st
     .filter(Boolean).join(" ");
 }
 
-/** The list of these commands. */
+const EXAMPLES = [
+  "review --base main",
+  `goal "Make the parser accept CRLF" --check "npm test" --allow write`,
+  `task "Why is the build slow?"`,
+];
+
+/** The list of these commands, by task. The list of all opens with examples. */
 export function overviewHelp(commands: Command[]): string {
-  const rows = commands.map(({ name, aliases = [], summary }): [string, string] => [
-    [name, ...aliases].join(", "),
-    summary,
-  ]);
-  return `Usage: ${PRODUCT} <command> [flags]\n\nCommands:\n${table(rows)}\nOptions:\n${table(PROGRAM_OPTIONS)}`;
+  const termOf = ({ name, aliases = [] }: Command): string => [name, ...aliases].join(", ");
+  const width = Math.max(...commands.map((command) => termOf(command).length));
+  const groups = Object.entries(COMMAND_GROUPS).flatMap(([title, group]) => {
+    const shown = group.filter((command) => commands.includes(command));
+    return shown.length ? `${title}:\n${table(shown.map((one) => [termOf(one).padEnd(width), one.summary]))}` : [];
+  });
+  const examples = commands === PUBLIC_COMMANDS
+    ? [`Examples:\n${EXAMPLES.map((line) => `  ${PRODUCT} ${line}\n`).join("")}`]
+    : [];
+  return [`Usage: ${PRODUCT} <command> [flags]\n`, ...examples, ...groups, `Options:\n${table(PROGRAM_OPTIONS)}`].join(
+    "\n",
+  );
 }
 
 /** The flags of one command. */
@@ -38,7 +51,6 @@ export function commandHelp(command: Command): string {
 
 /** What people type for a command that is spelled quite differently here. */
 const MEANT = new Map([
-  ["resume", "run --resume-from-run-id RUN"],
   ["validate", "run --validate"],
   ["dry-run", "run --dry-run"],
   ["-v", "--version"],

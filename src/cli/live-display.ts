@@ -12,6 +12,7 @@ import { Screen } from "./screen.ts";
 /** Shows a run as a live view, and keeps what its events say for afterwards. `hint` says what Ctrl-C does. */
 export function liveDisplay(stream: WriteStream, hint: string, standing: () => Standing | undefined): Display {
   let part: "opening" | "course" | "ending" = "opening";
+  let isSuspended = false;
   const screen = new Screen(stream);
   /** What is printed before the summary's table, and what after it. */
   const lasting = { course: [] as string[], ending: [] as string[] };
@@ -23,14 +24,16 @@ export function liveDisplay(stream: WriteStream, hint: string, standing: () => S
   const draw = (): void => {
     const size = viewport();
     // A terminal that is slow to take frames gets fewer.
-    const state = part !== "opening" && !stream.writableNeedDrain && standing();
+    const state = part !== "opening" && !isSuspended && !stream.writableNeedDrain && standing();
     if (state) screen.draw(renderScreen(state, size, Date.now(), hint), size.height);
   };
   const timer = setInterval(draw, FRAME_MS);
 
   return {
     show(event: ProgressEvent): void {
-      if (event.event === "workflow.completed" || event.event === "workflow.failed") {
+      if (
+        event.event === "workflow.completed" || event.event === "workflow.failed" || event.event === "workflow.waiting"
+      ) {
         part = part === "opening" ? part : "ending";
       }
       if (event.event === "workflow.started") lasting.course = lasting.course.concat(lasting.ending.splice(0));
@@ -40,6 +43,13 @@ export function liveDisplay(stream: WriteStream, hint: string, standing: () => S
           lasting[event.event === "workflow.started" ? "course" : part].push(line);
         }}
       if (event.event === "workflow.started") part = "course";
+    },
+    suspend(): () => void {
+      isSuspended = true;
+      screen.close();
+      // What the script has logged may be what the question is about.
+      writeLines(stream, lasting.course.splice(0));
+      return () => isSuspended = false;
     },
     close(wasInterrupted = false): void {
       clearInterval(timer);

@@ -28,8 +28,8 @@ function flagValue(command: Command, { name, rawName, value, inlineValue }: Flag
 }
 
 function checkOperands({ name, operands: expected, takesArgv }: Command, operands: string[]): void {
-  const missing = expected[operands.length];
-  if (missing?.startsWith("<")) throw invalidInput(`${name} needs ${missing}. See ${PRODUCT} ${name} --help.`);
+  const missing = expected.filter((operand) => operand.startsWith("<"))[operands.length];
+  if (missing) throw invalidInput(`${name} needs ${missing}. See ${PRODUCT} ${name} --help.`);
   if (operands.length <= expected.length || expected.at(-1)?.endsWith("…]")) return;
   const takes = takesArgv ? "its command after --" : expected.join(" ") || "only flags";
   throw invalidInput(`${name} does not expect ${JSON.stringify(operands[expected.length])}; it takes ${takes}.`);
@@ -50,7 +50,7 @@ export function parseInput(command: Command, args: string[]): Input<Flags> | "he
   for (const token of tokens) {
     if (token.kind === "option") {
       const [value, earlier] = [flagValue(command, token), flags[token.name]];
-      flags[token.name] = earlier && command.flags[token.name]!.repeats ? `${earlier},${value}` : value;
+      flags[token.name] = earlier && command.flags[token.name]!.repeats ? [earlier, value].flat() : value;
     } else if (token.kind === "positional") words.push(token.value);
     else if (command.takesArgv) words = argv;
   }

@@ -3,10 +3,12 @@ import { setImmediate } from "node:timers";
 import { invalidInput, messageOf, WorkflowError } from "../base/errors.ts";
 import { type Json, nestingFault } from "../base/json.ts";
 import { agentsNamed } from "../base/names.ts";
+import { counted } from "../base/text.ts";
 import type { Fact, Note } from "../journal/entries.ts";
 import { attemptFiles } from "../journal/layout.ts";
 import { isAgentCall } from "../journal/state.ts";
 import { failedFact } from "../journal/store.ts";
+import type { GivenAnswer } from "../schema/typed-answer.ts";
 import { Blockage } from "./agent/blockage.ts";
 import { SpendLimits } from "./agent/budget.ts";
 import { Threads } from "./agent/threads.ts";
@@ -15,6 +17,7 @@ import { Deliveries } from "./deliveries.ts";
 import { Invocation } from "./invocation.ts";
 import { Lane } from "./lane.ts";
 import { Scope, Steps } from "./lifecycle.ts";
+import { Questions } from "./questions.ts";
 import { Scheduler } from "./scheduler.ts";
 import type { ScriptEnd } from "./steps/mod.ts";
 import { Turns } from "./turns.ts";
@@ -64,6 +67,7 @@ export class Attempt {
       runtime: run.attempt.start.runtime,
       lane: new Lane(services.backend, setup.options, context),
       limits: new SpendLimits(context, (error) => run.attempt.active.forEach((call) => this.#steps.abort(call, error))),
+      questions: new Questions(run.attempt, context),
       commands: new Scheduler(Math.max(FEWEST_COMMANDS, availableParallelism())),
       turns: new Turns(context, () => this.#context.worktrees.admit()),
       worktrees: new Worktrees(context),
@@ -116,6 +120,11 @@ export class Attempt {
     return this.#steps.busy === 0 && this.#context.deliveries.isIdle;
   }
 
+  /** Whether it has ended, or is about to. */
+  get hasStopped(): boolean {
+    return this.#stopper.signal.aborted;
+  }
+
   /** Ends the attempt with this failure, unless it has ended already. */
   stop(error: unknown): void {
     this.#stopper.abort(error);
@@ -145,13 +154,25 @@ export class Attempt {
     return call.step.agent.agentId;
   }
 
-  /** A limit on spend lets the steps that are at work finish, and stops the run if agents are then left to start. */
+  /** Answers the open question with this name, or the only one, and returns its id. */
+  answer(name: string | undefined, given: GivenAnswer): Promise<string> {
+    return this.#context.questions.answer(name, given);
+  }
+
+  /** Stops a run that cannot go on by itself: only questions are left, or agents that a limit on spend holds back. */
   #stopAtStandstill(): void {
-    const { limits, lane, commands, deliveries, signal, checkStandstill } = this.#context;
+    const { limits, lane, commands, deliveries, questions, signal, checkStandstill } = this.#context;
+    const { live, busy } = this.#steps;
     this.#standstillCheck = undefined;
-    if (signal.aborted || !limits.reached || lane.scheduler.running || commands.running) return;
+    if (signal.aborted || !(limits.reached || questions.count)) return;
     if (!deliveries.isIdle) return checkStandstill();
-    if ([...this.#steps.live.keys()].some(isAgentCall)) this.stop(limits.reached);
+    if (limits.reached && !lane.scheduler.running && !commands.running && [...live.keys()].some(isAgentCall)) {
+      return this.stop(limits.reached);
+    }
+    questions.useReserves();
+    if (!busy || busy > questions.count || questions.putAll()) return;
+    if ([...live.values()].some(({ spec }) => spec.isPassive && !spec.repeats)) return;
+    this.stop(new WorkflowError("workflow_waiting", `The run waits for ${counted(busy, "answer")}.`));
   }
 
   #take(turn: () => void): void {
@@ -169,13 +190,16 @@ export class Attempt {
   }
 
   async #complete(json: string): Promise<AttemptEnd> {
-    const { store, run: { attempt: { start, agents, usage, toolCalls, shortfall }, directories } } = this.#context;
+    const { store, unfinishedIn, run: { attempt, directories } } = this.#context;
+    const { start, agents, usage, toolCalls } = attempt;
     const result = JSON.parse(json) as Json;
     const fault = nestingFault(result);
     if (fault) throw invalidInput(`The script's result ${fault}. Return a flatter one, and resume.`);
     const held = store.hold(json);
     store.writeResult(result);
     store.failure.throwIfAborted();
+    const unfinished = unfinishedIn?.(result);
+    const shortfall = { ...attempt.shortfall, ...unfinished && { partial: true, unfinished } };
     const totals = { agentCount: agents.length, usage, toolCalls, durationMs: Date.now() - start.at, shortfall };
     const resultPath = attemptFiles(directories[0] ?? "").result;
     store.append({ kind: "workflow.run.completed", ...held, resultPath, ...totals });
@@ -184,9 +208,16 @@ export class Attempt {
   }
 
   async #fail(error: WorkflowError, { after }: Retrying): Promise<AttemptEnd> {
-    const { store, run } = this.#context;
+    const { store, run, hashParts } = this.#context;
+    const parts = error.reason === "workflow_waiting" ? hashParts(run) : undefined;
     const need = error instanceof Blockage ? error.need : undefined;
-    const failure = { ...failedFact(run, error), need, byScript: this.#scriptEnd !== undefined, retry: after?.(error) };
+    const failure = {
+      ...failedFact(run, error),
+      need,
+      parts,
+      byScript: this.#scriptEnd !== undefined,
+      retry: after?.(error),
+    };
     if (!run.attempt.end) store.append(failure);
     // If this is lost too, the run reads as interrupted, and resumes just as well.
     await store.sync().catch(() => {});

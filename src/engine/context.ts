@@ -3,6 +3,7 @@ import type { Json } from "../base/json.ts";
 import type { Note, Runtime } from "../journal/entries.ts";
 import type { RunState } from "../journal/state.ts";
 import type { RunStore } from "../journal/store.ts";
+import type { Question } from "../journal/terms.ts";
 import type { TranscriptLine } from "../journal/transcripts.ts";
 import type { Sandbox, ScriptHost, ScriptInput, WorkflowTarget } from "../script/host.ts";
 import type { Script } from "../script/script.ts";
@@ -12,6 +13,7 @@ import type { TypeFinder } from "./agent/profile.ts";
 import { Threads } from "./agent/threads.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Lane } from "./lane.ts";
+import type { Questions } from "./questions.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Turns } from "./turns.ts";
 import { Worktrees } from "./worktrees.ts";
@@ -41,6 +43,12 @@ export interface Services {
   /** A value that changes when the project does; null where none can be taken. */
   stampProject(): Promise<string | null>;
   exec: NonNullable<AgentBackend["exec"]>;
+  /** Puts a question to a person who is at hand, until `signal` aborts. Undefined leaves it open. */
+  askPerson?(question: Question, signal: AbortSignal): Promise<Json | undefined>;
+  /** What `parts` holds in the last entry of a run that waits. */
+  hashParts(run: RunState): Record<string, string>;
+  /** What a built-in's result says that the run has left undone. */
+  unfinishedIn?(result: Json): string | false;
   /** Worktrees are only pretended, as in a dry run. */
   isPretence?: boolean;
   /** Starts a script's timer, and returns what clears it. */
@@ -52,6 +60,7 @@ export interface Context extends Services, AttemptSetup {
   run: RunState;
   runtime: Runtime;
   lane: Lane;
+  questions: Questions;
   limits: SpendLimits;
   /** The queue of `exec()`. */
   commands: Scheduler;

@@ -27,6 +27,8 @@ export interface StepSpec {
   isWork: boolean;
   /** It only waits: a script that has returned does not wait for it, and cancelling it leaves no ending. */
   isPassive?: boolean;
+  /** It is one round of an interval, which never ends, and so keeps no run from stopping to wait. */
+  repeats?: boolean;
   canChangeProject?: boolean;
   /** Whether its recorded ending can be replayed, now that its turn has come. Default: yes. */
   holds?(step: Step): boolean;

@@ -7,6 +7,7 @@ import { shapeFault, TEXT, TEXT_OR_NULL, TIME } from "../base/stored-file.ts";
 import type { PhasePlan } from "../script/host.ts";
 import { DIALECTS } from "../script/script.ts";
 import type { Grants } from "../settings/grants.ts";
+import type { RunOptions } from "../settings/types.ts";
 import { END_STATES, WORKFLOW_SOURCES } from "./terms.ts";
 
 /** The version of the journal, and of the transcripts beside it. */
@@ -53,6 +54,7 @@ export const SHORTFALL = v.object({
     v.array(v.object({ agentId: TEXT, label: TEXT, need: NEED, reason: TEXT, allowWith: TEXT_OR_NULL })),
   ),
   budgetExhausted: v.boolean(),
+  unfinished: v.nullish(TEXT),
 });
 
 /** Only a run of version 1 that has lost its notes has no shortfall. */
@@ -93,6 +95,8 @@ const RESUMPTION = v.strictObject({
   regranted: v.optional(TEXTS),
   /** Steps that lose their transcript and their worktree too. */
   restarted: TEXTS,
+  /** Questions that get their ending. */
+  answers: v.optional(v.array(v.object({ callKey: TEXT, result: ANY_JSON, basis: NUMBER }))),
   /** Where the project was, if it has moved. */
   movedFrom: MAYBE_TEXT,
 });
@@ -181,6 +185,8 @@ const FIELDS = {
     runtime: RUNTIME,
     resumes: v.optional(RESUMPTION),
     resumeCommand: TEXT,
+    /** All that the launch chose, for `resume` and `answer`. */
+    options: v.optional(v.custom<RunOptions & { command?: string }>(isObject)),
     drift: TEXT_OR_NULL,
     notices: TEXTS,
   },
@@ -212,6 +218,7 @@ const FIELDS = {
     stepKind: TEXT,
     isWork: v.boolean(),
     command: v.optional(COMMAND),
+    question: v.optional(v.strictObject({ label: TEXT, text: TEXT, key: MAYBE_TEXT, schema: ANY_JSON })),
     place: v.optional(PLACE),
   },
   /** A step that can change the project has a `projectStamp`, which is null where none can be taken. */
@@ -239,7 +246,13 @@ const FIELDS = {
   "workflow.agent.retrying": { agentCallKey: TEXT, delayMs: NUMBER, error: TEXT },
   "workflow.agent.completed": { ...AGENT_END, ...SUCCESS.entries },
   "workflow.agent.failed": { ...AGENT_END, ...FAILURE.entries },
-  "workflow.call.completed": { callKey: TEXT, ...SUCCESS.entries, exitCode: v.nullish(NUMBER) },
+  /** An answer has a `basis`; see `questions.ts`. */
+  "workflow.call.completed": {
+    callKey: TEXT,
+    ...SUCCESS.entries,
+    exitCode: v.nullish(NUMBER),
+    basis: v.optional(NUMBER),
+  },
   "workflow.call.failed": { callKey: TEXT, ...FAILURE.entries },
   /** What a step left behind, once nothing of it runs. After a crash, the next attempt finds that out. */
   "workflow.call.settled": {
@@ -270,6 +283,8 @@ const FIELDS = {
     byScript: v.boolean(),
     /** The need that so many agents reported that the run stopped. */
     need: v.optional(NEED),
+    /** Of a run that waits: a hash of each file or setting, beside the script, that decides what it does. */
+    parts: v.optional(v.record(TEXT, TEXT)),
     /** The retry that follows. */
     retry: v.optional(v.object({ index: NUMBER, limit: NUMBER })),
     ...RUN_END,

@@ -45,7 +45,7 @@ function redo(step: Step | undefined, since: number, afresh: boolean): void {
 }
 
 function resume(run: RunState, { resumes, attemptIndex, runtime }: Start): void {
-  const { isEdit, retried, regranted = [], restarted, movedFrom } = resumes!;
+  const { isEdit, retried, regranted = [], restarted, answers = [], movedFrom } = resumes!;
   for (const key of retried) redo(run.steps.get(key), attemptIndex, false);
   for (const step of regranted.flatMap((key) => run.steps.get(key) ?? [])) {
     redo(Object.assign(step, { transcriptId: undefined, lacks: undefined }), attemptIndex, false);
@@ -53,6 +53,9 @@ function resume(run: RunState, { resumes, attemptIndex, runtime }: Start): void 
   for (const key of restarted) redo(run.steps.get(key), attemptIndex, true);
   for (const named of run.namedWorktrees.values()) {
     if (restarted.includes(named.holder?.key ?? "")) named.holder = undefined;
+  }
+  for (const { callKey, ...ending } of answers) {
+    Object.assign(run.steps.get(callKey) ?? {}, { ending, isUnderWay: false });
   }
   if (isEdit) { for (const step of run.steps.values()) step.predatesEdit = true; }
   if (movedFrom) relocate(run, movedFrom, runtime.project!);
@@ -111,6 +114,7 @@ function open(
   attempt.calls.set(step.key, call);
   if (step.place && !attempt.worktrees.has(step.place.name)) attempt.worktrees.set(step.place.name, {});
   if (step.started?.command) call.commandNumber = attempt.commands.push(call);
+  if (step.started?.question) call.questionNumber = attempt.questions.push(call);
   shiftPending(attempt, call, 1);
   return call;
 }
@@ -152,7 +156,7 @@ function dispatch(run: RunState, { callKey, projectStamp }: Fact<"workflow.call.
   step.projectStamp = projectStamp;
   step.isUnderWay = true;
   step.overtook = undefined;
-  if (isWithdrawn(step.ending)) step.ending = undefined;
+  if (isWithdrawn(step.ending) || call.questionNumber) step.ending = undefined;
   const { network, hosts } = capabilitiesIn(step) ?? {};
   step.hasActed ||= network || hosts !== undefined;
   if (enterWorktree(run, step) || projectStamp !== undefined || step.worktree) run.unsettled.add(step);
@@ -271,8 +275,15 @@ export function fold(run: RunState, fact: Fact, at: number): void {
     case "workflow.agent.started":
       return openAgent(run, fact, at);
     case "workflow.call.started": {
-      const { callKey: key, stepKind: kind, isWork, command, place } = fact;
-      return void open(run, { key, kind, isWork, hasKey: command?.key !== undefined, place, started: fact }, at);
+      const { callKey: key, stepKind: kind, isWork, command, question, place } = fact;
+      return void open(run, {
+        key,
+        kind,
+        isWork,
+        hasKey: (command ?? question)?.key !== undefined,
+        place,
+        started: fact,
+      }, at);
     }
     case "workflow.worktree.made":
     case "workflow.worktree.left":

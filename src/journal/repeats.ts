@@ -40,7 +40,8 @@ export function repeatFinder(run: RunState): (fact: Fact) => string | undefined 
     if (fact.kind === "workflow.call.started") {
       const step = run.unclaimed.get(fact.callKey);
       const isSame = step?.kind === fact.stepKind && step.isWork === fact.isWork &&
-        JSON.stringify([step.started?.command, step.place]) === JSON.stringify([fact.command, fact.place]);
+        JSON.stringify([step.started?.command, step.started?.question, step.place]) ===
+          JSON.stringify([fact.command, fact.question, fact.place]);
       return isSame ? `c${step.number}` : undefined;
     }
     if (fact.kind === "workflow.call.delivered") {

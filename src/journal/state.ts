@@ -1,5 +1,6 @@
 // What a journal adds up to. `fold.ts` alone changes it; the engine and every view read it.
 import { type Capabilities, type Lack, NO_USAGE, type TokenUsage } from "../backends/backend.ts";
+import type { FailureReason } from "../base/errors.ts";
 import type { PhasePlan } from "../script/host.ts";
 import type { Checkpoint, Worktree } from "../workspace/worktree/record.ts";
 import type { Ending, Fact, Note, Start } from "./entries.ts";
@@ -31,7 +32,7 @@ export interface Step {
   ending?:
     & Ending
     & Partial<Pick<Fact<"workflow.agent.failed">, "usage" | "toolCalls" | "repairs" | "refusedWrites">>
-    & { exitCode?: number | null };
+    & { exitCode?: number | null; basis?: number };
   /** Recorded endings are delivered from the lowest position up. */
   position: number;
   /** What `budget.spent()` gave once the script had its ending. */
@@ -75,6 +76,8 @@ export interface Call {
   step: Step;
   /** From 1, among the commands of its attempt. */
   commandNumber?: number;
+  /** The same for a question. */
+  questionNumber?: number;
   stage: "open" | "ended" | "delivered";
   /** Its ending came from an earlier attempt. */
   isReplayed: boolean;
@@ -145,6 +148,8 @@ export class AttemptState {
   readonly commands: Call[] = [];
   readonly runningCommands = new Set<Call>();
   endedCommandCount = 0;
+  /** The calls of `ask()`. */
+  readonly questions: Call[] = [];
   /** In the order in which the script first named them. */
   readonly worktrees = new Map<string, WorktreeProgress>();
   /** Failures that the script has seen, by the scope and identity of their calls. */
@@ -226,7 +231,12 @@ export function capabilitiesIn({ agent, started }: Step): Capabilities | undefin
 /** How an attempt that nobody runs any more has ended. */
 export function endStateOf({ end }: AttemptState): EndState {
   if (end?.kind !== "workflow.run.failed") return end ? "completed" : "interrupted";
-  return end.reason === "workflow_aborted" ? "cancelled" : "failed";
+  return stateAfter(end.reason);
+}
+
+/** How an attempt has ended that stopped for this reason. */
+export function stateAfter(reason: FailureReason): EndState {
+  return reason === "workflow_aborted" ? "cancelled" : reason === "workflow_waiting" ? "waiting" : "failed";
 }
 
 /** A step's worktree, if it has ended and that was kept. */

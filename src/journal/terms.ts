@@ -1,6 +1,7 @@
 // What both the journal and the public events speak of. These are plain types, so that the package's need no library.
 import type { Lack, QuotaWindow } from "../backends/backend.ts";
 import type { FailureReason } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
 
 /** Where a script can come from. */
 export const WORKFLOW_SOURCES = ["inline", "file", "script_path", "project", "user", "plugin", "built_in"] as const;
@@ -8,8 +9,8 @@ export const WORKFLOW_SOURCES = ["inline", "file", "script_path", "project", "us
 /** Where a script came from. */
 export type WorkflowSource = typeof WORKFLOW_SOURCES[number];
 
-/** How an attempt can end. `interrupted` means that its process died. */
-export const END_STATES = ["completed", "failed", "cancelled", "interrupted"] as const;
+/** How an attempt can end. `interrupted` means that its process died, and `waiting` that only questions are left. */
+export const END_STATES = ["completed", "failed", "cancelled", "interrupted", "waiting"] as const;
 
 /** How an attempt ended. */
 export type EndState = typeof END_STATES[number];
@@ -35,6 +36,18 @@ export interface Shortfall {
   /** Agents that answered, but said that they could not do their task without a power, and the flag that grants it. */
   blockedAgents: { agentId: string; label: string; need: Lack["need"]; reason: string; allowWith: string | null }[];
   budgetExhausted: boolean;
+  /** What a built-in's own result says is missing, such as "the goal did not converge". */
+  unfinished: string | null;
+}
+
+/** A question that a script has put to a person. */
+export interface Question {
+  /** `question_1` for the first that the script asks. */
+  questionId: string;
+  label: string;
+  question: string;
+  /** What the answer must fit. Null if it is text. */
+  schema: Json;
 }
 
 /** Tokens by how they are billed. No two kinds overlap. */
@@ -64,5 +77,12 @@ export interface QuotaUse extends QuotaWindow {
 /** The shortfall of a run in which nothing has gone undone. */
 export function noShortfall(): Shortfall {
   const counts = { failedAgentCount: 0, failedAgents: [], droppedItemCount: 0 };
-  return { partial: false, ...counts, refusedWrites: null, blockedAgents: [], budgetExhausted: false };
+  return {
+    partial: false,
+    ...counts,
+    refusedWrites: null,
+    blockedAgents: [],
+    budgetExhausted: false,
+    unfinished: null,
+  };
 }

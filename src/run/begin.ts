@@ -15,12 +15,14 @@ import type { Interruptions } from "../script/sandbox/machine.ts";
 import type { Script } from "../script/script.ts";
 import { grantsOf } from "../settings/grants.ts";
 import { typeFinder } from "../workflows/agent-types.ts";
+import { BUILTINS } from "../workflows/builtins.ts";
 import { describeDrift, workspaceFingerprint } from "../workspace/fingerprint.ts";
 import { projectStamp } from "../workspace/stamp.ts";
 import { loadChild } from "./plan/children.ts";
 import { mayStartAgents } from "./plan/resolve.ts";
 import type { RunPlan } from "./request.ts";
 import { inheritFrom } from "./resume/inherit.ts";
+import { hashParts } from "./resume/parts.ts";
 
 /** What an attempt gets from the project. */
 export type ProjectServices = Omit<Services, "backend" | "exec" | "ready" | "store">;
@@ -67,13 +69,19 @@ export function preparer(
 }
 
 /** The real sandbox, workspace, saved workflows and clock, for the project of a plan. */
-export async function projectServices(plan: RunPlan, interruptions?: Interruptions): Promise<ProjectServices> {
+export async function projectServices(
+  plan: RunPlan,
+  script: Script,
+  interruptions?: Interruptions,
+): Promise<ProjectServices> {
   const { cwd } = plan;
   const types = typeFinder(cwd);
   return {
     createSandbox: await loadSandboxes({ interruptions }, plan.options.maxAgents),
     loadChild: (target, args) => loadChild(target, args, { ...plan, types }),
     agentTypes: types,
+    hashParts: (run) => hashParts(run, script, plan, types),
+    unfinishedIn: BUILTINS.get(plan.builtin ?? "")?.unfinishedIn,
     stampProject: grouped(() => projectStamp(cwd)),
     setTimer(fire: () => void, delayMs: number): () => void {
       const timer = setTimeout(fire, delayMs);
@@ -84,9 +92,8 @@ export async function projectServices(plan: RunPlan, interruptions?: Interruptio
 
 /** The first entry of a new run with this plan. */
 export function firstStart(plan: RunPlan, script: Script, model: string | null): NewAttempt["start"] {
-  const { cwd, runId, options } = plan;
+  const { runId, options, command, resumeWords: [before, after] } = plan;
   const slots = slotsFor(options);
-  const resume = [PRODUCT, "run", "--accept-llm-guide=v1", "--cwd", cwd, "--resume-from-run-id", runId];
   return {
     firstRunId: runId,
     launchRunId: runId,
@@ -104,7 +111,8 @@ export function firstStart(plan: RunPlan, script: Script, model: string | null):
       grants: grantsOf(options),
       workspaceFingerprint: null,
     },
-    resumeCommand: shellCommand([...resume, ...plan.resumeFlags]),
+    resumeCommand: shellCommand([PRODUCT, ...before, runId, ...after]),
+    options: { ...options, command },
     drift: null,
     notices: [],
   };
@@ -122,7 +130,7 @@ export async function beginAttempt(
     // A resume that knows its model leaves the backend alone until an agent must really run.
     mayStartAgents(script) && !(resumeFrom && chosen) ? prepare() : chosen ?? null,
     workspaceFingerprint(cwd),
-    projectServices(plan, interruptions),
+    projectServices(plan, script, interruptions),
   ]);
   const fresh = { ...firstStart(plan, script, model), ...launch };
   fresh.notices = plan.notices.filter((notice) => notices.size < notices.add(notice).size);

@@ -7,21 +7,27 @@ import { changesIn } from "../base/changes.ts";
 import { messageOf, UserError } from "../base/errors.ts";
 import { makePrivateDirectory, unlessMissing, writeAtomically } from "../base/files.ts";
 import { pathsIn } from "../base/paths.ts";
+import type { GivenAnswer } from "../schema/typed-answer.ts";
 
 /** Longer than a script may compute without a break, during which its process answers nothing. */
 const ANSWER_TIMEOUT_MS = 35_000;
 const LIFE_CHECK_MS = 100;
 
+/** Why a run takes no answer any more. */
+export const STOPPING = "The run is stopping.";
+
 /** What a command can ask of a running workflow. `agent` is an id, a number or a label. */
 export type ControlRequest =
   | { action: "pause" | "unpause" }
   | { action: "skip"; agent: string }
+  | { action: "answer"; question: string | undefined; given: GivenAnswer }
   | { action: "cancel"; signal: string };
 
 /** What the run did. */
 export type ControlEffect =
   | { status: "paused" | "already_paused" | "unpaused" | "not_paused" | "cancelling" }
-  | { status: "skipped"; agentId: string };
+  | { status: "skipped"; agentId: string }
+  | { status: "answered"; questionId: string };
 
 type ControlAnswer = ControlEffect | { status: "refused"; error: string };
 type Obey = (request: ControlRequest) => Promise<ControlEffect>;

@@ -6,7 +6,9 @@ import type { RunOptions, Tier } from "../settings/types.ts";
 import type { EventFields } from "../view/events.ts";
 
 /** Which script to run. */
-export type Selector = { name: string } | { script: string } | { scriptFile: string } | { scriptPath: string };
+export type Selector = { name: string } | { script: string } | { scriptFile: string } | { scriptPath: string } | {
+  builtin: string;
+};
 
 /** A run as a caller asks for it. What it leaves out comes from the resumed run, then from the settings. */
 export interface RunRequest extends Partial<RunOptions> {
@@ -18,6 +20,8 @@ export interface RunRequest extends Partial<RunOptions> {
   /** For a resume: agents, by id, number or label, or phases, that run again though they finished. */
   rerun?: string | string[];
   args?: Json;
+  /** Fields to set in the args, whether those are given or inherited. Each value is JSON, or else text. */
+  argFields?: [name: string, value: string][];
   dialect?: Dialect;
   /** Default: Codex's own choice. */
   model?: string;
@@ -27,6 +31,8 @@ export interface RunRequest extends Partial<RunOptions> {
   command?: string;
   /** Takes the place of the settings. Unlike an option, this is no decision of the user's to go without a grant. */
   defaults?: Partial<RunOptions>;
+  /** Makes the command that resumes the run `resume`, with these flags as well, in place of `run`. */
+  resumeWith?: string[];
 }
 
 /** A grant that a script counts on. */
@@ -65,8 +71,10 @@ export interface RunPlan {
   /** The directory of the attempt that this one resumes. */
   resumeFrom?: string;
   rerun: string[];
-  /** The flags that a resume must repeat in order to run as this does. */
-  resumeFlags: string[];
+  /** The answer that the run waited for. */
+  answer?: { callKey: string; result: Json; basis: number };
+  /** The words of the command that resumes it, before the run's id and after. */
+  resumeWords: [before: string[], after: string[]];
   /** What the user has chosen to go without: whole options, and single needs. */
   declined: string[];
   /** What the user is told at the launch. */
@@ -91,10 +99,16 @@ export interface FailureRecord {
   };
 }
 
+/** What a run that waits for answers prints in place of a result. */
+export type WaitingRecord =
+  & { kind: "ultracode.workflow.waiting"; version: 1; status: "waiting"; runId: string }
+  & EventFields["workflow.waiting"];
+
 /** How a run ended, after any retries. */
 export type RunOutcome =
   | { status: "completed"; runId: string; result: Json; summary: EventFields["workflow.completed"] }
-  | { status: "failed"; record: FailureRecord };
+  | { status: "failed"; record: FailureRecord }
+  | { status: "waiting"; record: WaitingRecord };
 
 /** A run under way. */
 export interface RunHandle {
@@ -122,4 +136,12 @@ export function failureRecord(
   const { reason, error, resumeCommand = null, ...more } = failure;
   const known = { workflowName, taskId, runId, phase, agentsCompleted: census?.done ?? 0, resumeCommand, ...more };
   return { kind: "ultracode.workflow.failure", version: 1, status: "failed", failure: { reason, error, ...known } };
+}
+
+/** The record of a run that has stopped with only these questions left. */
+export function waitingRecord({ start: { workflowName, runId }, questions }: {
+  start: Record<"workflowName" | "runId", string>;
+  questions: WaitingRecord["questions"];
+}): WaitingRecord {
+  return { kind: "ultracode.workflow.waiting", version: 1, status: "waiting", workflowName, runId, questions };
 }

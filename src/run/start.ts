@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { AgentBackend } from "../backends/backend.ts";
 import { createCodexBackend } from "../backends/codex/backend.ts";
 import { isRetryable, UserError, WorkflowError } from "../base/errors.ts";
@@ -9,6 +9,7 @@ import { backoffMs } from "../engine/throttle.ts";
 import { releaseAttempt } from "../journal/attempts.ts";
 import type { Fact } from "../journal/entries.ts";
 import { attemptFiles, siblingOf } from "../journal/layout.ts";
+import { endStateOf } from "../journal/state.ts";
 import { type DiskStore, failedFact } from "../journal/store.ts";
 import { noShortfall } from "../journal/terms.ts";
 import { loadScript } from "../script/load.ts";
@@ -19,11 +20,11 @@ import type { ProgressEvent } from "../view/events.ts";
 import { completionOf, Narrator } from "../view/narrator.ts";
 import { type Standing, standingOf } from "../view/standing.ts";
 import { beginAttempt, preparer } from "./begin.ts";
-import { type ControlEffect, type ControlRequest, serveControl } from "./control.ts";
+import { type ControlEffect, type ControlRequest, serveControl, STOPPING } from "./control.ts";
 import { newAttemptIds } from "./plan/plan.ts";
 import { mayStartAgents } from "./plan/resolve.ts";
 import { fileNameOf } from "./plan/select.ts";
-import { failureRecord, type RunHandle, type RunOutcome, type RunPlan } from "./request.ts";
+import { failureRecord, type RunHandle, type RunOutcome, type RunPlan, waitingRecord } from "./request.ts";
 import { SummaryKeeper } from "./summary.ts";
 
 /** How a run is observed, and what it runs on. */
@@ -33,6 +34,7 @@ export interface StartOptions {
   backend?: AgentBackend;
   /** Replaces the clock of the script's timers. */
   setTimer?: Services["setTimer"];
+  askPerson?: Services["askPerson"];
   /** Ctrl-C cancels the run also while its script computes. Only for a process that is the run's own. */
   ownsSigint?: boolean;
   /** The job that carries the launch, or else the Codex conversation that it came from. */
@@ -121,6 +123,17 @@ export class RunUnderWay implements RunHandle {
 
   async #obey(request: ControlRequest): Promise<ControlEffect> {
     if (request.action === "skip") return { status: "skipped", agentId: this.skip(request.agent) };
+    if (request.action === "answer") {
+      if (!this.#attempt) throw new UserError("The run has no open question.");
+      const attempt = this.#attempt;
+      const questionId = await attempt.answer(request.question, request.given).catch((error) => {
+        throw attempt.hasStopped ? new UserError(STOPPING) : error;
+      });
+      // The step journals its ending within this turn of the event loop.
+      await setImmediate();
+      await this.#store?.sync();
+      return { status: "answered", questionId };
+    }
     if (request.action === "cancel") return this.cancel(request.signal), { status: "cancelling" };
     const wasPaused = this.#isPaused;
     this[request.action]();
@@ -171,7 +184,13 @@ export class RunUnderWay implements RunHandle {
       if (outcome) return outcome;
       const { directory: resumeFrom, run: { attempt: { start: { runtime } } } } = this.#store!;
       const ids = newAttemptIds();
-      const retry = { runDirectory: siblingOf(resumeFrom, ids.runId), resumeFrom, rerun: [], notices: [] };
+      const retry = {
+        runDirectory: siblingOf(resumeFrom, ids.runId),
+        resumeFrom,
+        rerun: [],
+        notices: [],
+        answer: undefined,
+      };
       plan = { ...plan, ...ids, ...retry, model: runtime.model ?? undefined };
     }
   }
@@ -184,7 +203,7 @@ export class RunUnderWay implements RunHandle {
     retrying: Retrying,
   ): Promise<RunOutcome | undefined> {
     const { signal } = this.#stopper;
-    const { origin, setTimer } = this.options;
+    const { origin, setTimer, askPerson } = this.options;
     const launch = { ...origin, launchRunId: this.plan.runId };
     const onFact = (fact: Fact): void => this.#hear(fact);
     const circumstances = {
@@ -205,7 +224,7 @@ export class RunUnderWay implements RunHandle {
     const backend = this.#backend!;
     const exec: Services["exec"] = async (...given) =>
       await (backend.exec ? backend : this.#codexFor(true)).exec!(...given);
-    const own = { store, backend, exec, ready: prepare, setTimer: setTimer ?? services.setTimer };
+    const own = { store, backend, exec, askPerson, ready: prepare, setTimer: setTimer ?? services.setTimer };
     const attempt = this.#attempt = new Attempt(setup, { ...services, ...own });
     summary.flush();
     this.#hear(run.attempt.start);
@@ -218,6 +237,9 @@ export class RunUnderWay implements RunHandle {
     summary.close(!store.failure.aborted);
     if (!isRetried) this.#release();
     this.#emit(events);
+    if (endStateOf(run.attempt) === "waiting" && !store.failure.aborted) {
+      return { status: "waiting", record: waitingRecord(this.standing()!) };
+    }
     if ("failure" in end) return isRetried ? undefined : this.#failure(end.failure);
     return { status: "completed", runId: plan.runId, result: end.result, summary: completionOf(run) };
   }

@@ -27,6 +27,7 @@ export async function runTrial(
   const limits = { timeoutMs: TIMEOUT_MS, retryLimit: 0, onUsageLimit: "fail" } as const;
   const plan = await planRun({ ...choices, ...NO_GRANTS, ...limits, selector: { script: SCRIPT } });
   const outcome = await startRun(plan).outcome;
+  if (outcome.status === "waiting") throw new Error("The trial asks nothing.");
   if (outcome.status === "failed") {
     const { runId, error } = outcome.record.failure;
     return { passed: false, runId, tokens: null, detail: `The trial agent failed: ${error}` };

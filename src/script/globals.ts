@@ -44,6 +44,9 @@ export interface ExecCallOptions
   timeoutMs?: number;
 }
 
+/** The options of `ask()`. */
+export type AskOptions = Pick<AgentCallOptions, "label" | "key" | "schema" | "signal">;
+
 /** How a command ended. Of each stream, the first and the last 32 KiB are kept. */
 export interface ExecResult {
   /** It exited with 0. */
@@ -213,6 +216,11 @@ export interface ScriptGlobals {
   };
   /** Runs a shell line, or a program with its arguments, under an agent's confinement. A failing one resolves too. */
   exec: (command: string | readonly string[], options?: ExecCallOptions) => Promise<ExecResult>;
+  /** Waits for a person, and resolves their text or, with a `schema`, a value that fits it. */
+  ask: {
+    <T = unknown>(question: string, options: AskOptions & { schema: object | boolean }): Promise<T>;
+    (question: string, options?: AskOptions & { schema?: undefined }): Promise<string>;
+  };
   /** The worktree that steps name with their `worktree` option. */
   worktree: (name: string) => WorktreeHandle;
   /** Starts every function at once and waits for all, promises too. An item that throws becomes `null`. */

@@ -40,11 +40,12 @@ export type WorkflowTarget = { name: string } | { scriptPath: string } | { scrip
 interface StepArguments {
   agent: { prompt: string; options: AgentOptions };
   exec: { command: string | string[]; options: ExecOptions };
+  ask: { question: string; options: Pick<AgentOptions, "label" | "key" | "schema"> };
   worktree: { name: string; action: "diff" | "keep" | "discard"; message?: string };
   workflow: { target: WorkflowTarget; args: Json | undefined };
   workspaceContext: { options: JsonObject };
   changeEvidence: { options: JsonObject };
-  timer: { delayMs: number };
+  timer: { delayMs: number; repeats?: true };
 }
 
 /** A kind of thing that a script can wait for. */

@@ -3,7 +3,7 @@ export const ULTRACODE_GLOBALS = ["workspaceContext", "changeEvidence", "hash", 
 
 /** Every name in `ScriptGlobals`. */
 export const WORKFLOW_GLOBALS: readonly string[] = [
-  ..."agent exec worktree parallel pipeline workflow phase log console args budget".split(" "),
+  ..."agent exec ask worktree parallel pipeline workflow phase log console args budget".split(" "),
   ..."setTimeout setInterval clearTimeout clearInterval".split(" "),
   ...ULTRACODE_GLOBALS,
 ];
@@ -41,6 +41,9 @@ export const AGENT_OPTIONS = [
 
 /** The options that `exec()` reads. */
 export const EXEC_OPTIONS = ["label", "phase", "key", "worktree", "readOnly", "timeoutMs", "signal"] as const;
+
+/** The options that `ask()` reads. */
+export const ASK_OPTIONS = ["label", "key", "schema", "signal"] as const;
 
 /** Why `phase(title, callback)` is refused, at load or at run time. */
 export const PHASE_TAKES_NO_FUNCTION = "phase() takes only a title, and would never call this function. " +

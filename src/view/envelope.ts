@@ -17,6 +17,7 @@ export function shortfallPhrases(shortfall: Shortfall): string[] {
   ];
   const allow = refusedWrites?.allowWith ? ` (${refusedWrites.allowWith} allows them)` : "";
   return [
+    shortfall.unfinished ?? "",
     budgetExhausted ? "the budget cut it short" : "",
     failedAgentCount ? `${counted(failedAgentCount, "agent")} failed` : "",
     droppedItemCount ? `${counted(droppedItemCount, "item")} dropped` : "",
@@ -74,6 +75,12 @@ const EVENTS: { [Name in EventName]: [status: string, summary: (fields: EventFie
         e.ok ? "passed" : e.exitCode === null ? "did not finish" : `ended with ${e.exitCode}`
       }${e.cached ? " (reused)" : ""}`,
   ],
+  "workflow.question.asked": ["running", (e) => `${e.questionId} asks: ${e.question}`],
+  "workflow.question.answered": [
+    "running",
+    (e) => `${e.questionId} ${e.cached ? "was" : "is"} answered: ${e.answerPreview}`,
+  ],
+  "workflow.waiting": ["waiting", (e) => `${e.workflowName} waits for ${counted(e.questions.length, "answer")}`],
   "workflow.worktree.kept": ["running", (e) => `Kept the worktree ${e.worktree}`],
   "workflow.worktree.discarded": ["running", (e) => `Discarded the worktree ${e.worktree}`],
   "workflow.item.dropped": ["running", (e) => `${e.combinator}() dropped item ${e.index}: ${e.error}`],

@@ -1,5 +1,13 @@
 import type { FailureReason } from "../base/errors.ts";
-import type { Cost, EndState, PreservedWorktree, QuotaUse, Shortfall, WorkflowSource } from "../journal/terms.ts";
+import type {
+  Cost,
+  EndState,
+  PreservedWorktree,
+  Question,
+  QuotaUse,
+  Shortfall,
+  WorkflowSource,
+} from "../journal/terms.ts";
 import type { PhasePlan, PlannedAgent } from "../script/host.ts";
 import type { Dialect, ScriptMeta } from "../script/script.ts";
 import type { Grants } from "../settings/grants.ts";
@@ -45,6 +53,12 @@ export interface CommandRef {
   phase: string | null;
   command: string;
   worktree: string | null;
+}
+
+/** A question that has no answer yet. */
+export interface OpenQuestion extends Question {
+  /** The shell command that answers it, once the value is added. */
+  answerCommand: string;
 }
 
 /** The agents of one phase. */
@@ -119,6 +133,10 @@ export interface EventFields {
     cached: boolean;
     elapsedMs: number;
   };
+  "workflow.question.asked": OpenQuestion;
+  "workflow.question.answered": Pick<Question, "questionId" | "label"> & { answerPreview: string; cached: boolean };
+  /** The run has stopped, with only these questions left. */
+  "workflow.waiting": { workflowName: string; questions: OpenQuestion[] };
   "workflow.worktree.kept": { worktree: string };
   "workflow.worktree.discarded": { worktree: string };
   "workflow.item.dropped": { combinator: "parallel" | "pipeline"; index: number; error: string };

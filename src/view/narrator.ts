@@ -2,13 +2,31 @@
 import { totalTokens } from "../backends/backend.ts";
 import { pick, sumOf } from "../base/collections.ts";
 import { isRetryable } from "../base/errors.ts";
+import { PRODUCT } from "../base/product.ts";
 import { preview } from "../base/text.ts";
 import { type Fact, isFailure, isWithdrawn, type Note, type Success } from "../journal/entries.ts";
-import { type AgentCall, type Call, isAgentCall, preservedWorktreesOf, type RunState } from "../journal/state.ts";
+import { openQuestions, questionOf } from "../journal/questions.ts";
+import {
+  type AgentCall,
+  type Call,
+  endStateOf,
+  isAgentCall,
+  preservedWorktreesOf,
+  type RunState,
+} from "../journal/state.ts";
 import { ERROR_LENGTH } from "../journal/tally.ts";
 import { currentTree } from "../journal/worktrees.ts";
 import { commandAfter, progressEvent, recommendation } from "./envelope.ts";
-import type { AgentRef, CommandRef, Counts, EventFields, EventName, PhaseSummary, ProgressEvent } from "./events.ts";
+import type {
+  AgentRef,
+  CommandRef,
+  Counts,
+  EventFields,
+  EventName,
+  OpenQuestion,
+  PhaseSummary,
+  ProgressEvent,
+} from "./events.ts";
 
 type Told = { [Name in EventName]: [Name, EventFields[Name]] }[EventName];
 
@@ -56,6 +74,17 @@ export function verdictsOf(run: RunState): EventFields["workflow.completed"]["na
 export function commandRefOf({ commandNumber, step: { started, place } }: Call): CommandRef {
   const { label, phase, text: command } = started!.command!;
   return { commandNumber: commandNumber!, label, phase, command, worktree: place?.name ?? null };
+}
+
+function openQuestionOf({ attempt: { start } }: RunState, call: Call): OpenQuestion {
+  const question = questionOf(call);
+  return { ...question, answerCommand: `${PRODUCT} answer ${start.runId} ${question.questionId}` };
+}
+
+/** The questions that can be answered now. */
+export function questionsOf(run: RunState): OpenQuestion[] {
+  const canAnswer = !run.attempt.end || endStateOf(run.attempt) === "waiting";
+  return canAnswer ? openQuestions(run.attempt).map((call) => openQuestionOf(run, call)) : [];
 }
 
 /** The fields of the event that says that an attempt has completed. */
@@ -146,6 +175,9 @@ function* ended(run: RunState, end: Fact<"workflow.run.completed" | "workflow.ru
   const { start, shortfall } = run.attempt;
   const { workflowName } = start;
   if (end.kind === "workflow.run.failed") {
+    if (end.reason === "workflow_waiting") {
+      return yield ["workflow.waiting", { workflowName, questions: questionsOf(run) }];
+    }
     const { reason, message: error, retry } = end;
     yield ["workflow.failed", { error, reason, retryable: isRetryable(reason), ...shortfall, cost: run.spend.cost }];
     yield ["workflow.terminal_failure", { workflowName, reason, error, resumeCommand: commandAfter(reason, start) }];
@@ -160,10 +192,18 @@ function* ended(run: RunState, end: Fact<"workflow.run.completed" | "workflow.ru
   yield ["workflow.review.recommended", { workflowName, recommendation: recommendation(completion, start) }];
 }
 
-function ofOtherStep({ attempt }: RunState, { kind }: Fact, call: Call): Told[] {
+function ofOtherStep(run: RunState, { kind }: Fact, call: Call): Told[] {
+  const { attempt } = run;
   const { commandNumber, isReplayed: cached, dispatchedAt = attempt.updatedAt, step: { place, ending } } = call;
   if (commandNumber && kind === "workflow.call.dispatched") return [["workflow.command.started", commandRefOf(call)]];
+  if (call.questionNumber && kind === "workflow.call.dispatched") {
+    return [["workflow.question.asked", openQuestionOf(run, call)]];
+  }
   if (kind !== "workflow.call.delivered") return [];
+  if (call.questionNumber && !isFailure(ending!)) {
+    const answer = { answerPreview: previewOf(ending!), cached };
+    return [["workflow.question.answered", { ...pick(questionOf(call), "questionId", "label"), ...answer }]];
+  }
   if (place?.action === "keep") return [["workflow.worktree.kept", { worktree: place.name }]];
   if (place?.action === "discard") return [["workflow.worktree.discarded", { worktree: place.name }]];
   const [exitCode, elapsedMs] = [ending!.exitCode ?? null, attempt.updatedAt - dispatchedAt];

@@ -1,8 +1,9 @@
+import { isObject, type Json } from "../base/json.ts";
 import { counted, inert, listed, preview, shellCommand } from "../base/text.ts";
 import type { Cost, QuotaUse, Shortfall } from "../journal/terms.ts";
 import { costLines, quotaLines } from "./cost.ts";
 import { reuseOf, shortfallPhrases } from "./envelope.ts";
-import type { AgentRef, EventFields, EventName, ProgressEvent } from "./events.ts";
+import type { AgentRef, EventFields, EventName, OpenQuestion, ProgressEvent } from "./events.ts";
 import { describeGrants } from "./format.ts";
 
 const LISTED_FAILURES = 20;
@@ -33,7 +34,9 @@ function startLines(event: ProgressEvent<"workflow.started">): Line[] {
   const iterate = `${event.resumeCommand} ${shellCommand(["--script-path", event.scriptPath])}`;
   return [
     ...lines.map((text): Line => ["workflow", text]),
-    ["iterate", `After editing this stored copy of the script: ${iterate}`],
+    event.workflowSource === "built_in"
+      ? ["workflow", `If it stops: ${event.resumeCommand}`]
+      : ["iterate", `After editing this stored copy of the script: ${iterate}`],
   ];
 }
 
@@ -66,6 +69,24 @@ export function blockedLines({ blockedAgents = [] }: Shortfall): string[] {
 export function keptLines(agents: EventFields["workflow.completed"]["keptAgents"]): string[] {
   const names = agents.map(({ agentId, label }) => `${agentId} (${preview(label, 40)})`);
   return names.length ? [`Kept, having acted before the project changed again: ${listed(names, LISTED_FAILURES)}`] : [];
+}
+
+/** What an answer must be, in words. */
+export function expectationOf(schema: Json): string {
+  if (!isObject(schema)) return "some text";
+  if (Array.isArray(schema.enum)) {
+    return schema.enum.map((one) => typeof one === "string" ? one : JSON.stringify(one)).join(" or ");
+  }
+  return schema.type === "boolean" ? "yes or no" : `JSON that fits ${JSON.stringify(schema)}`;
+}
+
+/** A question in full, and how to answer it. Its own lines are set in, so that none can pass for ours. */
+export function questionLines({ questionId, question, schema, answerCommand }: OpenQuestion): string[] {
+  return [
+    `${questionId} asks:`,
+    ...question.split(/\r?\n/).map((line) => `| ${line}`),
+    `Answer with ${expectationOf(schema)}: ${answerCommand} VALUE`,
+  ];
 }
 
 /** What a run cost. The events that a version 1 job stored do not say. */
@@ -105,6 +126,13 @@ function linesOf(event: ProgressEvent): Line[] {
     case "workflow.command.started":
     case "workflow.command.completed":
       return [[`command:${event.commandNumber}`, event.summary]];
+    case "workflow.question.asked":
+      return questionLines(event).map((text) => ["question", text]);
+    case "workflow.waiting":
+      return [
+        ["workflow", event.summary],
+        ...event.questions.flatMap(questionLines).map((text): Line => ["question", text]),
+      ];
     case "workflow.completed":
       return [
         ["workflow", `${event.summary}, ${seconds(event.durationMs)}`],
@@ -149,6 +177,7 @@ const PASSING: EventName[] = [
   "workflow.heartbeat",
   "workflow.command.started",
   "workflow.command.completed",
+  "workflow.question.asked",
   "workflow.agent.queued",
   "workflow.agent.started",
   "workflow.agent.activity",

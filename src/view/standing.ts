@@ -17,8 +17,8 @@ import {
 import { ERROR_LENGTH } from "../journal/tally.ts";
 import type { Cost, EndState, QuotaUse, Shortfall } from "../journal/terms.ts";
 import { commandAfter, recommendation } from "./envelope.ts";
-import type { CommandRef, EventFields, ProgressEvent } from "./events.ts";
-import { commandRefOf, completionOf, keptAgentsOf, previewOf } from "./narrator.ts";
+import type { CommandRef, EventFields, OpenQuestion, ProgressEvent } from "./events.ts";
+import { commandRefOf, completionOf, keptAgentsOf, previewOf, questionsOf } from "./narrator.ts";
 
 const SAMPLE_SIZE = 100;
 const RECENT_LINES = 6;
@@ -76,6 +76,7 @@ export interface Standing {
   /** Those that run, the newest that ended, and the next in the queue. None once the attempt has ended. */
   agents: AgentSketch[];
   commands: { total: number; ended: number; running: CommandRef[] };
+  questions: OpenQuestion[];
   recentLines: string[];
   notices: string[];
 }
@@ -157,6 +158,7 @@ export function standingOf(run: RunState, last: ProgressEvent | undefined): Stan
     keptAgents: keptAgentsOf(run),
     phases: phasesOf(attempt),
     agents: attempt.end ? [] : sampleOf(attempt),
+    questions: questionsOf(run),
     recentLines: attempt.end ? [] : recentLinesOf(attempt),
     notices: [...run.notices],
     commands: {

@@ -1,5 +1,5 @@
 import { invalidInput } from "../base/errors.ts";
-import { isObject, type Json } from "../base/json.ts";
+import { isObject, type Json, parseJson } from "../base/json.ts";
 import { didYouMean } from "../base/names.ts";
 import { preview } from "../base/text.ts";
 
@@ -69,4 +69,25 @@ export function checkArguments(name: string, rules: Record<string, ArgumentRule>
   }
   const missing = keys.find((key) => rules[key]!.isRequired && !Object.hasOwn(args, key));
   if (missing) throw invalidInput(`${name} needs the argument ${missing}: ${rules[missing]!.expected}.`);
+}
+
+/** JSON, unless reading it so would lose something, as of the version `1.10`, or `rule` takes only the text. */
+function valueOf(text: string, rule: ArgumentRule | undefined): Json {
+  const parsed = parseJson(text);
+  if (parsed === undefined || (typeof parsed === "number" && String(parsed) !== text)) return text;
+  return rule && !rule.accepts(parsed) && rule.accepts(text) ? text : parsed;
+}
+
+/** `args` with the fields of `--arg` set. `rules` are those of a built-in. */
+export function withFields(
+  args: Json | undefined,
+  fields: [string, string][],
+  rules: Record<string, ArgumentRule> = {},
+): Json | undefined {
+  if (!fields.length) return args;
+  if (args !== undefined && !isObject(args)) {
+    throw invalidInput(`--arg sets a field, but the args are not an object: ${preview(JSON.stringify(args), 80)}`);
+  }
+  const ruleFor = (name: string): ArgumentRule | undefined => Object.hasOwn(rules, name) ? rules[name] : undefined;
+  return { ...args, ...Object.fromEntries(fields.map(([name, text]) => [name, valueOf(text, ruleFor(name))])) };
 }

@@ -13,9 +13,6 @@ import type { Input } from "../command.ts";
 import { printError } from "../output.ts";
 import type { JOB_FLAGS } from "../table/jobs.ts";
 
-/** The exit code of a wait that ran out. */
-export const EXIT_TIMED_OUT = 124;
-
 /** What a command about one background workflow is given. It may know formats of its own. */
 export interface JobInput {
   flags: Omit<Input<typeof JOB_FLAGS>["flags"], "format"> & { format?: string };

@@ -4,7 +4,7 @@ import type { RunSummary } from "../../jobs/workflow/listings.ts";
 import type { WaitedStatus } from "../../jobs/workflow/settle.ts";
 import type { LaunchStatus } from "../../jobs/workflow/status.ts";
 import { shortfallPhrases } from "../../view/envelope.ts";
-import { blockedLines, keptLines, spendLines } from "../../view/plain.ts";
+import { blockedLines, keptLines, questionLines, spendLines } from "../../view/plain.ts";
 
 const LISTED_FAILURES = 20;
 
@@ -45,10 +45,11 @@ export function shortfallLines(job: LaunchStatus): string[] {
 
 /** How to go on with a job or a run that left work undone, or where that work went on. */
 export function nextStepLines(
-  ended: Pick<LaunchStatus, "partial" | "resumedAs" | "resumeCommand" | "recommendation">,
+  ended: Pick<LaunchStatus, "partial" | "resumedAs" | "resumeCommand" | "recommendation" | "questions">,
 ): string[] {
-  const { partial, resumedAs, resumeCommand, recommendation } = ended;
+  const { partial, resumedAs, resumeCommand, recommendation, questions } = ended;
   if (resumedAs) return [`A newer run carries this one on: ${PRODUCT} result ${resumedAs}`];
+  if (questions.length) return questions.flatMap(questionLines);
   if (resumeCommand) return [`Resume: ${resumeCommand}`];
   return partial && recommendation ? [recommendation] : [];
 }
@@ -62,7 +63,7 @@ export function statusLines(job: WaitedStatus): string[] {
   const details = [
     job.jobId && `Run: ${job.runId}`,
     running && `Running: ${running}`,
-    job.error
+    job.error && job.state !== "waiting"
       ? `${job.reason ?? "Error"}: ${preview(job.error, 500)}`
       : `Last: ${preview(job.lastSummary ?? "nothing")}`,
     ...shortfallLines(job),

@@ -3,10 +3,11 @@ import { waitForRun } from "../../jobs/workflow/find.ts";
 import { listRuns, listWorkflowJobs } from "../../jobs/workflow/listings.ts";
 import { workflowResult, workflowStatus } from "../../jobs/workflow/settle.ts";
 import type { Input } from "../command.ts";
+import { EXIT, exitCodeOf } from "../exit-codes.ts";
 import { printAs } from "../output.ts";
 import type { LIST_FLAGS, WAIT_FLAGS } from "../table/jobs.ts";
 import type { RUNS_FLAGS } from "../table/run.ts";
-import { EXIT_TIMED_OUT, type JobInput, launchOrNewest } from "./job-input.ts";
+import { type JobInput, launchOrNewest } from "./job-input.ts";
 import { printResult } from "./result.ts";
 import { headline, runLines, statusLines } from "./status-lines.ts";
 
@@ -43,7 +44,9 @@ export async function waitCommand(input: Input<typeof WAIT_FLAGS>): Promise<numb
     timeoutMs: flags["timeout-ms"],
     intervalMs: flags["interval-ms"],
   });
-  if (flags.result && !status.waitTimedOut) return printResult(await workflowResult(launch));
+  if (flags.result && !status.waitTimedOut) {
+    return printResult(await workflowResult(launch)) || exitCodeOf(status, flags);
+  }
   printAs(flags, status, statusLines);
-  return status.waitTimedOut ? EXIT_TIMED_OUT : status.status === "completed" ? 0 : 1;
+  return status.waitTimedOut ? EXIT.timedOut : exitCodeOf(status, flags);
 }

@@ -5,9 +5,10 @@ import type { LaunchStatus } from "../../jobs/workflow/status.ts";
 import { cancelLaunch, type CancelRecord, controlLaunch, type ControlRecord } from "../../jobs/workflow/steering.ts";
 import type { ControlRequest } from "../../run/control.ts";
 import type { Input } from "../command.ts";
+import { EXIT } from "../exit-codes.ts";
 import { printAs } from "../output.ts";
 import type { CANCEL_FLAGS } from "../table/jobs.ts";
-import { EXIT_TIMED_OUT, type JobInput, launchNamed, namesJob } from "./job-input.ts";
+import { type JobInput, launchNamed, namesJob } from "./job-input.ts";
 import { headline, nextStepLines, statusLines, tagOf } from "./status-lines.ts";
 
 function cancelLines({ status, signal, pid, escalated }: CancelRecord, { jobId, runId }: LaunchStatus): string[] {
@@ -42,7 +43,7 @@ export async function cancelCommand(input: Input<typeof CANCEL_FLAGS>): Promise<
     waitTimedOut,
   };
   printAs(flags, record, () => [...cancelLines(cancel, status), ...statusLines(terminalStatus)]);
-  return waitTimedOut ? EXIT_TIMED_OUT : exitCode;
+  return waitTimedOut ? EXIT.timedOut : exitCode;
 }
 
 const PHRASES = {
@@ -53,10 +54,15 @@ const PHRASES = {
   cancelling: "is stopping",
 };
 
-function controlLines(record: ControlRecord): string[] {
+/** What a run did on being asked, in words. */
+export function controlLines(record: ControlRecord): string[] {
   return [
     `${tagOf(record)} ${record.jobId ?? record.runId} ${
-      record.status === "skipped" ? `skipped ${record.agentId}` : PHRASES[record.status]
+      record.status === "skipped"
+        ? `skipped ${record.agentId}`
+        : record.status === "answered"
+        ? `has its answer to ${record.questionId}`
+        : PHRASES[record.status]
     }`,
   ];
 }

@@ -10,6 +10,7 @@ import { followEvents, workflowStatus } from "../../jobs/workflow/settle.ts";
 import type { LaunchStatus } from "../../jobs/workflow/status.ts";
 import type { Input } from "../command.ts";
 import { displayForPeople, lineDisplay } from "../display.ts";
+import { exitCodeOf } from "../exit-codes.ts";
 import { printLines } from "../output.ts";
 import type { WATCH_FLAGS } from "../table/jobs.ts";
 import { launchOrNewest } from "./job-input.ts";
@@ -61,6 +62,6 @@ export async function watchCommand(input: Input<typeof WATCH_FLAGS>): Promise<nu
     const status = before.resumedAs ? before : await watchLaunch(launch, Boolean(input.flags.plain), leaving.signal);
     printLines(partingLines(status));
     if (leaving.signal.aborted) return leaving.signal.reason;
-    if (!status.resumedAs) return status.state === "completed" ? 0 : 1;
+    if (!status.resumedAs) return exitCodeOf(status, input.flags);
   }
 }

@@ -1,7 +1,7 @@
 import { choice, DIRECTORY, duration, FILE, integer, text } from "../../base/values.ts";
 import { STOP_SIGNALS } from "../../jobs/signals.ts";
 import { type Command, command } from "../command.ts";
-import { PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
+import { PARTIAL_FLAG, PLAIN_FLAGS, PROJECT_FLAGS, STORED_RUN_FLAGS } from "./shared.ts";
 
 /** The flags of every command that is about one background workflow. */
 export const JOB_FLAGS = {
@@ -27,6 +27,7 @@ const WAITING_FLAGS = {
 /** The flags of `wait`. */
 export const WAIT_FLAGS = {
   result: { summary: "Print the result instead of the status" },
+  ...PARTIAL_FLAG,
   ...WAITING_FLAGS,
   ...LOOKING_FLAGS,
 };
@@ -43,7 +44,10 @@ export const LOGS_FLAGS = {
 export const RESULT_FLAGS = {
   peek: { summary: "Leave the job unread, so that it is still announced" },
   ...LOOKING_FLAGS,
-  format: { type: choice("json", "plain", "markdown", "sarif"), summary: "Print a code review as markdown or sarif" },
+  format: {
+    type: choice("json", "plain", "text", "markdown", "sarif"),
+    summary: "Print a code review as text, markdown or sarif",
+  },
 };
 
 /** The flags of `cancel`. */
@@ -139,6 +143,7 @@ const { "job-id": jobId, "metadata-path": metadataPath, cwd } = LOOKING_FLAGS;
 /** The flags of `watch`. */
 export const WATCH_FLAGS = {
   "plain": { summary: "Print plain lines, as into a pipe, instead of the live view" },
+  ...PARTIAL_FLAG,
   "job-id": jobId,
   "metadata-path": metadataPath,
   "cwd": cwd,

@@ -1,4 +1,4 @@
-import { choice, FILE, text } from "../../base/values.ts";
+import { choice, FILE, listOf, text, type ValueType } from "../../base/values.ts";
 import { DIALECTS } from "../../script/script.ts";
 import { CODEX_SETTINGS, TOKENS, WORKFLOW_SETTINGS as SETTING } from "../../settings/types.ts";
 import { type Command, command } from "../command.ts";
@@ -7,33 +7,58 @@ import {
   CWD_FLAG,
   IGNORED_CWD_FLAG,
   LAUNCH_FLAGS,
+  PARTIAL_FLAG,
   PLAIN_FLAGS,
   PROJECT_FLAGS,
   STORED_RUN_FLAGS,
 } from "./shared.ts";
 
-/** The flags of `run`. */
-export const RUN_FLAGS = {
-  "accept-llm-guide": { type: text("v1"), summary: "Required: confirms that you have read --llm-guide" },
-  "name": { type: text("NAME"), summary: "Run a built-in or saved workflow" },
-  "script": { type: text("SOURCE"), summary: "Run this JavaScript source" },
-  "script-file": { type: FILE, summary: "Run a script file; the same as the operand" },
-  "script-path": { type: FILE, summary: "Run the copy of a script that an earlier run stored" },
-  "resume-from-run-id": {
-    type: text("RUN"),
-    summary: "Reuse the finished agents of a run or a job, alone or with an edited script",
-  },
-  "rerun": { type: text("AGENT,…"), summary: "With a resume, run these agents or phases again", repeats: true },
+/** A value of a flag that may be repeated, as a list of one. */
+export function oneOfMany(type: ValueType<string>): ValueType<string[]> {
+  return { ...type, parse: (value) => type.parse(value) === undefined ? undefined : [value] };
+}
+
+const FIELD: ValueType<string> = {
+  placeholder: "NAME=VALUE",
+  expected: "a name, an equals sign and a value, such as level=high",
+  parse: (value) => /^[^=]+=/.test(value) ? value : undefined,
+};
+
+/** What `--allow` takes. */
+const POWERS = ["worktree", "write", "network", "search"];
+
+/** The flags that give a script its args. */
+const ARGS_FLAGS = {
   "args": { type: text("JSON"), summary: "The script's args" },
   "args-file": { type: FILE, summary: "Read the script's args from a JSON file" },
+  "args-text": { type: text("TEXT"), summary: "The script's args, as plain text" },
+  "arg": { type: oneOfMany(FIELD), summary: "Set one field of the args, to JSON or else to text", repeats: true },
+};
+
+/** The flags with which a resume does more than carry on. */
+export const REVISING_FLAGS = {
+  "script-file": { type: FILE, summary: "Run a script file" },
+  "script-path": { type: FILE, summary: "Run the copy of a script that an earlier run stored" },
+  "rerun": {
+    type: oneOfMany(text("AGENT,…")),
+    summary: "With a resume, run these agents or phases again",
+    repeats: true,
+  },
+  ...ARGS_FLAGS,
+};
+
+/** The flags of every command that starts a run. */
+export const COMMON_FLAGS = {
   ...CWD_FLAG,
-  "dialect": { type: choice(...DIALECTS), summary: "Override the script's dialect" },
-  "validate": { summary: "Check the script and the request, and spend nothing" },
-  "strict": { summary: "With --validate, fail on warnings" },
-  "dry-run": { summary: "Run the script on placeholder answers, and spend nothing" },
-  "execution": { type: SETTING.executionMode, summary: "Detach the run, or stay until it ends" },
-  ...PLAIN_FLAGS,
-  "progress": { type: SETTING.progress, summary: "The form of the progress on stderr" },
+  "allow": {
+    type: {
+      ...listOf("POWER", `any of ${POWERS.join(", ")}`, new RegExp(`^(${POWERS.join("|")})$`)),
+      completes: POWERS,
+    },
+    summary: `Short for the grants: ${POWERS.join(", ")}`,
+    repeats: true,
+  },
+  ...PARTIAL_FLAG,
   "permission": { type: SETTING.permission, summary: "Answer the review of a saved workflow" },
   "timeout-ms": { type: SETTING.timeoutMs, summary: "Fail the run, resumably, after this long; 0 is never" },
   "heartbeat-ms": { type: SETTING.heartbeatMs, summary: "Report that the run lives this often; 0 is never" },
@@ -74,6 +99,31 @@ export const RUN_FLAGS = {
   ...LAUNCH_FLAGS,
 };
 
+/** The flags that only `run` has. */
+const SCRIPT_FLAGS = {
+  "accept-llm-guide": {
+    type: text("v1"),
+    summary: "Confirms that you have read --llm-guide; not needed at a terminal",
+  },
+  "name": { type: text("NAME"), summary: "Run a built-in or saved workflow" },
+  "script": { type: text("SOURCE"), summary: "Run this JavaScript source" },
+  "resume-from-run-id": {
+    type: text("RUN"),
+    summary: "Reuse the finished agents of a run or a job, alone or with an edited script",
+  },
+  ...REVISING_FLAGS,
+  "dialect": { type: choice(...DIALECTS), summary: "Override the script's dialect" },
+  "validate": { summary: "Check the script and the request, and spend nothing" },
+  "strict": { summary: "With --validate, fail on warnings" },
+  "dry-run": { summary: "Run the script on placeholder answers, and spend nothing" },
+  "execution": { type: SETTING.executionMode, summary: "Detach the run, or stay until it ends" },
+  ...PLAIN_FLAGS,
+  "progress": { type: SETTING.progress, summary: "The form of the progress on stderr" },
+};
+
+/** The flags of `run`. */
+export const RUN_FLAGS = { ...SCRIPT_FLAGS, ...COMMON_FLAGS };
+
 /** The flags of `setup`. */
 export const SETUP_FLAGS = {
   try: { summary: "Also spend one trivial agent, which runs one command" },
@@ -91,24 +141,32 @@ export const APPLY_FLAGS = {
   ...STORED_RUN_FLAGS,
 };
 
-/** Commands that start workflows or work on stored runs. */
+/** Commands that start any workflow. */
 export const RUN_COMMANDS: Command[] = [
   command("run [script-file]", "Run a workflow, in the background or attached", {
     flags: RUN_FLAGS,
     load: async () => (await import("../commands/run/run.ts")).runCommand,
   }),
-  command("runs", "List this project's runs, attached ones too, and how to resume each", {
-    flags: RUNS_FLAGS,
-    load: async () => (await import("../commands/status.ts")).runsCommand,
-  }),
   command("workflows", "List the workflows that --name can run here", {
     flags: PROJECT_FLAGS,
     load: async () => (await import("../commands/workflows.ts")).workflowsCommand,
+  }),
+];
+
+/** Commands that list and check stored runs. */
+export const STORED_RUN_COMMANDS: Command[] = [
+  command("runs", "List this project's runs, attached ones too, and how to resume each", {
+    flags: RUNS_FLAGS,
+    load: async () => (await import("../commands/status.ts")).runsCommand,
   }),
   command("verify <run>", "Check a run's journal and stored values, and name the first damage", {
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/storage.ts")).verifyCommand,
   }),
+];
+
+/** Commands that land what agents have changed. */
+export const WORKTREE_COMMANDS: Command[] = [
   command("worktrees list <run> [name…]", "List the worktrees of a run, and what changed in each", {
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/worktrees.ts")).worktreesListCommand,
@@ -129,6 +187,10 @@ export const RUN_COMMANDS: Command[] = [
     flags: STORED_RUN_FLAGS,
     load: async () => (await import("../commands/worktrees.ts")).worktreesDropCommand,
   }),
+];
+
+/** Commands that check this machine. */
+export const SETUP_COMMANDS: Command[] = [
   command("setup", "Check that Codex, its sign-in, the model and the skills are ready", {
     aliases: ["doctor"],
     flags: SETUP_FLAGS,

@@ -36,3 +36,6 @@ export const LAUNCH_FLAGS = {
   "notify-user": { summary: "Show a desktop banner when the job ends" },
   "no-notify-user": { summary: "Show no desktop banner" },
 };
+
+/** For a command whose exit code says how a run ended. */
+export const PARTIAL_FLAG = { "allow-partial": { summary: "Exit with 0, not 3, if the run completes only in part" } };

@@ -59,6 +59,8 @@ export class Conversation {
   #isAnswered = false;
   #try: { watchdog: Watchdog; round: number } | undefined;
   #isReminded = false;
+  /** How many responses it had when the backend last retried a refusal. */
+  #refusedAt: number | undefined;
   /** In every attempt so far. */
   refusedWrites: number;
 
@@ -278,7 +280,9 @@ export class Conversation {
       quota: (windows) => context.lane.quota.report(windows),
       retrying: ({ kind }): void => {
         if (kind !== "rate_limit") return this.#noteSpend(null);
-        context.lane.throttle.refused();
+        // It keeps its slot while it waits, so further refusals of the same request say nothing new.
+        if (this.#refusedAt !== this.responses) context.lane.throttle.refused();
+        this.#refusedAt = this.responses;
         this.#clock.pause();
       },
       exchanged: (exchange): void => {

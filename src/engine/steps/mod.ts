@@ -5,6 +5,7 @@ import type { Script } from "../../script/script.ts";
 import type { Context } from "../context.ts";
 import type { PendingStep, Scope, Settle, Steps } from "../lifecycle.ts";
 import { callAgent } from "./agent.ts";
+import { callAsk } from "./ask.ts";
 import { callExec } from "./exec.ts";
 import { callTimer } from "./timer.ts";
 import { callWorkflow } from "./workflow.ts";
@@ -29,6 +30,7 @@ export interface StepCaller {
 const HANDLERS: { [Kind in StepKind]: (call: HostCall<Kind>, caller: StepCaller, settle: Settle) => PendingStep } = {
   agent: callAgent,
   exec: callExec,
+  ask: callAsk,
   worktree: callWorktree,
   workflow: callWorkflow,
   timer: callTimer,

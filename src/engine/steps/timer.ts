@@ -4,13 +4,14 @@ import type { PendingStep, Settle } from "../lifecycle.ts";
 import type { StepCaller } from "./mod.ts";
 
 /** `setTimeout()`. A firing is replayed only if the work that it overtook is pending again, and no other that was known. */
-export function callTimer({ delayMs }: HostCall<"timer">, caller: StepCaller, settle: Settle): PendingStep {
+export function callTimer({ delayMs, repeats }: HostCall<"timer">, caller: StepCaller, settle: Settle): PendingStep {
   const { run: { attempt }, setTimer } = caller.context;
   return caller.steps.take(caller.scope, {
     kind: "timer",
     identity: `timer:${delayMs}`,
     isWork: false,
     isPassive: true,
+    repeats,
     holds: ({ overtook }) =>
       overtook !== undefined && overtook.digest === pendingDigest(attempt, overtook.attemptIndex),
     run({ call, signal, dispatch }): Promise<string> {

@@ -22,6 +22,7 @@ const OF_STATUS = [
   "resumeCommand",
   "recommendation",
   "cost",
+  "questions",
 ] as const;
 
 /** Where a run stands, as of its newest attempt. */

@@ -7,7 +7,7 @@ import { unlessMissing, writeAtomically } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
 import { attemptFiles } from "../../journal/layout.ts";
 import { type JobOutcome, suppressForResult } from "../../relay/mod.ts";
-import { failureRecord } from "../../run/request.ts";
+import { failureRecord, waitingRecord } from "../../run/request.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { catchUpRelay } from "../ending.ts";
 import { eventLogOf, type LoggedEvent } from "./events.ts";
@@ -33,7 +33,7 @@ export function recoverResult(job: WorkflowJob): void {
   if (!standing?.end || standing.end.isRetried || dirname(job.resultPath) !== job.directory) return;
   const { failure } = standing.end;
   const text = failure
-    ? prettyJson(failureRecord(failure, standing))
+    ? prettyJson(standing.end.state === "waiting" ? waitingRecord(standing) : failureRecord(failure, standing))
     : unlessMissing(() => readFileSync(attemptFiles(directory!).result));
   if (text) writeAtomically(job.resultPath, text, { flush: true });
 }

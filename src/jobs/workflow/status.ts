@@ -7,6 +7,7 @@ import { parseObject } from "../../base/json.ts";
 import { TEXT, TEXT_OR_NULL } from "../../base/stored-file.ts";
 import { ownerOfAttempt } from "../../journal/attempts.ts";
 import { attemptFiles, siblingOf } from "../../journal/layout.ts";
+import { stateAfter } from "../../journal/state.ts";
 import { type Cost, type EndState, noShortfall, type QuotaUse, type Shortfall } from "../../journal/terms.ts";
 import type { JobOutcome, RelayView } from "../../relay/mod.ts";
 import type { Standing } from "../../view/standing.ts";
@@ -26,6 +27,7 @@ const STATUSES = {
   completed: "completed",
   failed: "failed",
   cancelled: "failed",
+  waiting: "waiting",
   interrupted: "exited_unknown",
 } as const;
 
@@ -65,6 +67,8 @@ export interface LaunchStatus extends Shortfall, Record<keyof JobPaths, string |
   keptAgents: Standing["keptAgents"];
   commandCount: number;
   runningCommands: Standing["commands"]["running"];
+  /** Those that can be answered now. */
+  questions: Standing["questions"];
   paused: boolean;
   /** When a run that waits at a usage limit tries again. */
   waitingUntil: string | null;
@@ -85,10 +89,11 @@ export interface LaunchStatus extends Shortfall, Record<keyof JobPaths, string |
 /** How a job ended, where only its result can tell: the journal could not be written, or no attempt could begin. */
 function endInResult({ resultPath }: WorkflowJob): { state: EndState; failure?: v.InferOutput<typeof FAILURE> } {
   const { kind, failure } = parseObject(readFileSync(resultPath, "utf8")) ?? {};
+  if (kind === "ultracode.workflow.waiting") return { state: "waiting" };
   if (kind !== "ultracode.workflow.failure") return { state: "completed" };
   const error = `The run failed, and its record ${resultPath} is damaged.`;
   const known = v.is(FAILURE, failure) ? failure : { reason: "workflow_failed" as const, error, resumeCommand: null };
-  return { state: known.reason === "workflow_aborted" ? "cancelled" : "failed", failure: known };
+  return { state: stateAfter(known.reason), failure: known };
 }
 
 /** A launch's status, without the relay's fields. */
@@ -140,6 +145,7 @@ export function readStatus(launch: Launch): LaunchStatus {
     commandCount: standing?.commands.total ?? 0,
     runningCommands: isRunning && standing?.commands.running || [],
     keptAgents: standing?.keptAgents ?? [],
+    questions: (isRunning || (isLast && state === "waiting")) && standing?.questions || [],
     paused: isRunning && (standing?.isPaused ?? false),
     waitingUntil: isRunning && standing?.waitingUntil || null,
     tokens: (series?.tokens ?? 0) + (census?.tokens ?? 0),
@@ -163,5 +169,6 @@ export function readStatus(launch: Launch): LaunchStatus {
 /** What the relay is told of a job that is over. */
 export function outcomeOfWorkflow({ status, state, partial }: LaunchStatus): JobOutcome | undefined {
   if (status === "running") return undefined;
+  if (status === "waiting") return { status: "partial" };
   return { status: status === "completed" && partial ? "partial" : state === "cancelled" ? state : status };
 }

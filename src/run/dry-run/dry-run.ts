@@ -72,12 +72,16 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     transcripts: new Map(),
     notices: new Set(outlook.notices),
   }, {
-    ...await projectServices(plan),
+    ...await projectServices(plan, script),
     backend: placeholderBackend(start.runtime, () => hasAnsweredText = true),
     ready: () => Promise.resolve(),
     store,
     stampProject: () => Promise.resolve(null),
     exec: () => Promise.resolve(execResult()),
+    askPerson: async ({ schema, label }) =>
+      schema === null
+        ? `(placeholder answer for ${label})`
+        : JSON.parse(await (await import("../../schema/placeholder.ts")).placeholderAnswer(schema)),
     isPretence: true,
     setTimer: instantTimers(() => attempt.isIdle, () => attempt.stop(invalidInput("The script's timers never end."))),
   });

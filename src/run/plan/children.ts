@@ -26,14 +26,19 @@ function literalTarget(target: Json | undefined): WorkflowTarget | undefined {
   return kind ? { [kind]: target[kind] } as WorkflowTarget : undefined;
 }
 
+/** What a script's text asks `workflow()` to run. */
+export function literalTargets({ workflowSites }: Script): WorkflowTarget[] {
+  return workflowSites.flatMap((site) => literalTarget(site.target) ?? []);
+}
+
 /** The nested workflows that a script names in its text. One that does not load is left for the script to catch. */
 export function literalChildren(
-  { workflowSites }: Script,
+  caller: Script,
   parent: Parent,
 ): { children: ReviewedScript[]; faults: string[] } {
   const children = new Map<string, ReviewedScript>();
   const faults: string[] = [];
-  for (const target of workflowSites.flatMap((site) => literalTarget(site.target) ?? [])) {
+  for (const target of literalTargets(caller)) {
     try {
       const found = selectChild(target, parent);
       const script = loadScript(found.source, { file: fileNameOf(found), path: found.path });

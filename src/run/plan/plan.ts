@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { pick } from "../../base/collections.ts";
-import { invalidInput } from "../../base/errors.ts";
+import { invalidInput, WorkflowError } from "../../base/errors.ts";
 import { nestingFault } from "../../base/json.ts";
 import { findCodex } from "../../codex/locate.ts";
 import { newRunDirectory, siblingOf } from "../../journal/layout.ts";
@@ -24,6 +24,9 @@ const NOT_REPEATED: (keyof RunOptions)[] = [
   "timeoutMs",
 ];
 
+/** The refusal of a review that has nothing to read. */
+export class NothingToReview extends WorkflowError {}
+
 /** How a plan is made. */
 export interface PlanOptions extends Reviewer {
   /** The run will get a backend of the caller's, so Codex need not be installed. */
@@ -32,16 +35,23 @@ export interface PlanOptions extends Reviewer {
   askToGrant?(unmet: UnmetNeeds): Promise<Partial<Grants> | undefined>;
 }
 
-function resumeFlagsFor({ options, settings }: Resolved, command: string | undefined): string[] {
+function resumeWordsFor(
+  { cwd, options, settings }: Resolved,
+  { command, resumeWith }: RunRequest,
+): RunPlan["resumeWords"] {
   const usual: Partial<RunOptions> = { ...settings.run, ...NO_GRANTS };
+  const left = resumeWith ? [...NOT_REPEATED, "executionMode", "progress"] : NOT_REPEATED;
   const repeated = (Object.keys(options) as (keyof RunOptions)[]).filter((name) =>
-    !NOT_REPEATED.includes(name) && [usual[name], settings.run[name]].some((value) => `${value}` !== `${options[name]}`)
+    !left.includes(name) && [usual[name], settings.run[name]].some((value) => `${value}` !== `${options[name]}`)
   );
-  return [...repeated.flatMap((name) => flagFor(name, options[name])), ...command ? ["--command", command] : []];
+  const flags = [...repeated.flatMap((name) => flagFor(name, options[name])), ...command ? ["--command", command] : []];
+  return resumeWith
+    ? [["resume"], [...flags, ...resumeWith]]
+    : [["run", "--accept-llm-guide=v1", "--cwd", cwd, "--resume-from-run-id"], flags];
 }
 
 /** The plan for a resolved request, with no further check. */
-export function planOf(resolved: Resolved, command?: string): RunPlan {
+export function planOf(resolved: Resolved, request: RunRequest = {}): RunPlan {
   const { cwd, found, script, settings, sourceRun } = resolved;
   const ids = newAttemptIds();
   return {
@@ -53,9 +63,9 @@ export function planOf(resolved: Resolved, command?: string): RunPlan {
     workflowName: script.meta.name,
     workflowSourcePath: found.path,
     tiers: settings.tiers,
-    command,
+    command: request.command,
     resumeFrom: sourceRun?.directory,
-    resumeFlags: resumeFlagsFor(resolved, command),
+    resumeWords: resumeWordsFor(resolved, request),
     rerun: [],
     notices: [],
   };
@@ -69,8 +79,8 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   const { script, options } = resolved;
   const { scripts, needs, obstacles, evidence, notices } = await forecast(resolved);
   const unmet = needs.filter(({ status }) => status === "unmet");
-  const refusal = evidence?.reason ?? obstacles[0];
-  if (refusal) throw invalidInput(refusal);
+  if (evidence?.reason) throw new NothingToReview("workflow_input_invalid", evidence.reason);
+  if (obstacles[0]) throw invalidInput(obstacles[0]);
   if (unmet.length) {
     const error = new UnmetNeeds(script.meta.name, unmet, options);
     const answer = await planOptions.askToGrant?.(error);
@@ -79,7 +89,7 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   }
   const command = request.command && /[\\/]/.test(request.command) ? resolve(request.command) : request.command;
   if (command || ((mayStartAgents(script) || script.commands.length) && !planOptions.hasOwnBackend)) findCodex(command);
-  const plan = planOf(resolved, command);
+  const plan = planOf(resolved, { ...request, command });
   const declined = [...plan.declined, ...needs.filter(({ status }) => status === "declined").map(({ need }) => need)];
   for (const reviewed of scripts) await review(reviewed, plan, request.permission !== undefined, planOptions);
   return { ...plan, rerun: [request.rerun ?? []].flat(), notices, declined };

@@ -12,6 +12,8 @@ import { type Grants, NO_GRANTS } from "../../settings/grants.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { CODEX_SETTINGS, type RunOptions, type Settings, TOKENS, WORKFLOW_SETTINGS } from "../../settings/types.ts";
 import { typeFinder } from "../../workflows/agent-types.ts";
+import { withFields } from "../../workflows/arguments.ts";
+import { BUILTINS } from "../../workflows/builtins.ts";
 import type { FoundScript } from "../../workflows/saved.ts";
 import type { RunRequest } from "../request.ts";
 import { checkGates, readSourceRun, type SourceRun } from "../resume/source-run.ts";
@@ -87,10 +89,12 @@ export async function resolveRequest(request: RunRequest): Promise<Resolved> {
 
   const found = request.selector ? selectScript(request.selector, cwd, options.refPolicy) : sourceRun?.script;
   if (!found) throw new UserError("Say what to run: a script file, --name, --script or --resume-from-run-id.");
-  const args = request.args === undefined ? sourceRun?.args : request.args;
+  const [whole, fields] = [request.args === undefined ? sourceRun?.args : request.args, request.argFields ?? []];
+  const rules = BUILTINS.get(found.builtin ?? "")?.rules;
   // The same text keeps its dialect, even one that a flag chose against its `meta`.
   const dialect = request.dialect ?? (found.source === sourceRun?.script.source ? past?.dialect : undefined);
-  const script = loadFound(found, args, { dialect, earlierDialect: past?.dialect });
+  const script = loadFound(found, withFields(whole, fields, rules), { dialect, earlierDialect: past?.dialect });
+  const args = withFields(whole === undefined && fields.length ? script.defaultArgs : whole, fields, rules);
   if (script.source !== sourceRun?.script.source) await checkLiteralSchemas(script);
   const model = request.model ?? past?.model ?? undefined;
   const budget = request.budget === "none" ? null : request.budget ?? past?.budget ?? null;

@@ -55,6 +55,9 @@ export function selectScript(selector: Selector, cwd: string, refPolicy: Runtime
     }
     return findWorkflow(selector.name, cwd);
   }
+  if ("builtin" in selector) {
+    return { source: BUILTINS.get(selector.builtin)!.source, workflowSource: "built_in", path: null, ...selector };
+  }
   if ("script" in selector) return { source: selector.script, workflowSource: "inline", path: null, builtin: null };
   if ("scriptPath" in selector) return storedCopy(locate(selector.scriptPath, cwd), refPolicy);
   const path = locate(selector.scriptFile, cwd);

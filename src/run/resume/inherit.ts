@@ -52,7 +52,7 @@ function stepsToRerun(run: RunState, name: string): Step[] {
     agentsNamed(name, steps, ({ agent }) => agent!)
   );
   const others = [...run.steps.values()].filter(({ agent, started }) =>
-    [agent?.phase, started?.command?.phase, started?.command?.label].includes(name)
+    [agent?.phase, started?.command?.phase, started?.command?.label, started?.question?.label].includes(name)
   );
   const found = [...named, others].find((steps) => steps.length);
   if (found) return found;
@@ -137,6 +137,7 @@ export async function inheritFrom(plan: RunPlan, fresh: NewAttempt["start"]): Pr
     retried: [...retried].map(({ key }) => key),
     regranted: [...regranted].map(({ key }) => key),
     restarted: [...restarted].map(({ key }) => key),
+    answers: plan.answer && [plan.answer],
     movedFrom,
   };
   // What the script has read stays as it was, or its prompts could change.

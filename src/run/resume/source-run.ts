@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
+import { pick } from "../../base/collections.ts";
 import { invalidInput, WorkflowError } from "../../base/errors.ts";
 import { isObject, type Json } from "../../base/json.ts";
 import { entriesOf } from "../../base/paths.ts";
@@ -7,7 +8,7 @@ import { shellCommand } from "../../base/text.ts";
 import { askGit } from "../../git/command.ts";
 import { projectRoot } from "../../git/project.ts";
 import { isRunning, lineageOf } from "../../journal/attempts.ts";
-import type { Runtime } from "../../journal/entries.ts";
+import type { Runtime, Start } from "../../journal/entries.ts";
 import { attemptNamed } from "../../journal/layout.ts";
 import { readStart } from "../../journal/reader.ts";
 import { storedArgs, storedText } from "../../journal/values.ts";
@@ -63,14 +64,35 @@ export function readSourceRun(runId: string, cwd: string): SourceRun {
   return { directory, script, args: storedArgs(run, start), runtime };
 }
 
+/** What a launch chose, apart from its grants and from how it was shown. */
+export function earlierChoices({ options, runtime }: Start): Pick<RunRequest, "command" | "defaults"> {
+  const { command, ...chosen } = options ?? {};
+  const kept = Object.entries(chosen).filter(([name]) =>
+    !(name in NO_GRANTS) && !/^(permission|executionMode|progress)$/.test(name)
+  );
+  return { command, defaults: { ...Object.fromEntries(kept), ...pick(runtime, "refPolicy", "evidenceScope") } };
+}
+
+/** The grants that the resumed run had, and that this request neither repeats nor decides otherwise. */
+export function omittedGates(
+  { runtime }: Pick<Start, "runtime">,
+  request: RunRequest,
+  options: Partial<RunOptions>,
+): Partial<RunOptions> {
+  const closed: Partial<RunOptions> = { ...NO_GRANTS, evidenceScope: "default" };
+  return Object.fromEntries(
+    Object.entries({ ...runtime.grants, evidenceScope: runtime.evidenceScope }).filter(([name, had]) => {
+      const gate = name as keyof RunOptions;
+      return request[gate] === undefined &&
+        ![closed[gate], options[gate], "disabled"].map(String).includes(String(had));
+    }),
+  );
+}
+
 /** Power is never inherited, yet dropping it by accident would run every agent again. So it must be said either way. */
 export function checkGates({ runtime }: SourceRun, request: RunRequest, options: RunOptions): void {
   checkRefPolicy("The resumed run", runtime.refPolicy, options.refPolicy);
-  const closed: Partial<RunOptions> = { ...NO_GRANTS, evidenceScope: "default" };
-  const omitted = Object.entries({ ...runtime.grants, evidenceScope: runtime.evidenceScope }).filter(([name, had]) => {
-    const gate = name as keyof RunOptions;
-    return request[gate] === undefined && ![closed[gate], options[gate], "disabled"].map(String).includes(String(had));
-  });
+  const omitted = Object.entries(omittedGates({ runtime }, request, options));
   if (!omitted.length) return;
   const flags = shellCommand(omitted.flatMap(([gate, had]) => flagFor(gate, had)));
   throw invalidInput(

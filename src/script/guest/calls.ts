@@ -1,4 +1,4 @@
-import { AGENT_OPTIONS, EXEC_OPTIONS } from "../names.ts";
+import { AGENT_OPTIONS, ASK_OPTIONS, EXEC_OPTIONS } from "../names.ts";
 import { ask, errorFor, invalid } from "./bridge.ts";
 import { create, isArray, NativeError, NativePromise } from "./intrinsics.ts";
 import { checkPrompt, forgetEmptiedJson } from "./mistakes.ts";
@@ -78,6 +78,12 @@ export const callGlobals = {
     call(
       "exec",
       () => [data("The command of exec()", command), knownOptions("exec", EXEC_OPTIONS, options)],
+      signalIn(options),
+    ),
+  ask: (question: unknown, options?: unknown): Promise<unknown> =>
+    call(
+      "ask",
+      () => [checkPrompt(data("The question of ask()", question)), knownOptions("ask", ASK_OPTIONS, options)],
       signalIn(options),
     ),
   worktree: (name: unknown): Record<string, unknown> => ({

@@ -26,7 +26,7 @@ function starter(name: "setTimeout" | "setInterval"): Callable {
     const timer = ++lastTimer;
     const delayMs = +(delay as number);
     const wait = (): void => {
-      const id = running[timer] = ask<number>("timer", delayMs);
+      const id = running[timer] = ask<number>("timer", delayMs, name === "setInterval");
       pending[id] = ({ error }) => {
         if (error) return fail(errorFor(error));
         running[timer] = 0;

@@ -4,7 +4,16 @@ import type { Warning } from "../source.ts";
 import { textOperands } from "../syntax/args-text.ts";
 import { isAsync, isFunction, isNull, nameOf, type Tree } from "../syntax/tree.ts";
 
-const ASYNC_GLOBALS = ["agent", "exec", "parallel", "pipeline", "workflow", "workspaceContext", "changeEvidence"];
+const ASYNC_GLOBALS = [
+  "agent",
+  "exec",
+  "ask",
+  "parallel",
+  "pipeline",
+  "workflow",
+  "workspaceContext",
+  "changeEvidence",
+];
 const CHAINING = ["then", "catch", "finally"];
 const PROMISE_MEMBERS = [...CHAINING, "constructor", "toString"];
 

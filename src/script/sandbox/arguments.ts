@@ -9,18 +9,18 @@ import { toolNames } from "../claude-tools.ts";
 import {
   type AgentOptions,
   EFFORTS,
-  type ExecOptions,
   type HostCall,
   type PhasePlan,
   type ScriptNote,
   type StepKind,
   type WorkflowTarget,
 } from "../host.ts";
-import { AGENT_OPTIONS, EXEC_OPTIONS } from "../names.ts";
+import { AGENT_OPTIONS, ASK_OPTIONS, EXEC_OPTIONS } from "../names.ts";
 
 const MAX_IGNORED = 20;
 /** Below what Linux takes for one argument. */
 const MAX_COMMAND_BYTES = 100_000;
+const MAX_QUESTION_LENGTH = 100_000;
 
 type Given = Json | undefined;
 
@@ -76,18 +76,28 @@ function delay(what: string, value: Given): number {
     : expected(what, "milliseconds", value);
 }
 
-/** Those that `agent()` and `exec()` share. */
-function stepOptions(given: JsonObject, describe: (name: string) => string): ExecOptions {
-  const options: ExecOptions = captions(given, ["label", "phase"], describe);
-  const { key = null, worktree = null } = given;
+/** Those that several kinds of step have. The guest has left out what this kind lacks. */
+function stepOptions(given: JsonObject, describe: (name: string) => string): AgentOptions {
+  const options: AgentOptions = captions(given, ["label", "phase"], describe);
+  const { key = null, worktree = null, schema = null } = given;
   if (key !== null) {
     const isValid = typeof key === "string" && /^[\w.:/@+-]{1,160}$/.test(key);
     options.key = isValid ? key : expected(describe("key"), "a string of 1 to 160 of A-Z a-z 0-9 _ . : / @ + -", key);
   }
   if (worktree !== null) options.worktree = nameFor(describe("worktree"), worktree);
+  if (schema !== null) {
+    const isValid = isObject(schema) || typeof schema === "boolean";
+    options.schema = isValid ? schema : expected(describe("schema"), "a JSON Schema object", schema);
+  }
   if (flag(describe("readOnly"), given.readOnly)) options.readOnly = true;
   if ((given.timeoutMs ?? null) !== null) options.timeoutMs = delay(describe("timeoutMs"), given.timeoutMs);
   return options;
+}
+
+function refuseUnknown(global: string, names: readonly string[], { ignored }: JsonObject, advice: string): void {
+  const [unknown] = Array.isArray(ignored) ? ignored.map(String) : [];
+  if (!unknown) return;
+  throw invalidInput(`${global}() has no option ${preview(unknown, 60)}.${didYouMean(unknown, names) || ` ${advice}`}`);
 }
 
 function execCall(command: Given, given: JsonObject): HostCall<"exec"> {
@@ -100,26 +110,25 @@ function execCall(command: Given, given: JsonObject): HostCall<"exec"> {
     throw invalidInput(`The command of exec() is longer than the limit of ${MAX_COMMAND_BYTES} bytes. Split it.`);
   }
   // To ignore one such as `cwd` or `env` would run another command than was meant.
-  const [unknown] = Array.isArray(given.ignored) ? given.ignored.map(String) : [];
-  if (unknown) {
-    throw invalidInput(
-      `exec() has no option ${preview(unknown, 60)}.${
-        didYouMean(unknown, EXEC_OPTIONS) || " Say it in the shell line."
-      }`,
-    );
-  }
+  refuseUnknown("exec", EXEC_OPTIONS, given, "Say it in the shell line.");
   return { kind: "exec", command: command as string | string[], options: stepOptions(given, describe) };
+}
+
+function askCall(given: Given, options: JsonObject): HostCall<"ask"> {
+  const question = text("The question of ask()", given);
+  if (question.length > MAX_QUESTION_LENGTH) {
+    throw invalidInput(`The question of ask() is longer than the limit of ${MAX_QUESTION_LENGTH} characters.`);
+  }
+  // To ignore one such as `default` or `choices` would ask another question than was meant.
+  refuseUnknown("ask", ASK_OPTIONS, options, "A schema says which answers it takes.");
+  return { kind: "ask", question, options: stepOptions(options, (name) => `The ${name} option of ask()`) };
 }
 
 function agentOptions(given: JsonObject): AgentOptions {
   const describe = (name: string): string => `The ${name} option of agent()`;
   const options: AgentOptions = stepOptions(given, describe);
-  const { schema = null, effort = null, isolation = null, thread = null } = given;
+  const { effort = null, isolation = null, thread = null } = given;
   if (thread !== null) options.thread = nameFor(describe("thread"), thread);
-  if (schema !== null) {
-    const isValid = isObject(schema) || typeof schema === "boolean";
-    options.schema = isValid ? schema : expected(describe("schema"), "a JSON Schema object", schema);
-  }
   if (effort !== null) {
     options.effort = EFFORTS.find((name) => name === effort) ??
       expected(describe("effort"), `one of ${EFFORTS.join(", ")}`, effort);
@@ -157,14 +166,16 @@ export const CALL_CHECKS: { [Kind in StepKind]: (values: Json[]) => HostCall<Kin
     options: agentOptions(object("The second argument of agent()", options ?? {})),
   }),
   exec: ([command, options]) => execCall(command, object("The second argument of exec()", options ?? {})),
+  ask: ([question, options]) => askCall(question, object("The second argument of ask()", options ?? {})),
   worktree: ([name, request]) => {
     const [action, message = null] = request as [HostCall<"worktree">["action"], Given];
     const said = message !== null && { message: text("The message of keep()", message).replaceAll("\0", "") };
     return { kind: "worktree", name: nameFor("The argument of worktree()", name), action, ...said };
   },
   workflow: ([target, args]) => ({ kind: "workflow", target: workflowTarget(target), args }),
-  timer: ([delayMs]) => ({
+  timer: ([delayMs, repeats]) => ({
     kind: "timer",
+    ...repeats === true && { repeats },
     delayMs: typeof delayMs === "number" ? Math.min(Math.max(Math.trunc(delayMs), 0), MAX_DELAY_MS) : 0,
   }),
   workspaceContext: ([given]) => ({

@@ -1,4 +1,4 @@
-import { counted } from "../../base/text.ts";
+import { counted, preview } from "../../base/text.ts";
 import { freshTokens } from "../../journal/spend.ts";
 import { quotaLines } from "../cost.ts";
 import { clockTime, compactCount, countdown } from "../format.ts";
@@ -11,6 +11,7 @@ const ENDINGS: Record<RunEnding, [sign: string, words: string, style: Style]> = 
   partial: ["!", "partial result", "yellow"],
   failed: ["✗", "failed", "red"],
   cancelled: ["■", "cancelled", "yellow"],
+  waiting: ["?", "waiting for an answer", "yellow"],
   interrupted: ["✗", "interrupted", "red"],
 };
 
@@ -68,12 +69,15 @@ function commandRows({ state: { commands: { total, ended, running } }, ending }:
   return total ? [[span(`  ${ended}/${total} commands  `), span(names.join(" · "), "cyan")]] : [];
 }
 
-function alertRows({ state: { start, isPaused, waitingUntil }, ending, now }: Frame): Row[] {
+function alertRows({ state: { start, isPaused, waitingUntil, questions }, ending, now }: Frame): Row[] {
   if (ending) return [];
   const wait = Date.parse(waitingUntil ?? "") - now;
   return [
     waitingUntil && `At a usage limit: trying again ${wait > 0 ? `in ${countdown(wait)}` : "now"}`,
     isPaused && "Paused: running agents finish, and no other starts",
+    ...questions.slice(0, 2).flatMap((
+      { question, answerCommand },
+    ) => [`Asks: ${preview(question)}`, `${answerCommand} VALUE`]),
     start.drift && `Drift: ${start.drift}`,
   ].flatMap((alert) => alert ? [[span(`  ${alert}`, "yellow")]] : []);
 }

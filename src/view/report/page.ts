@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
 import { isFailure, type Start } from "../../journal/entries.ts";
+import { questionOf } from "../../journal/questions.ts";
 import { storedResult } from "../../journal/values.ts";
 import type { ExecResult } from "../../script/globals.ts";
 import { criticalPath, type RunAccount } from "../account.ts";
@@ -84,6 +85,15 @@ function commandSection({ state }: RunAccount, texts: Texts): Content {
     section("commands", "Commands", items, more > 0 && tag("p.note", `${more} more are not listed.`));
 }
 
+function questionSection({ state }: RunAccount, texts: Texts): Content {
+  const items = state.attempt.questions.slice(0, LISTED_COMMANDS).map((call) => {
+    const [{ questionId, question }, { stage, step: { ending } }] = [questionOf(call), call];
+    const answer = stage === "open" || isFailure(ending!) ? "None." : readable(storedResult(state, ending!));
+    return tag("div.texts", texts.block(questionId, question), texts.block("Answer", answer));
+  });
+  return items.length > 0 && section("questions", "Questions", items);
+}
+
 function worktreeSection({ state }: RunAccount): Content {
   const items = Object.entries(verdictsOf(state)).filter(([, names]) => names.length)
     .map(([verdict, names]) => tag("li", `${verdict}: ${names.join(", ")}`));
@@ -110,6 +120,7 @@ export function renderReport(run: RunAccount): string {
     tag("div.pair", criticalSection(run, path), tokensSection(run)),
     costSection(run),
     timelineSection({ run, texts, scale: new TimeScale(run), critical: new Set(path) }),
+    questionSection(run, texts),
     commandSection(run, texts),
     worktreeSection(run),
     result,

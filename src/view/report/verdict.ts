@@ -28,6 +28,7 @@ export function verdictOf({ status, agents, state: { attempt } }: RunAccount): V
   );
   if (status === "running") return verdict("open", "Still running", "This page is a snapshot, and has no result.");
   if (!end) return verdict("bad", "Interrupted", "Its process died before the run ended, so there is no result.");
+  if (status === "waiting") return verdict("open", "Waiting for an answer", "There is no result yet.");
   if (end.kind === "workflow.run.failed") {
     return status === "cancelled"
       ? verdict("warning", "Cancelled", end.message, "There is no result.")

@@ -1,6 +1,6 @@
 import { inert } from "../../base/text.ts";
 import type { Finding, ReviewResult } from "./payload.ts";
-import { caveats, headline } from "./summary.ts";
+import { caveats, headline, overviewOf } from "./summary.ts";
 
 /** Part of a word that a forge would turn into a link, a mention or a reference, even with its punctuation escaped. */
 const LINKABLE = /:\/\/|www\.|@[\w-]|#\d|\bgh-\d/i;
@@ -51,9 +51,9 @@ function section(finding: Finding, at: number, pathOf: (file: string) => string)
 
 /** A review as GitHub-flavoured Markdown. `pathOf` gives a file's path from the top of the repository. */
 export function reviewMarkdown(review: ReviewResult, pathOf: (file: string) => string): string {
-  const { level, summary, findings, degraded, coverage, synthesis, provenance } = review;
+  const { level, findings, degraded, coverage, synthesis, provenance } = review;
   const [lead, limits] = [headline(review), caveats(review)];
-  const overview = summary.slice([lead, ...limits].join(" ").length).trim();
+  const overview = overviewOf(review);
   const capped = synthesis.decisions.filter(({ reasonCategory }) => reasonCategory === "report_cap");
   const base = provenance.diffBaseRef === null ? "" : `, since ${code(provenance.diffBaseRef)}`;
   const blocks = [

@@ -7,7 +7,7 @@ import type {
   ReviewStats,
   Ruling,
 } from "../../../view/review/payload.ts";
-import { caveats, headline } from "../../../view/review/summary.ts";
+import { caveats, headline, provenanceOf } from "../../../view/review/summary.ts";
 import { type Candidate, compare, type Judged } from "./candidates.ts";
 import type { Loss, Review } from "./review.ts";
 import type { Synthesis } from "./synthesis.ts";
@@ -109,7 +109,6 @@ function statsOf({ counts, digests, judged, losses }: Review, decisions: Decisio
 
 /** The payload of a finished review. */
 export function resultOf(review: Review, synthesis: Synthesis): ReviewResult {
-  const { sourceSnapshotId, contextHash, allowedEvidenceIndexDigest, diffBaseRef } = review.change;
   const { rulings, source } = synthesis;
   const decisions = decisionsOf(review, synthesis);
   const findings = rulings.flatMap(({ candidate, ruling }, at) =>
@@ -123,11 +122,9 @@ export function resultOf(review: Review, synthesis: Synthesis): ReviewResult {
     : null;
   const facts = { findings, degraded, coverage: coverageOf(review), stats };
   const overview = "overview" in source && findings.length ? [source.overview] : [];
-  // The evidence is whole or refused, never cut.
-  const truncation = { raw: JSON.stringify({ truncated: false }) };
   return {
     level: review.level.name,
-    provenance: { sourceSnapshotId, contextHash, allowedEvidenceIndexDigest, diffBaseRef, truncation },
+    provenance: provenanceOf(review.change),
     summary: [headline(facts), ...caveats(facts), ...overview].join(" "),
     ...facts,
     synthesis: "overview" in source

@@ -4,6 +4,7 @@ import {
   type Check,
   DEFAULT_CRITERION,
   type Goal,
+  type GoalResult,
   type Round,
   verdictOn,
   VERIFIER_EDITED,
@@ -41,16 +42,6 @@ list() {
   list | tr '\\0' '\\n' | grep -vE '(^|/)(node_modules|target|__pycache__|\\.[a-z]+_cache|\\.coverage|coverage)(/|$)' | sort -u |
     tr '\\n' '\\0' | xargs -0 cksum /dev/null 2>&1
 } | cksum`;
-
-/** What `goal` returns. */
-export interface GoalResult {
-  converged: boolean;
-  summary: string;
-  rounds: number;
-  /** The findings of the last round. */
-  criteria: Check[];
-  history: Round[];
-}
 
 async function fingerprint(key: string): Promise<string> {
   return (await exec(FINGERPRINT, { key, label: "note the project's files", readOnly: true })).stdout;
@@ -105,7 +96,9 @@ export async function run(): Promise<GoalResult> {
     }
     const summary = converged
       ? `Converged: ${score}`
-      : `Did not converge: ${score} The changes so far are in the files. Resume with a larger maxRounds to go on.`;
+      : `Did not converge: ${score} The changes so far are in the files. To go on, resume with --arg maxRounds=${
+        Math.min(50, round + DEFAULT_ROUNDS)
+      }.`;
     log(summary);
     return { converged, summary, rounds: round, criteria: checks, history };
   }

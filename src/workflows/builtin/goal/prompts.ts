@@ -87,3 +87,13 @@ export function verifierPrompt(goal: Goal): string {
       "met. For one that is not, give the command, the failing output and the place: the builder starts from that.",
   );
 }
+
+/** What `goal` returns. */
+export interface GoalResult {
+  converged: boolean;
+  summary: string;
+  rounds: number;
+  /** The findings of the last round. */
+  criteria: Check[];
+  history: Round[];
+}
