@@ -1,5 +1,6 @@
 # Reviews each pull request, shows the findings in code scanning, and fails on one of P1 or worse.
-# Copy it to .github/workflows/, and add the secret OPENAI_API_KEY.
+# Copy it to .github/workflows/. Add the secret OPENAI_API_KEY, and the variable ULTRACODE_PACKAGE: the git URL of
+# ultracode-for-codex, as npm takes it, with the commit that you trust.
 name: Review
 
 on: pull_request
@@ -26,14 +27,17 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: lts/*
-      - name: Install, and sign in
+      - name: Install
         working-directory: ${{ runner.temp }}
         env:
-          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          PACKAGE: ${{ vars.ULTRACODE_PACKAGE }}
         run: |
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-          npm install -g ultracode-for-codex @openai/codex
-          printenv OPENAI_API_KEY | codex login --with-api-key
+          npm install -g --install-links "${PACKAGE:?}" @openai/codex
+      - name: Sign in
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        run: printenv OPENAI_API_KEY | codex login --with-api-key
       - name: Review
         id: review
         env:

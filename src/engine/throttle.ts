@@ -68,7 +68,7 @@ export class Throttle {
   /** The model answered a request of a try of that round. */
   answered(round: number): void {
     // A quota for each minute refuses everything until it is renewed, and then takes many at once.
-    if (this.#roundsWithoutAnswer.rate > 1) this.#slots = Math.max(this.#slots, this.#usualSlots / 2);
+    if (this.#roundsWithoutAnswer.rate > 1) this.#slots = Math.max(this.#slots, this.#usualSlots / 3);
     this.#usualSlots += RECENCY * (this.scheduler.running - this.#usualSlots);
     this.#roundsWithoutAnswer = { rate: 0, usage: 0 };
     this.#refusedShare *= 1 - RECENCY;

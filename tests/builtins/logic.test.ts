@@ -135,7 +135,7 @@ Deno.test("when the cap on agents runs out, the least severe candidates go unche
         verify: () => verdict("CONFIRMED"),
         synthesis: () => ({ decisions: reportAll(prompt), summary: "Many." }),
       };
-      return Promise.resolve(answers[roleOf(prompt)!]());
+      return Promise.resolve(answers[roleOf(prompt) ?? "find"]());
     },
   };
   const run = new Function(...Object.keys(globals), `return (async () => { ${source} })()`);

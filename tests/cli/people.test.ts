@@ -35,7 +35,10 @@ Deno.test("review fails on a serious finding, before it does on being incomplete
   const review = (...flags) => world.cli("review", "--level", "high", ...flags);
   const found = await review("check the locks");
   assert.equal(found.code, 4);
-  assert.match(found.stdout, /^P1 a\.js:2: BUG_one\n {3}How it fails: It fails\.\n[^]*\n1 finding \(1 P1\); 1 file reviewed in full\.\n$/);
+  assert.match(
+    found.stdout,
+    /^P1 a\.js:2: BUG_one\n {3}How it fails: It fails\.\n[^]*\n1 finding \(1 P1\); 1 file reviewed in full\.\n$/,
+  );
   assert.match(world.takeAsked()[0].prompt, /check the locks/);
   assert.equal((await review("--fail-on", "P0", "--format", "markdown")).code, 0);
 
@@ -44,7 +47,10 @@ Deno.test("review fails on a serious finding, before it does on being incomplete
   world.answers.verify = () => verdict("CONFIRMED", "P2");
   const incomplete = await review("--format", "json");
   assert.deepEqual([incomplete.code, incomplete.json.findings.length], [3, 1]);
-  assert.match(incomplete.stderr, /the review is incomplete[^]*To finish it: ultracode-for-codex resume run_\S+ --format json/);
+  assert.match(
+    incomplete.stderr,
+    /the review is incomplete[^]*To finish it: ultracode-for-codex resume run_\S+ --format json/,
+  );
   world.answers.find = undefined;
   const resumed = await world.cli("resume", "--fail-on", "p2");
   assert.equal(resumed.code, 4);
@@ -85,12 +91,16 @@ Deno.test("the example for GitHub Actions gates a branch, with SARIF whose alert
   for (const [lens, above] of [["locks", ""], ["races", "new line\n"]]) {
     commitFiles(world.project, { "a.js": `${above}ok\nBUG_one\n` });
     world.answers = { scope: () => ({ lenses: [{ key: lens, title: lens, focus: "Look." }] }) };
-    const { code } = await promisify(execFile)("bash", ["-e", "-c", run], { cwd: world.project, env }).catch((error) => error);
+    const { code } = await promisify(execFile)("bash", ["-e", "-c", run], { cwd: world.project, env }).catch((error) =>
+      error
+    );
     assert.deepEqual([code, readFileSync(env.GITHUB_OUTPUT, "utf8")], [4, "reported=true\n"]);
     rmSync(env.GITHUB_OUTPUT);
     logs.push(JSON.parse(readFileSync(join(world.root, "review.sarif"), "utf8")).runs[0]);
   }
-  const [first, second] = logs.map(({ results: [{ ruleId, partialFingerprints }], tool }) => [ruleId, partialFingerprints, tool]);
+  const [first, second] = logs.map((
+    { results: [{ ruleId, partialFingerprints }], tool },
+  ) => [ruleId, partialFingerprints, tool]);
   assert.deepEqual(first, second);
   const [{ id, fullDescription, help }] = logs[0].tool.driver.rules;
   assert.ok(id === first[0] && fullDescription.text && help.text);
@@ -105,12 +115,17 @@ Deno.test("a line's hash ignores spaces and the kind of line end, and tells equa
 });
 
 Deno.test({ name: "actionlint accepts our workflows", ignore: !which.sync("actionlint", { nothrow: true }) }, () => {
-  const { status, stdout } = spawnSync("actionlint", [ACTIONS_EXAMPLE, ".github/workflows/ci.yml"], { cwd: REPOSITORY, encoding: "utf8" });
+  const { status, stdout } = spawnSync("actionlint", [ACTIONS_EXAMPLE, ".github/workflows/ci.yml"], {
+    cwd: REPOSITORY,
+    encoding: "utf8",
+  });
   assert.deepEqual([status, stdout], [0, ""]);
 });
 
 Deno.test("task prints its answer as text, and can be detached", async () => {
-  await using world = await createWorld({ script: ({ schema }) => schema ? undefined : { kind: "say", text: "Because\n\x1b[2Jof this." } });
+  await using world = await createWorld({
+    script: ({ schema }) => schema ? undefined : { kind: "say", text: "Because\n\x1b[2Jof this." },
+  });
   const answered = await world.cli("task", "Why?");
   assert.deepEqual([answered.code, answered.stdout], [0, "Because\n\\u001b[2Jof this.\n"]);
   const [jobId] = /job_\S+/.exec((await world.cli("task", "Why?", "--detach")).stdout);
@@ -123,7 +138,9 @@ Deno.test("a goal that does not converge exits with 3, and resume --arg gives it
     script: ({ schema, body }) =>
       schema
         ? { kind: "say", text: JSON.stringify({ criterion1: { met: true, evidence: "Seen." } }) }
-        : body.input.at(-1).role === "user" ? { kind: "run", command: "echo >> count" } : { kind: "say", text: "Done." },
+        : body.input.at(-1).role === "user"
+        ? { kind: "run", command: "echo >> count" }
+        : { kind: "say", text: "Done." },
   });
   commitFiles(world.project, { count: "" });
   const goal = ["goal", "Count to two", "--check", "[ $(wc -l < count) = 2 ]", "--max-rounds", "1"];
@@ -133,7 +150,10 @@ Deno.test("a goal that does not converge exits with 3, and resume --arg gives it
   const short = await world.cli(...goal, "--allow", "write");
   assert.equal(short.code, 3);
   assert.match(short.stdout, /^Not met: This command passes[^]*Did not converge.*--arg maxRounds=6/);
-  assert.match((await world.cli("resume", "--arg", "maxRounds=6")).stderr, /had --agent-file-write workspace\. Pass that again/);
+  assert.match(
+    (await world.cli("resume", "--arg", "maxRounds=6")).stderr,
+    /had --agent-file-write workspace\. Pass that again/,
+  );
   const more = await world.cli("resume", "--arg", "maxRounds=6", "--allow", "worktree,write", "--format", "json");
   assert.deepEqual([more.code, more.json.converged, more.json.rounds], [0, true, 2]);
   assert.match((await world.cli("resume")).stderr, /no unfinished run/);
@@ -142,7 +162,9 @@ Deno.test("a goal that does not converge exits with 3, and resume --arg gives it
 Deno.test("--arg, --args-text and --allow", async () => {
   await using world = await createWorld();
   const echo = (...flags) => world.run("--script", portable("return args"), ...flags);
-  const fields = ["n=3", "version=1.10", "list=[1,2]", "text=a=b,c", "empty=", "kept=false"].flatMap((field) => ["--arg", field]);
+  const fields = ["n=3", "version=1.10", "list=[1,2]", "text=a=b,c", "empty=", "kept=false"].flatMap((
+    field,
+  ) => ["--arg", field]);
   const first = await echo("--args", '{"kept":true,"other":1}', ...fields);
   const expected = { kept: false, other: 1, n: 3, version: "1.10", list: [1, 2], text: "a=b,c", empty: "" };
   assert.deepEqual(first.json, expected);
@@ -153,27 +175,36 @@ Deno.test("--arg, --args-text and --allow", async () => {
   assert.equal((await world.run("--name", "task", "--arg", "prompt=42", "--validate")).code, 0);
 
   const { grants } = (await echo("--allow", "search,worktree", "--allow", "network")).named("workflow.started")[0];
-  assert.deepEqual([grants.agentFileWrite, grants.agentNetwork, grants.agentWebSearch], ["enabled", "enabled", "enabled"]);
+  assert.deepEqual([grants.agentFileWrite, grants.agentNetwork, grants.agentWebSearch], [
+    "enabled",
+    "enabled",
+    "enabled",
+  ]);
   assert.match((await echo("--allow", "network", "--agent-network", "a.example")).stderr, /Drop one/);
   assert.match((await echo("--allow", "all")).stderr, /any of worktree, write, network, search/);
 });
 
-terminalTest("at a terminal outside Codex, run needs no guide flag, and resume asks for the earlier grants", async () => {
-  await using world = await createWorld();
-  const terminal = openTerminal(world, 200, 50);
-  writeFiles(world.project, { "a.js": portable(`return [await agent("[[say:kept]]"), await agent("[[flagged:1]] [[say:late]]")]`) });
-  const run = ["run", "a.js", "--execution", "attached", "--allow", "network", "--agent-concurrency", "3"];
-  terminal.type(run, { before: "CODEX_THREAD_ID=thread" });
-  assert.equal(await terminal.exitCode(), 1);
-  assert.equal(world.model.requests.length, 0);
-  terminal.type(run);
-  assert.equal(await terminal.exitCode(), 3);
-  assert.doesNotMatch(terminal.history(), /"kind":/);
-  for (const [key, code, requests] of [["Enter", 1, 2], ["y", 0, 3]]) {
-    terminal.type(["resume"]);
-    await terminal.shows(/This run had --agent-network enabled[^]*Grant that again/);
-    terminal.press(...new Set([key, "Enter"]));
-    assert.deepEqual([await terminal.exitCode(), world.model.requests.length], [code, requests]);
-  }
-  assert.match(terminal.history(), /"kept",\s+"late"/);
-});
+terminalTest(
+  "at a terminal outside Codex, run needs no guide flag, and resume asks for the earlier grants",
+  async () => {
+    await using world = await createWorld();
+    const terminal = openTerminal(world, 200, 50);
+    writeFiles(world.project, {
+      "a.js": portable(`return [await agent("[[say:kept]]"), await agent("[[flagged:1]] [[say:late]]")]`),
+    });
+    const run = ["run", "a.js", "--execution", "attached", "--allow", "network", "--agent-concurrency", "3"];
+    terminal.type(run, { before: "CODEX_THREAD_ID=thread" });
+    assert.equal(await terminal.exitCode(), 1);
+    assert.equal(world.model.requests.length, 0);
+    terminal.type(run);
+    assert.equal(await terminal.exitCode(), 3);
+    assert.doesNotMatch(terminal.history(), /"kind":/);
+    for (const [key, code, requests] of [["Enter", 1, 2], ["y", 0, 3]]) {
+      terminal.type(["resume"]);
+      await terminal.shows(/This run had --agent-network enabled[^]*Grant that again/);
+      terminal.press(...new Set([key, "Enter"]));
+      assert.deepEqual([await terminal.exitCode(), world.model.requests.length], [code, requests]);
+    }
+    assert.match(terminal.history(), /"kept",\s+"late"/);
+  },
+);

@@ -4,7 +4,13 @@ import { join } from "node:path";
 import { writeFiles } from "../support/scratch.ts";
 import { createRig, DIRECT_MODEL, failureOf, MODEL } from "./rig.ts";
 
-const ONE_RESPONSE = { inputTokens: 100, cachedInputTokens: 0, outputTokens: 10, reasoningOutputTokens: 0 };
+const ONE_RESPONSE = {
+  inputTokens: 100,
+  cachedInputTokens: 0,
+  cacheWriteInputTokens: 0,
+  outputTokens: 10,
+  reasoningOutputTokens: 0,
+};
 const SCHEMA = { type: "object", properties: { n: { type: "integer" } }, required: ["n"], additionalProperties: false };
 
 Deno.test("an agent answers from one small request that carries its own settings", async () => {

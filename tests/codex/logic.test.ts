@@ -103,7 +103,13 @@ Deno.test("the time to retry is read from the provider's words", () => {
 });
 
 Deno.test("tokens that only the thread's total tells of are counted too", () => {
-  const tokens = (n) => ({ inputTokens: n, cachedInputTokens: 0, outputTokens: n, reasoningOutputTokens: 0 });
+  const tokens = (n) => ({
+    inputTokens: n,
+    cachedInputTokens: 0,
+    cacheWriteInputTokens: 0,
+    outputTokens: n,
+    reasoningOutputTokens: 0,
+  });
   const meter = new UsageMeter();
   const total = (n) =>
     meter.newUsage({ method: "thread/tokenUsage/updated", params: { tokenUsage: { total: tokens(n) } } });

@@ -78,7 +78,7 @@ const LIMITS = {
   "4 a second, from a bucket": [() => bucket(4, 1000), { agents: 84 }, 21, 1.2],
   "4 in any second": [() => slidingWindow(4, 1000), { agents: 84 }, 21, 1.2],
   "tokens a minute, from a bucket": [() => bucket(30, 60_000), { agents: 60, ...SLOW }, 668, 1.2],
-  "tokens in any minute": [() => slidingWindow(40, 60_000), { agents: 80, ...SLOW }, 680, 1.5],
+  "tokens in any minute": [() => slidingWindow(40, 60_000), { agents: 80, ...SLOW }, 680, 1.6],
   "a limit that falls": [() => atOnce((now) => now < 10_000 ? 12 : 3), { agents: 210 }, 40, 1.2],
   "a limit that rises": [() => atOnce((now) => now < 20_000 ? 2 : 14), { agents: 460 }, 50, 1.2],
   "another run on the account": [() => atOnce(() => 8), { agents: 120, runs: 2, spread: 0.5 }, 30, 1.2],

@@ -22,9 +22,16 @@ Deno.test("a run with only a question left waits with no process, and an answer 
   const { status, questions: [question], completedAgentCount } = waited.json;
   assert.deepEqual([waited.code, status, question.question, completedAgentCount], [2, "waiting", "Go ahead?", 2]);
   await until("every process is gone", () => !world.processes().length);
-  assert.match((await world.cli("status", "--plain")).stdout, /waiting[^]*Answer with yes or no: ultracode-for-codex answer run_\S+ question_1 VALUE/);
+  assert.match(
+    (await world.cli("status", "--plain")).stdout,
+    /waiting[^]*Answer with yes or no: ultracode-for-codex answer run_\S+ question_1 VALUE/,
+  );
   const result = await world.cli("result", jobId);
-  assert.deepEqual([result.code, result.json.kind, (await world.cli("watch", jobId)).code], [2, "ultracode.workflow.waiting", 2]);
+  assert.deepEqual([result.code, result.json.kind, (await world.cli("watch", jobId)).code], [
+    2,
+    "ultracode.workflow.waiting",
+    2,
+  ]);
 
   assert.match((await world.cli("answer", jobId, "perhaps")).stderr, /does not fit.*boolean/);
   assert.match((await world.cli("answer", jobId, "question_2", "yes")).stderr, /The run asks question_1 \(approve\)/);
@@ -33,7 +40,12 @@ Deno.test("a run with only a question left waits with no process, and an answer 
 
   const done = await answered(world, jobId, "yes");
   // The failed agent is not tried again: the answer was given on its failure.
-  assert.deepEqual([done.code, done.json, world.model.requests.length], [3, { go: true, lost: null, aside: "aside", built: "built" }, 4]);
+  assert.deepEqual([done.code, done.json, world.model.requests.length], [3, {
+    go: true,
+    lost: null,
+    aside: "aside",
+    built: "built",
+  }, 4]);
   assert.match(done.answer.stderr, /keeps the grants that it had.*may use the network/);
   assert.match((await world.cli("answer", jobId, "yes")).stderr, /is completed, and waits for no answer/);
   assert.equal((await world.cli("verify", jobId)).code, 0);
@@ -51,7 +63,8 @@ Deno.test("an answer is replayed only on the results that it was given on", asyn
   assert.equal((await resume("--script", script(`await agent("plan B")`))).code, 2);
 
   // A result that came after the question and before the answer counts too.
-  const beside = (plan) => ultracode(`const go = ask("Go ahead?"); await changeEvidence(); await agent("${plan}"); return go`);
+  const beside = (plan) =>
+    ultracode(`const go = ask("Go ahead?"); await changeEvidence(); await agent("${plan}"); return go`);
   const second = await world.run("--script", beside("plan A"));
   assert.equal((await answered(world, second.runId, "yes")).json, "yes");
   const again = (...flags) => world.run("--resume-from-run-id", second.runId, ...flags);
@@ -86,7 +99,9 @@ Deno.test("answer refuses, with the command to resume, once a nested workflow or
     ".claude/agents/judge.md": "---\nname: judge\ndescription: Judges\ntools: Read\n---\nJudge.",
   };
   writeFiles(world.project, files);
-  const script = portable(`await ask("Go?"); return [await workflow({ scriptPath: "child.js" }), await agent("[[say:typed]]", { agentType: "judge" })]`);
+  const script = portable(
+    `await ask("Go?"); return [await workflow({ scriptPath: "child.js" }), await agent("[[say:typed]]", { agentType: "judge" })]`,
+  );
   const { runId } = await world.run("--script", script);
   for (const [file, named] of [["child.js", "workflow child.js"], [".claude/agents/judge.md", "agent type judge"]]) {
     writeFiles(world.project, { [file]: files[file].replace(/child]]|Read/, "Bash") });
@@ -101,7 +116,9 @@ Deno.test("answer refuses, with the command to resume, once a nested workflow or
 Deno.test("a dry run answers with placeholders, a timeout can give up on a question, and a wrong option is refused", async () => {
   await using world = await createWorld();
   assert.equal((await world.run("--script", APPROVAL, "--dry-run")).json.status, "finished");
-  const script = ultracode(`return [await ask("Anyone?", { signal: AbortSignal.timeout(50) }), await ask("Go?", { default: "yes" }).catch((e) => e.message)]`);
+  const script = ultracode(
+    `return [await ask("Anyone?", { signal: AbortSignal.timeout(50) }), await ask("Go?", { default: "yes" }).catch((e) => e.message)]`,
+  );
   const [gaveUp, refusal] = (await world.run("--script", script)).json;
   assert.equal(gaveUp, null);
   assert.match(refusal, /ask\(\) has no option default/);
@@ -110,7 +127,11 @@ Deno.test("a dry run answers with placeholders, a timeout can give up on a quest
 terminalTest("an attached run at a terminal asks in place, and Ctrl-D or Ctrl-C answers nothing", async () => {
   await using world = await createWorld();
   const terminal = openTerminal(world, 160, 50);
-  writeFiles(world.project, { "a.js": ultracode(`log(await agent("[[say:the plan]]")); return [await ask("Go\\nahead?", { schema: { type: "boolean" } }), await ask("Name?")]`) });
+  writeFiles(world.project, {
+    "a.js": ultracode(
+      `log(await agent("[[say:the plan]]")); return [await ask("Go\\nahead?", { schema: { type: "boolean" } }), await ask("Name?")]`,
+    ),
+  });
   terminal.type(["run", join(world.project, "a.js"), "--execution", "attached"]);
   await terminal.shows(/the plan[^]*\| Go\n\| ahead\?\nAnswer with yes or no.*\n>/);
   terminal.press("perhaps", "Enter");

@@ -20,7 +20,7 @@ Deno.test("bad input gets one clear message, and nothing is spent or stored", as
     [["--args-file", "utf16.json"], /is not UTF-8; save it as UTF-8/],
     [["--args", "1", "--args-file", "broken.json"], /not both/],
     [["--name", "batch"], /^Give only one of/],
-    [["--budget", "lots"], /^--budget must be a number of output tokens.*got "lots"/],
+    [["--budget", "lots"], /^--budget must be a number of tokens.*got "lots"/],
     [["--reasoning-effort", "huge"], /^--reasoning-effort must be one of none, minimal/],
     [["--model", "--plain"], /^--model needs a value/],
     [["--timeout-ms", "-5"], /^--timeout-ms must be a whole number/],

@@ -186,7 +186,7 @@ const CASES = {
         [{ agentFileWrite: true }, /^agentFileWrite must be one of disabled, enabled, workspace; got true/],
         [{ agentNetwork: "yes" }, /^agentNetwork must be disabled, enabled or hosts/],
         [{ agentMcp: ["a b"] }, /^agentMcp must be/],
-        [{ budget: NaN }, /^budget must be a whole number/],
+        [{ budget: NaN }, /^budget must be a number of tokens/],
         [{ timeoutMs: 2 ** 31 }, /^timeoutMs must be a whole number/],
         [{ model: {} }, /^model must be/],
         [{ timeOutMs: 1 }, /no option "timeOutMs".*timeoutMs/],
@@ -227,10 +227,12 @@ const CASES = {
       assert.deepEqual((await started.outcome).result, [1]);
       return { ...asked, notices: notices.map(({ message }) => message) };
     };
-    assert.deepEqual(await ask({ schemas: "any" }, "[1]"), { message: "Count.", outputSchema: schema, notices: [] });
+    const { notices: [unmetered], ...asked } = await ask({ schemas: "any" }, "[1]");
+    assert.deepEqual(asked, { message: "Count.", outputSchema: schema });
+    assert.match(unmetered, /reports no usage, so --budget cannot be kept/);
     const plain = await ask({ schemas: "none", usage: false }, "[1]");
     assert.deepEqual([plain.outputSchema, plain.message.includes('"integer"')], [undefined, true]);
-    assert.match(plain.notices[0], /reports no usage, so --budget limits nothing/);
+    assert.match(plain.notices[0], /spends no tokens, so --budget limits nothing/);
   },
 
   async "with no backend, agents run on Codex"() {
