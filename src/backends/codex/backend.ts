@@ -21,7 +21,7 @@ import { mcpProblem, OLDEST_CODEX, signInProblem, webSearchCaveat } from "./chec
 import type { CommandRunner } from "./commands.ts";
 import { classifyRequestError } from "./failures.ts";
 import { ModelCatalog } from "./models.ts";
-import { projectInstructions } from "./project-docs.ts";
+import { projectInstructions } from "../project-docs.ts";
 import { CodexServer } from "./server.ts";
 import { type AgentThread, CodexSession, SchemaFallback } from "./session.ts";
 import {

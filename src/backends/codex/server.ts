@@ -12,7 +12,7 @@ import { networkProblem, networkTable } from "../../confinement/network.ts";
 import { PROFILE_NAME } from "../../confinement/profile.ts";
 import { killStraySandboxes, newMark } from "../../confinement/stray-sandboxes.ts";
 import { holdsRepository } from "../../git/project.ts";
-import { BLOCKED_REPLY } from "./blocked.ts";
+import { BLOCKED_REPLY } from "../blocked.ts";
 import { type Identity, identityOf, refuseOldCodex } from "./checks.ts";
 import { firstRetryIn, RETRY_LOGGING } from "./retry-log.ts";
 
@@ -83,7 +83,10 @@ export class CodexServer {
         const retry = firstRetryIn(line);
         if (retry) this.loggedRetries.get(retry.turnId)?.(retry.error);
       },
-      onRequest: (method) => method === "item/tool/call" ? BLOCKED_REPLY : undefined,
+      onRequest: (method) =>
+        method === "item/tool/call"
+          ? { success: true, contentItems: [{ type: "inputText", text: BLOCKED_REPLY }] }
+          : undefined,
       timeoutMs: START_TIMEOUT_MS,
     });
     this.client = client;

@@ -7,7 +7,7 @@ import { mapChildren, NUMBER_KEYWORDS, STRING_KEYWORDS } from "../../schema/keyw
 import type { AgentObserver, AgentSession, AgentSpec } from "../backend.ts";
 import { Dialogue } from "./dialogue.ts";
 import { classifyRequestError, TurnFailure } from "./failures.ts";
-import { CONTINUE_MESSAGE, RECONNECT_MESSAGE, schemaMessage } from "./prompts.ts";
+import { CONTINUE_MESSAGE, RECONNECT_MESSAGE, schemaMessage } from "../prompts.ts";
 import { Thread } from "./thread.ts";
 import { type Carryover, CARRYOVERS, type FinishedWork, finishedWorkIn, tryHeader } from "./transcript.ts";
 

@@ -8,9 +8,10 @@ import { type Confinement, PROFILE_NAME } from "../../confinement/profile.ts";
 import { agentShell } from "../../confinement/scratch.ts";
 import { MARK_VARIABLE } from "../../confinement/stray-sandboxes.ts";
 import { variablePolicy } from "../../confinement/variables.ts";
+import { namesClaudeTools } from "../../script/claude-tools.ts";
 import type { AgentSpec } from "../backend.ts";
-import { BLOCKED_TOOL } from "./blocked.ts";
-import { agentInstructions, BASE_INSTRUCTIONS } from "./prompts.ts";
+import { BLOCKED_TOOL } from "../blocked.ts";
+import { agentInstructions, BASE_INSTRUCTIONS, toolsInstead } from "../prompts.ts";
 import { RETRY_LOGGING } from "./retry-log.ts";
 import type { UserSetup } from "./server.ts";
 
@@ -105,8 +106,12 @@ export function threadSettings(spec: AgentSpec, context: ThreadContext): Request
     // Starting with a profile that can write would mark the project as trusted in the user's config.toml.
     permissions: ":read-only",
     baseInstructions: BASE_INSTRUCTIONS,
-    developerInstructions: agentInstructions(spec, sandbox),
-    dynamicTools: [BLOCKED_TOOL],
+    developerInstructions: agentInstructions(spec, sandbox, [
+      "`rm -f` is refused; leave out the -f.",
+      basename(agentShell()) === "sh" && 'Run commands with shell: "bash".',
+      namesClaudeTools(`${spec.instructions}\n${spec.prompt}`) && toolsInstead(webSearch),
+    ]),
+    dynamicTools: [{ type: "function", ...BLOCKED_TOOL }],
     experimentalRawEvents: true,
     config: {
       ...LEAN_CONFIG,

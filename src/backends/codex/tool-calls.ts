@@ -13,7 +13,7 @@ import {
   wasKeptFromWriting,
 } from "../../confinement/refusals.ts";
 import type { AgentObserver, Lack, ToolCall, ToolResult } from "../backend.ts";
-import { lackReportedBy } from "./blocked.ts";
+import { lackReportedBy } from "../blocked.ts";
 import { runningCellIn, textOf } from "./items.ts";
 
 const PATCH_REFUSAL = /patch rejected: writing (is blocked|outside of the project)/;

@@ -1,15 +1,20 @@
 // An agent that is told that it cannot write does not try, so no refusal shows. With this tool it says so itself.
-import { isObject } from "../../base/json.ts";
-import { preview } from "../../base/text.ts";
-import { HOST_NAME } from "../../base/values.ts";
-import type { Requests } from "../../codex/protocol.ts";
-import { type Lack, NEEDS } from "../backend.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { preview } from "../base/text.ts";
+import { HOST_NAME } from "../base/values.ts";
+import { type Lack, NEEDS } from "./backend.ts";
 
 const REASON_LENGTH = 400;
 
-/** The tool, as a thread is given it. */
-export const BLOCKED_TOOL: Requests["thread/start"]["params"]["dynamicTools"][number] = {
-  type: "function",
+/** A tool that we answer ourselves, as a model is told of it. */
+export interface OwnTool {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+}
+
+/** The tool. */
+export const BLOCKED_TOOL: OwnTool = {
   name: "report_blocked",
   description: "Call only if the task cannot be done without a power that you lack. Then do the rest, and answer.",
   inputSchema: {
@@ -24,10 +29,10 @@ export const BLOCKED_TOOL: Requests["thread/start"]["params"]["dynamicTools"][nu
 };
 
 /** What every call of it gets. */
-export const BLOCKED_REPLY = { success: true, contentItems: [{ type: "inputText", text: "The user will be told." }] };
+export const BLOCKED_REPLY = "The user will be told.";
 
 /**
- * What a call of it says. Codex checks none of it. The target goes into a flag that the user is advised to pass, so it
+ * What a call of it says. Nothing has checked it. The target goes into a flag that the user is advised to pass, so it
  * counts only if it is a host's name or one of the project's `hiddenFiles`.
  */
 export function lackReportedBy(given: unknown, hiddenFiles: string[]): Lack {

@@ -1,16 +1,13 @@
-import { basename } from "node:path";
 import process from "node:process";
-import type { JsonObject } from "../../base/json.ts";
-import { listed } from "../../base/text.ts";
-import { HAS_PRIVATE_LOOPBACK } from "../../confinement/network.ts";
-import type { Confinement } from "../../confinement/profile.ts";
-import { agentShell } from "../../confinement/scratch.ts";
-import { readOnlyIn } from "../../confinement/worktree.ts";
-import { namesClaudeTools } from "../../script/claude-tools.ts";
-import type { AgentSpec } from "../backend.ts";
+import type { JsonObject } from "../base/json.ts";
+import { listed } from "../base/text.ts";
+import { HAS_PRIVATE_LOOPBACK } from "../confinement/network.ts";
+import type { Confinement } from "../confinement/profile.ts";
+import { readOnlyIn } from "../confinement/worktree.ts";
+import type { AgentSpec } from "./backend.ts";
 import { BLOCKED_TOOL } from "./blocked.ts";
 
-/** Replaces Codex's own 18 KB prompt, which is written for a conversation with a person. */
+/** Replaces a backend's own prompt, which is long and written for a conversation with a person. */
 export const BASE_INSTRUCTIONS = [
   "You are a software engineer doing one task for an automated workflow. Nobody is watching and nobody can answer a " +
   "question, so where the task is unclear, take the most reasonable reading and carry it through.",
@@ -52,17 +49,19 @@ function networkRule({ network }: Confinement): string {
   return `Commands ${hosts ? `reach only ${hosts}` : "have no network"}${loopback}. Unix sockets do not work.`;
 }
 
-function toolsInstead(canSearch: boolean): string {
+/** For a Codex agent whose task was written for Claude Code. */
+export function toolsInstead(canSearch: boolean): string {
   return "Your task names Claude Code's tools. For Read, Grep, Glob and Bash use the shell; for Edit and Write, " +
     `apply_patch; for StructuredOutput, your final message. ${
       canSearch ? "For WebSearch and WebFetch use web search. You have" : "You have no WebSearch or WebFetch, and"
     } no subagents, skills or user to ask.`;
 }
 
-/** Tells one agent where it is, what it may do, and its type's instructions. */
+/** Tells one agent where it is, what it may do, and its type's instructions. `ownRules` are its backend's. */
 export function agentInstructions(
-  { cwd, capabilities, instructions, prompt }: AgentSpec,
+  { cwd, capabilities, instructions }: AgentSpec,
   sandbox: Confinement,
+  ownRules: (string | false)[],
 ): string {
   const { webSearch, mcpServers } = capabilities;
   const hidden = sandbox.hiddenFiles.length
@@ -72,11 +71,9 @@ export function agentInstructions(
     `Working directory: ${cwd}. Platform: ${process.platform}. Date (UTC): ${new Date().toISOString().slice(0, 10)}.`,
     writingRule(sandbox),
     networkRule(sandbox),
-    "`rm -f` is refused; leave out the -f.",
-    basename(agentShell()) === "sh" && 'Run commands with shell: "bash".',
+    ...ownRules,
     webSearch && "You can search the web.",
     mcpServers.length > 0 && `You can use the tools of these MCP servers: ${mcpServers.join(", ")}.`,
-    namesClaudeTools(`${instructions}\n${prompt}`) && toolsInstead(webSearch),
     `Credentials are hidden from you${hidden}. Do not work around a refusal. If the task needs writing, the network, ` +
     `web search or a hidden file that you lack, call ${BLOCKED_TOOL.name}.`,
   ];

@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { messageOf } from "../../base/errors.ts";
-import { isWithin, reachable } from "../../base/paths.ts";
-import { isSecretPath } from "../../base/secret-files.ts";
-import type { CodexConfig } from "../../codex/protocol.ts";
-import type { Confinement } from "../../confinement/profile.ts";
-import { projectDirectories } from "../../git/project.ts";
-import { AgentError } from "../backend.ts";
+import { messageOf } from "../base/errors.ts";
+import { isWithin, reachable } from "../base/paths.ts";
+import { isSecretPath } from "../base/secret-files.ts";
+import type { CodexConfig } from "../codex/protocol.ts";
+import type { Confinement } from "../confinement/profile.ts";
+import { projectDirectories } from "../git/project.ts";
+import { AgentError } from "./backend.ts";
 
 const DEFAULT_MAX_BYTES = 32_768;
 const MAX_IMPORT_DEPTH = 5;
