@@ -104,11 +104,15 @@ class CodexBackend implements AgentBackend {
   }
 
   async exec(spec: CommandSpec, signal: AbortSignal, notice: (message: string) => void): Promise<ExecResult> {
-    this.#commands ??= this.#commandRunner().catch((error) => {
+    return (await abortable(this.commands(), signal)).run(spec, signal, notice);
+  }
+
+  /** What runs commands in Codex's sandbox, also for another backend. */
+  commands(): Promise<CommandRunner> {
+    return this.#commands ??= this.#commandRunner().catch((error) => {
       this.#commands = undefined;
       throw error;
     });
-    return (await abortable(this.#commands, signal)).run(spec, signal, notice);
   }
 
   /** Commands need no model, and so no sign-in. */
@@ -215,6 +219,8 @@ function effortFor(spec: AgentSpec, catalog: ModelCatalog, observer: AgentObserv
 }
 
 /** Runs agents on the user's Codex, one app-server at a time. Nothing starts until `prepare`. */
-export function createCodexBackend(options: CodexBackendOptions): AgentBackend & Required<Pick<AgentBackend, "exec">> {
+export function createCodexBackend(
+  options: CodexBackendOptions,
+): AgentBackend & Pick<CodexBackend, "exec" | "commands"> {
   return new CodexBackend({ ...options, env: options.env ?? process.env });
 }

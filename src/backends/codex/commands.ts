@@ -1,6 +1,7 @@
-// A script's own commands. They get what an agent's would, through `codex sandbox` in place of a thread.
+// The commands of a script, and of another backend's agents. They get what a Codex agent's would, through
+// `codex sandbox` in place of a thread.
 import { existsSync } from "node:fs";
-import { invalidInput, messageOf } from "../../base/errors.ts";
+import { invalidInput } from "../../base/errors.ts";
 import { real } from "../../base/paths.ts";
 import { preview, shellCommand } from "../../base/text.ts";
 import type { CodexConfig, Requirements } from "../../codex/protocol.ts";
@@ -37,6 +38,25 @@ function lackNotice(
   }.`;
 }
 
+/** What is said of a sandbox that started no command. */
+export function notStarted({ message }: SandboxFailure): string {
+  return `Codex's sandbox did not start a command (${preview(message, 500)}). Mend that, and resume.`;
+}
+
+/** One sandbox, with a scratch space that lasts over all the commands in it. */
+export interface Shell {
+  sandbox: Confinement;
+  /** Codex's, for its directory. */
+  config: CodexConfig;
+  codexHome: string;
+  /** Each way in which it hides too little. */
+  gaps: string[];
+  /** Runs a shell line, or a program and its arguments. Rejects as `runConfined` does. */
+  run(command: string | string[], timeoutMs: number, signal: AbortSignal): Promise<ExecResult>;
+  /** Removes the scratch space. Never rejects. */
+  close(): Promise<void>;
+}
+
 /** Runs the commands of one run. */
 export class CommandRunner {
   #proxyProblem: Promise<string | undefined> | undefined;
@@ -48,37 +68,53 @@ export class CommandRunner {
     private readonly server: () => Promise<CodexServer>,
   ) {}
 
-  /** Rejects with a `WorkflowError` if no command can run. */
+  /** Runs a script's command. Rejects with a `WorkflowError` if no command can run. */
   async run(spec: CommandSpec, signal: AbortSignal, notice: (message: string) => void): Promise<ExecResult> {
+    const shell = await this.open(spec, notice);
+    try {
+      const result = await shell.run(spec.command, spec.timeoutMs, signal);
+      const lack = !result.ok && lackNotice(spec, result.stdout + result.stderr, shell.sandbox);
+      if (lack) notice(lack);
+      return result;
+    } catch (error) {
+      throw error instanceof SandboxFailure ? invalidInput(notStarted(error)) : error;
+    } finally {
+      await shell.close();
+    }
+  }
+
+  /** A sandbox that has been proven. Rejects with a `WorkflowError` if no command can run in it. */
+  async open(place: Omit<CommandSpec, "command" | "timeoutMs">, notice: (message: string) => void): Promise<Shell> {
     const { confiner, requirements } = this;
-    const { command, capabilities, timeoutMs } = spec;
-    const { config } = await (await this.server()).userSetup(real(spec.cwd));
-    const access = accessFor(spec, requirements);
+    const { capabilities } = place;
+    const { config } = await (await this.server()).userSetup(real(place.cwd));
+    const access = accessFor(place, requirements);
     const proxy = { proxyProblem: () => this.#proveProxy(access, config) };
     const proxyProblem = await networkProblemOn(proxy, access.network, { config, requirements });
     const refusal = policyProblem(requirements, capabilities) ??
       (capabilities.hosts && proxyProblem && hostsRefusal(proxyProblem));
     if (refusal) throw invalidInput(refusal);
     if (proxyProblem) notice(noLoopbackNotice(proxyProblem));
-    const argv = typeof command === "string"
-      ? [existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", command]
-      : command;
-    return await confiner.within(proxyProblem ? { ...access, network: "closed" } : access, async (sandbox) => {
-      const problem = await confiner.problemWith(sandbox);
-      if (problem) throw invalidInput(problem);
-      const settings = this.#settings(sandbox, config);
-      const result = await runConfined(confiner.codex, sandbox, { argv, ...settings, timeoutMs }, signal).catch(
-        (error) => {
-          const message = `Codex's sandbox did not start a command (${
-            preview(messageOf(error), 500)
-          }). Mend that, and resume.`;
-          throw error instanceof SandboxFailure ? invalidInput(message) : error;
-        },
-      );
-      const lack = !result.ok && lackNotice(spec, result.stdout + result.stderr, sandbox);
-      if (lack) notice(lack);
-      return result;
-    });
+    const granted: Access = proxyProblem ? { ...access, network: "closed" } : access;
+    const { confinement: sandbox, scratch, gaps } = await confiner.confine(granted);
+    const problem = await confiner.problemWith(sandbox);
+    if (problem) {
+      await scratch.remove();
+      throw invalidInput(problem);
+    }
+    return {
+      sandbox,
+      config,
+      gaps,
+      codexHome: confiner.codex.env.CODEX_HOME!,
+      run: (command, timeoutMs, signal): Promise<ExecResult> => {
+        const argv = typeof command === "string"
+          ? [existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", command]
+          : command;
+        return runConfined(confiner.codex, sandbox, { argv, ...this.#settings(sandbox, config), timeoutMs }, signal);
+      },
+      close: () => scratch.remove(),
+    };
   }
 
   #settings(sandbox: Confinement, config: CodexConfig): Pick<ConfinedCommand, "settings" | "isManaged"> {
