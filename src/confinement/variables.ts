@@ -6,7 +6,7 @@ import { AGENT_VARIABLE } from "../base/product.ts";
 const SECRET_NAME_PATTERNS = [
   ["*KEY*", "*SECRET*", "*TOKEN*", "*PASSWORD*", "*PASSWD*", "*PASSPHRASE*", "*CREDENTIAL*", "*COOKIE*", "*WEBHOOK*"],
   ["*_PASS", "*_PWD", "*_PAT", "*_AUTH", "*_AUTH_*", "*AUTHORIZATION*", "*_DSN", "*_JWT", "*CONNECTION_STRING*"],
-  ["*_SK", "*_PW", "*SALT*", "*PRIVATE*", "BW_SESSION", "OP_SESSION_*"],
+  ["*_SK", "*_PW", "*SALT*", "*PRIVATE*", "BW_SESSION", "OP_SESSION_*", "*_HEADERS"],
 ].flat();
 const SECRET_NAME = new RegExp(`^(${SECRET_NAME_PATTERNS.join("|").replaceAll("*", ".*")})$`, "i");
 const SECRET_VALUE = new RegExp(
