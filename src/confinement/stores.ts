@@ -9,7 +9,7 @@ import { looksSecret } from "./variables.ts";
 const IN_HOME = [
   [".ssh", ".gnupg", ".netrc", ".vault-token", ".password-store", ".local/share/keyrings", ".claude.json"],
   [".git-credentials", ".config/git/credentials", ".git-credential-cache", ".cache/git/credential"],
-  [".config/gh/hosts.yml", ".config/glab-cli/config.yml", ".config/hub"],
+  [".config/gh/hosts.yml", ".config/glab-cli/config.yml", ".config/hub", ".config/anthropic"],
   [".aws", ".azure", ".config/gcloud", ".kube/config", ".docker/config.json", ".config/containers/auth.json"],
   [".terraform.d/credentials.tfrc.json", ".config/rclone/rclone.conf", ".pgpass", ".my.cnf"],
   [".npmrc", ".pypirc", ".cargo/credentials.toml", ".cargo/credentials", ".gem/credentials"],
@@ -18,14 +18,17 @@ const IN_HOME = [
   ["Firefox", "Google/Chrome", "BraveSoftware", "Microsoft Edge"].map((name) => `Library/Application Support/${name}`),
 ].flat();
 
-/** Shell histories, and the copies that Claude Code keeps of its settings. */
-const NAMED_IN_HOME = /^\.(\w+_history|histfile|zsh_sessions|bash_sessions|claude\.json\..+)$/;
+/** Shell histories, and the copies that Claude Code keeps of its settings. Its lock comes and goes, and is empty. */
+const NAMED_IN_HOME = /^\.(\w+_history|histfile|zsh_sessions|bash_sessions|claude\.json\.(?!lock$).+)$/;
 
 /** Variables that move a store, each with the store's path from its value. */
 const MOVED_BY: Record<string, string> = {
+  ANTHROPIC_CONFIG_DIR: "",
+  ANTHROPIC_IDENTITY_TOKEN_FILE: "",
   AWS_SHARED_CREDENTIALS_FILE: "",
   AZURE_CONFIG_DIR: "",
   CARGO_HOME: "credentials.toml",
+  CLAUDE_CODE_CLIENT_KEY: "",
   CLOUDSDK_CONFIG: "",
   DOCKER_CONFIG: "config.json",
   GH_CONFIG_DIR: "hosts.yml",
@@ -110,7 +113,7 @@ export function findStores(env: NodeJS.ProcessEnv, logFolders: string[] = []): S
       ...named(home, NAMED_IN_HOME),
       ...SHELL_FILES.map((name) => join(home, name)).filter(setsSecret),
       ...inEach([codexHome(env), join(home, ".codex")], OPEN_IN_CODEX_HOME),
-      ...inEach([env.CLAUDE_CONFIG_DIR, join(home, ".claude")], OPEN_IN_CLAUDE_HOME),
+      ...inEach([env.CLAUDE_CONFIG_DIR, join(home, ".claude")], [...OPEN_IN_CLAUDE_HOME, ".claude.json.lock"]),
       ...[env.CODEX_SQLITE_HOME, ...logFolders].flatMap((folder) => folder ? named(folder, /\.(sqlite|log)\b/) : []),
     ],
     expected: [
