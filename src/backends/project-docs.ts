@@ -11,6 +11,11 @@ import { AgentError } from "./backend.ts";
 
 const DEFAULT_MAX_BYTES = 32_768;
 const MAX_IMPORT_DEPTH = 5;
+const OWN_NAMES = ["AGENTS.override.md", "AGENTS.md"];
+
+function files(paths: string[]): string[] {
+  return reachable(paths).filter((path) => statSync(path).isFile());
+}
 
 function readStart(path: string, maxBytes: number): Buffer {
   let file: number | undefined;
@@ -33,6 +38,13 @@ function importsOf(path: string, text: string): string[] {
     .map((name) => resolve(dirname(path), name.replaceAll("\\ ", " ")));
 }
 
+/** The AGENTS.md of the Codex home, for a backend that does not read it by itself. */
+export function userInstructions(codexHome: string): string | undefined {
+  const [path] = files(OWN_NAMES.map((name) => join(codexHome, name)));
+  const text = path && readStart(path, Infinity).toString().trim();
+  return text ? `# The user's AGENTS.md instructions\n\n<INSTRUCTIONS>\n${text}\n</INSTRUCTIONS>` : undefined;
+}
+
 /**
  * The project's AGENTS.md files for `cwd`, chosen and framed as Codex does it, with CLAUDE.md for a directory that has
  * none; undefined when there is nothing. Under a profile that denies any read, Codex would start three sandboxes for
@@ -43,8 +55,7 @@ export function projectInstructions(
   config: CodexConfig,
   notice: (message: string) => void,
 ): string | undefined {
-  const names = ["AGENTS.override.md", "AGENTS.md", ...config.project_doc_fallback_filenames ?? []];
-  const files = (paths: string[]): string[] => reachable(paths).filter((path) => statSync(path).isFile());
+  const names = [...OWN_NAMES, ...config.project_doc_fallback_filenames ?? []];
   const [texts, seen] = [[] as string[], new Set<string>()];
   const maxBytes = config.project_doc_max_bytes ?? DEFAULT_MAX_BYTES;
   let bytesLeft = maxBytes;
