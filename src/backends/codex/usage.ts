@@ -2,7 +2,8 @@
 import type { RateLimits, ThreadNotification } from "../../codex/protocol.ts";
 import { addUsage, NO_USAGE, type QuotaWindow, type TokenUsage, totalTokens } from "../backend.ts";
 
-function beyond(total: TokenUsage, counted: TokenUsage): TokenUsage {
+/** The tokens of `total` that are not yet `counted`. */
+export function beyond(total: TokenUsage, counted: TokenUsage): TokenUsage {
   const count = (key: keyof TokenUsage): number => Math.max(0, (total[key] ?? 0) - (counted[key] ?? 0));
   return {
     inputTokens: count("inputTokens"),
