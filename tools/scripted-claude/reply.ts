@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { type JsonObject, parseObject } from "../../src/base/json.ts";
 import { marker } from "../scripted-model/markers.ts";
-import type { Outcome, Reply } from "../scripted-model/reply.ts";
+import type { Outcome, Quota, Reply } from "../scripted-model/reply.ts";
 import { type Block, type ClaudeRequest, OUTPUT_TOOL } from "./request.ts";
 
 type Action =
@@ -12,8 +12,8 @@ type Action =
   /** Sends these blocks as they are. */
   | { kind: "blocks"; blocks: Block[]; stopReason?: string };
 
-/** What the model does with one request. `usedShare` is how much of the plan's five hours it says are used, up to 1. */
-export type ClaudeReply = Action & Pick<Reply, "sideMessages" | "inputTokens"> & { usedShare?: number };
+/** What the model does with one request. */
+export type ClaudeReply = Action & Pick<Reply, "sideMessages" | "inputTokens" | "quota">;
 
 const CACHE_USAGE = { cache_read_input_tokens: 30, cache_creation_input_tokens: 10 };
 const ERROR_TYPES: Record<number, string> = {
@@ -65,7 +65,8 @@ function blockEvents(block: Block, index: number): object[] {
 }
 
 /** The headers that describe a subscription's five-hour window. */
-function windowHeaders(usedShare: number, resetsAt: number): Record<string, string> {
+function windowHeaders({ usedPercent, resetsAt }: Quota): Record<string, string> {
+  const usedShare = usedPercent / 100;
   const reset = Math.ceil(resetsAt / 1000);
   const status = usedShare >= 1 ? "rejected" : usedShare >= 0.9 ? "allowed_warning" : "allowed";
   const fields = { status, reset, "representative-claim": "five_hour", "5h-reset": reset, "5h-utilization": usedShare };
@@ -89,9 +90,13 @@ export async function sendReply(
     return refuse(reply.status, reply.error ?? { message: `scripted ${reply.status}` }, reply.headers);
   }
   if (reply.kind === "limit") {
-    return refuse(429, { message: "scripted usage limit" }, windowHeaders(1, reply.resetsAt ?? Date.now() + 3000));
+    return refuse(
+      429,
+      { message: "scripted usage limit" },
+      windowHeaders({ usedPercent: 100, resetsAt: reply.resetsAt ?? Date.now() + 3000 }),
+    );
   }
-  const { sideMessages = [], inputTokens = 100, usedShare } = reply;
+  const { sideMessages = [], inputTokens = 100, quota } = reply;
   const blocks = [
     ...marker(request.prompt, "think") === undefined ? [] : [{ type: "thinking", thinking: "hm", signature: "c2ln" }],
     ...sideMessages.map((text) => ({ type: "text", text })),
@@ -106,7 +111,7 @@ export async function sendReply(
       response.write(text.join(""), resolve);
     });
   const hungUp = response.destroyed ? undefined : once(response, "close");
-  const headers = usedShare === undefined ? {} : windowHeaders(usedShare, Date.now() + 3_600_000);
+  const headers = quota && windowHeaders(quota);
   response.writeHead(200, { "content-type": "text/event-stream", ...headers });
   const opening = send({ type: "message_start", message: { ...message, content: [] } }, ...blocks.flatMap(blockEvents));
   await Promise.race([opening, hungUp]);

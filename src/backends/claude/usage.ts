@@ -1,7 +1,6 @@
 import { addUsage, NO_USAGE, type QuotaWindow, type TokenUsage } from "../backend.ts";
+import { beyond } from "../codex/usage.ts";
 import type { ClaudeEvent, LimitInfo, ModelUsage, ResponseUsage } from "./protocol.ts";
-
-const COUNTS = Object.keys(addUsage(NO_USAGE, NO_USAGE)) as (keyof TokenUsage)[];
 
 function usageOf(usage: ModelUsage): TokenUsage {
   return {
@@ -36,8 +35,7 @@ export class UsageMeter {
   newUsage(event: ClaudeEvent): TokenUsage | null | undefined {
     if (event.type === "result") {
       const total = Object.values(event.modelUsage ?? {}).map(usageOf).reduce(addUsage, NO_USAGE);
-      const rest = COUNTS.map((name) => [name, Math.max(0, (total[name] ?? 0) - (this.#counted[name] ?? 0))]);
-      return this.#count(Object.fromEntries(rest));
+      return this.#count(beyond(total, this.#counted));
     }
     if (event.type !== "stream_event") return undefined;
     const { type, message, usage, delta } = event.event;
