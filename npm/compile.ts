@@ -12,7 +12,7 @@ export const OFFLINE = "offline";
 const IGNORE_PROJECT = ["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
 
 /** Bun's install script moves its executable out of the platform's package, and `make` installs without scripts. */
-function bunExecutable(): string {
+export function bunExecutable(): string {
   const platform = `${process.platform}-${process.arch}`.replace("win32", "windows").replace("arm64", "aarch64");
   const unmoved = `node_modules/@oven/bun-${platform}/bin/bun`;
   return [unmoved, `${unmoved}.exe`].find(existsSync) ?? "node_modules/bun/bin/bun.exe";
