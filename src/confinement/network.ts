@@ -19,7 +19,8 @@ export interface ProxyRules {
   unix_sockets?: Record<string, string | undefined> | null;
 }
 
-const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "::1"];
+/** The names of a command's own loopback. */
+export const LOOPBACK_NAMES: string[] = ["localhost", "127.0.0.1", "::1"];
 const PROXY_TOOLS = [
   "HTTP",
   "HTTPS",

@@ -4,6 +4,7 @@ import process from "node:process";
 import { isWithin } from "../base/paths.ts";
 import { type SimpleCommand, simpleCommands } from "../base/shell.ts";
 import { isIgnored } from "../git/project.ts";
+import { LOOPBACK_NAMES } from "./network.ts";
 import type { Confinement } from "./profile.ts";
 
 /** What the kernel says to a refused write: bubblewrap mounts read-only, and Seatbelt denies the call. */
@@ -12,6 +13,8 @@ const REFUSED_WRITE = process.platform === "darwin"
   : /read-only file system|\bEROFS\b/i;
 const REFUSED_READ = /permission denied|\bEACCES\b|operation not permitted/i;
 const REFUSED_HOST = /Network access to \\*"([\w.:-]+)\\*" was blocked/;
+const PROXY_REFUSAL = /\bE?403\b|blocked-by-allowlist|not in allowlist/;
+const URL_HOST = /(?:\bhttps?:\/\/(?:[^\s/@]+@)?|"host":")([\w.-]*\w)/g;
 
 const READERS = new Set(
   "cat head tail nl less rg grep egrep ls wc cut tr uniq jq diff strings echo printf cd pwd true false exit".split(" "),
@@ -102,4 +105,24 @@ export function hiddenFileIn(script: string, output: string, { hiddenFiles }: Co
 /** The host that Codex's proxy refused, according to `output`. */
 export function refusedHostIn(output: string): string | undefined {
   return REFUSED_HOST.exec(output)?.[1];
+}
+
+/**
+ * The same for a script under `codex sandbox`, where only the script's own tools tell of it. A host that was not
+ * granted cannot have answered, so a 403 from one is the proxy's.
+ */
+export function hostRefusedTo(
+  script: string,
+  output: string,
+  { network }: Pick<Confinement, "network">,
+): string | undefined {
+  const refusals = output.split("\n").filter((line) => PROXY_REFUSAL.test(line));
+  if (typeof network === "string" || !network.hosts.length || !refusals.length) return undefined;
+  const isGranted = (host: string): boolean =>
+    [...network.hosts, ...LOOPBACK_NAMES].some((name) =>
+      name.startsWith("*") ? host.endsWith(name.slice(1)) : host === name
+    );
+  const hostsIn = (text: string): string[] => [...text.matchAll(URL_HOST)].map(([, host]) => host!.toLowerCase());
+  const named = hostsIn(refusals.join("\n"));
+  return (named.length ? named : hostsIn(script)).find((host) => !isGranted(host));
 }

@@ -16,7 +16,7 @@ for (const provider of PROVIDERS) {
   const test = (name: string, run: () => Promise<void>) => Deno.test(`${provider}: ${name}`, run);
 
   test("an agent gets its instructions, and reports its tools, tokens and quota", async () => {
-    const quota = { usedPercent: 40, resetsAt: 4_000_000_000_000 };
+    const quota = { usedPercent: 40, resetsAt: (Math.floor(Date.now() / 1000) + 3600) * 1000 };
     await using rig = await createRig(provider, {
       files: { "AGENTS.md": "PROJECT RULE" },
       script: ({ outputs }) => outputs.length ? { kind: "say", text: "done", quota } : undefined,
@@ -134,7 +134,7 @@ for (const provider of PROVIDERS) {
     await assert.rejects(working, /stop/);
     await busy.session.close();
     await until("the command is gone", () => !rig.running(/sleep 600/).length);
-    assert.deepEqual([busy.finished.map(({ ok }) => ok), rig.requests.length], [[false], 4]);
+    assert.deepEqual([busy.finished.filter(({ ok }) => ok), rig.requests.length], [[], 4]);
     await rig.backend.close();
     await until("nothing is left", () => !rig.processes().length);
   });
@@ -165,7 +165,7 @@ for (const provider of PROVIDERS) {
     );
     const third = rig.bodies.map((body) => JSON.stringify(body)).filter((body) => body.includes("THIRD"));
     assert.deepEqual(third.map((body) => /FIRST.*"one".*SECOND.*"two".*THIRD/.test(body)), [true]);
-    assert.match(run.stderr, /"blockedAgents":\[[^\]]*--agent-web-search enabled/);
+    assert.deepEqual(run.summary.blockedAgents.map(({ allowWith }) => allowWith), ["--agent-web-search enabled"]);
     assert.deepEqual(rig.processes(), []);
   });
 

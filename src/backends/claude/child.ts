@@ -30,7 +30,8 @@ export interface ToolRequest {
   id: string;
   name: string;
   input: Json;
-  reply(content: Json[], isError: boolean): void;
+  /** Never as an error, of which Claude Code would drop all but 10,000 characters. */
+  reply(texts: string[]): void;
 }
 
 /** Who hears a process. */
@@ -158,7 +159,7 @@ export class ClaudeChild {
         id: String(params._meta?.["claudecode/toolUseId"] ?? request_id),
         name: String(params.name),
         input: params.arguments ?? {},
-        reply: (content, isError) => answer({ content, isError }),
+        reply: (texts) => answer({ content: texts.map((text) => ({ type: "text", text })) }),
       });
     }
     if (method !== "initialize") return answer(method === "tools/list" ? { tools: TOOLS } : {});

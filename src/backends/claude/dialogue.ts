@@ -171,9 +171,11 @@ export class Dialogue {
       if (reason) this.#record({ type: "stopped", reason });
     }
     if (event.type === "assistant") {
-      const { id, model, content } = event.message;
+      const { id, model, content, stop_reason: reason } = event.message;
       if (event.error || model === "<synthetic>") return void (turn.names = [event.error]);
       this.#record({ type: "said", id, model, content });
+      // Only a response that was not streamed has it already.
+      if (reason) this.#record({ type: "stopped", reason });
       for (const block of content) this.#tools.modelSaid(block);
     }
     if (event.type === "user") {

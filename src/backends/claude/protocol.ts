@@ -81,7 +81,11 @@ export type ClaudeEvent =
   | { type: "stream_event"; event: StreamEvent }
   | { type: "rate_limit_event"; rate_limit_info: LimitInfo }
   /** One block of a response; or, from the model `<synthetic>`, Claude Code's words for an `error`. */
-  | { type: "assistant"; message: { id: string; model: string; content: JsonObject[] }; error?: string }
+  | {
+    type: "assistant";
+    message: { id: string; model: string; content: JsonObject[]; stop_reason?: string | null };
+    error?: string;
+  }
   /** Results of tools, or words that Claude Code has for the model. */
   | { type: "user"; message: { content: string | JsonObject[] } };
 

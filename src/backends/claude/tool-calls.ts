@@ -60,7 +60,9 @@ export class ToolCalls {
   modelWasTold({ tool_use_id, content, is_error }: JsonObject): void {
     const [id, output] = [String(tool_use_id), textOf(content)];
     const call = this.#open.get(id);
-    if (call) this.#finish(id, call, { ok: !is_error, output, writeRefused: false });
+    if (!call) return;
+    this.record({ type: "result", id, text: output, isError: Boolean(is_error) });
+    this.#finish(id, call, { ok: !is_error, output, writeRefused: false });
   }
 
   /**
@@ -91,10 +93,11 @@ export class ToolCalls {
       if (!signal.aborted) throw error;
     });
     if (!outcome) return true;
+    this.record({ type: "result", id, text: outcome.output, isError: false });
     this.#finish(id, call, outcome);
     // An answer would set off the next request.
     if (signal.aborted) return false;
-    reply([outcome.output, ...this.messages.splice(0)].map((text) => ({ type: "text", text })), !outcome.ok);
+    reply([outcome.output, ...this.messages.splice(0)]);
     return true;
   }
 
@@ -107,7 +110,6 @@ export class ToolCalls {
   #finish(id: string, call: OpenCall, outcome: ToolOutcome): void {
     const { name, input, calledAt, isRunning } = call;
     this.#open.delete(id);
-    this.record({ type: "result", id, text: outcome.output, isError: !outcome.ok });
     if (name === OUTPUT_TOOL) return;
     if (!isRunning) this.observer.toolStarted(describe(id, call));
     this.observer.toolFinished({ ...describe(id, call), ...outcome, output: outcome.output.slice(-OUTPUT_CHARACTERS) });

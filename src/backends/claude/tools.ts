@@ -8,7 +8,7 @@ import type { Confinement } from "../../confinement/profile.ts";
 import {
   aimsAtProject,
   hiddenFileIn,
-  refusedHostIn,
+  hostRefusedTo,
   refusedPaths,
   wasKeptFromWriting,
 } from "../../confinement/refusals.ts";
@@ -102,7 +102,7 @@ async function runCommand(input: Json, shell: Shell, signal: AbortSignal): Promi
   const ending = timedOut
     ? `Stopped after ${seconds} s. To allow more, pass timeout_seconds.`
     : `Exit code ${exitCode}`;
-  const [host, file] = ok ? [] : [refusedHostIn(printed), hiddenFileIn(command, printed, sandbox)];
+  const [host, file] = ok ? [] : [hostRefusedTo(command, printed, sandbox), hiddenFileIn(command, printed, sandbox)];
   return {
     ok,
     output: clipped(printed, RESULT_CHARACTERS, GAP) + (ok ? "" : `\n[${ending}]`) || "(no output)",

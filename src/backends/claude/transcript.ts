@@ -65,7 +65,10 @@ function partsIn(transcript: Json[]): { isCondensed: boolean; steps: Step[] }[] 
     } else if (item.type === "stopped") {
       if (response) response.stopReason ??= item.reason;
     } else if (item.type === "result") callers.get(item.id)?.results.push(item);
-    else steps.push(item);
+    else {
+      steps.push(item);
+      response = undefined;
+    }
   }
   return parts;
 }

@@ -8,7 +8,7 @@ import type { CodexConfig, Requirements } from "../../codex/protocol.ts";
 import type { Confiner } from "../../confinement/confiner.ts";
 import { networkProblem } from "../../confinement/network.ts";
 import type { Access, Confinement } from "../../confinement/profile.ts";
-import { hiddenFileIn, refusedHostIn, refusedPaths, wasKeptFromWriting } from "../../confinement/refusals.ts";
+import { hiddenFileIn, hostRefusedTo, refusedPaths, wasKeptFromWriting } from "../../confinement/refusals.ts";
 import { type ConfinedCommand, runConfined, SandboxFailure } from "../../confinement/run.ts";
 import { newMark } from "../../confinement/stray-sandboxes.ts";
 import type { ExecResult } from "../../script/globals.ts";
@@ -27,7 +27,7 @@ function lackNotice(
   sandbox: Confinement,
 ): string | undefined {
   const line = typeof command === "string" ? command : shellCommand(command);
-  const [file, host] = [hiddenFileIn(line, output, sandbox), refusedHostIn(output)];
+  const [file, host] = [hiddenFileIn(line, output, sandbox), hostRefusedTo(line, output, sandbox)];
   if (file) {
     return `A command failed on the hidden file ${file}. To allow that, pass ${shellCommand(["--agent-read", file])}.`;
   }

@@ -1,0 +1,46 @@
+// Claude agents, against the same Claude Code processes driven bare.
+import { join } from "node:path";
+import { bundle } from "../npm/bundle.ts";
+import { bunExecutable } from "../npm/compile.ts";
+import { launchOf } from "../src/backends/claude/launch.ts";
+import { addClaude } from "../tests/backends/claude-world.ts";
+import { bundledDriver } from "../tests/backends/rig.ts";
+import { createWorld, REPOSITORY, ultracode } from "../tests/support/world.ts";
+import { pinnedClaude } from "../tools/scripted-claude.ts";
+import { execute, medians, ratio, type Row } from "./measure.ts";
+import { COMMANDS, measured, program } from "./programs.ts";
+
+const AGENTS = 48;
+const CONCURRENCY = 16;
+
+const FAN_OUT = ultracode(
+  `return (await parallel(Array.from({ length: ${AGENTS} }, (_, i) => () => agent("item " + i)))).filter(Boolean).length`,
+);
+
+/** See the top of the file. */
+export async function* suite(): AsyncIterable<Row> {
+  await using world = await createWorld();
+  using model = await addClaude(world);
+  const bareClient = join(world.root, "claude-bare.mjs");
+  await bundle("--output", bareClient, "bench/claude-bare.ts");
+  const installation = { command: pinnedClaude(), bubblewrap: undefined, env: world.env };
+  const { argv, env } = launchOf(installation, {
+    cwd: world.project,
+    webSearch: false,
+    model: "sonnet",
+    effort: "medium",
+  });
+  const place = { project: world.project, env: env as Record<string, string> };
+  const bare = program(place, "node", bareClient, String(AGENTS), String(CONCURRENCY), ...argv);
+
+  const runtime = measured.command === COMMANDS.npm ? "node" : join(REPOSITORY, bunExecutable());
+  const options = { selector: { script: FAN_OUT }, model: "sonnet", agentConcurrency: CONCURRENCY };
+  const run = program(world, runtime, await bundledDriver(), "claude", JSON.stringify(options));
+  const ours = async (): Promise<void> => {
+    const { result } = JSON.parse(await execute(run));
+    if (result !== AGENTS) throw new Error(`Only ${result} of ${AGENTS} agents answered.`);
+  };
+  const times = await medians(3, ours, () => execute(bare));
+  yield ratio(`${AGENTS} Claude agents, against the same processes driven bare`, ...times, 1.2);
+  yield { name: "A Claude agent's first request", detail: "", value: model.requests[0]!.bytes / 1000, unit: "KB" };
+}
