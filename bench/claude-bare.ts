@@ -9,7 +9,7 @@ const [agents, concurrency, command, ...args] = process.argv.slice(2);
 if (!command) throw new Error("Name two numbers of agents, and the command line of Claude Code.");
 
 async function runAgent(index: number): Promise<void> {
-  const child = spawn(command!, args, { stdio: ["pipe", "pipe", "ignore"] });
+  const child = spawn(command!, args, { stdio: ["pipe", "pipe", "ignore"], detached: true });
   const lines = [
     {
       type: "control_request",
@@ -18,9 +18,15 @@ async function runAgent(index: number): Promise<void> {
     },
     { type: "user", message: { role: "user", content: `item ${index}` }, client_composed: true },
   ];
-  child.stdin.end(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
-  const [output] = await Promise.all([child.stdout.toArray(), once(child, "close")]);
-  if (!output.join("").includes('"result":"echo:')) throw new Error(`Agent ${index} gave no answer.`);
+  let output = "";
+  child.stdin.write(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  child.stdout.on("data", (chunk) => {
+    // Left to end by itself, it takes longer.
+    const hadEnded = output.includes('"type":"result"');
+    if ((output += chunk).includes('"type":"result"') && !hadEnded) process.kill(-child.pid!, "SIGTERM");
+  });
+  await once(child, "close");
+  if (!output.includes('"result":"echo:')) throw new Error(`Agent ${index} gave no answer.`);
 }
 
 const queue = Array(Number(agents)).keys();

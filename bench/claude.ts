@@ -2,11 +2,12 @@
 import { join } from "node:path";
 import { bundle } from "../npm/bundle.ts";
 import { bunExecutable } from "../npm/compile.ts";
-import { launchOf } from "../src/backends/claude/launch.ts";
+import { findClaude, launchOf } from "../src/backends/claude/launch.ts";
+import { checkClaude } from "../src/backends/claude/readiness.ts";
 import { addClaude } from "../tests/backends/claude-world.ts";
 import { bundledDriver } from "../tests/backends/rig.ts";
 import { createWorld, REPOSITORY, ultracode } from "../tests/support/world.ts";
-import { pinnedClaude } from "../tools/scripted-claude.ts";
+import { PINNED_CODEX } from "../tools/pinned-codex.ts";
 import { execute, medians, ratio, type Row } from "./measure.ts";
 import { COMMANDS, measured, program } from "./programs.ts";
 
@@ -23,7 +24,10 @@ export async function* suite(): AsyncIterable<Row> {
   using model = await addClaude(world);
   const bareClient = join(world.root, "claude-bare.mjs");
   await bundle("--output", bareClient, "bench/claude-bare.ts");
-  const installation = { command: pinnedClaude(), bubblewrap: undefined, env: world.env };
+  // With a config to pin, the bare processes are spared its rewriting too, which would slow them more than we do.
+  const options = { codex: PINNED_CODEX, cwd: world.project, env: world.env };
+  await checkClaude(options);
+  const installation = findClaude(options);
   const { argv, env } = launchOf(installation, {
     cwd: world.project,
     webSearch: false,
@@ -34,8 +38,8 @@ export async function* suite(): AsyncIterable<Row> {
   const bare = program(place, "node", bareClient, String(AGENTS), String(CONCURRENCY), ...argv);
 
   const runtime = measured.command === COMMANDS.npm ? "node" : join(REPOSITORY, bunExecutable());
-  const options = { selector: { script: FAN_OUT }, model: "sonnet", agentConcurrency: CONCURRENCY };
-  const run = program(world, runtime, await bundledDriver(), "claude", JSON.stringify(options));
+  const request = { selector: { script: FAN_OUT }, model: "sonnet", agentConcurrency: CONCURRENCY };
+  const run = program(world, runtime, await bundledDriver(), "claude", JSON.stringify(request));
   const ours = async (): Promise<void> => {
     const { result } = JSON.parse(await execute(run));
     if (result !== AGENTS) throw new Error(`Only ${result} of ${AGENTS} agents answered.`);

@@ -110,6 +110,8 @@ export class ClaudeChild {
 
   /** Ends it. */
   stop(reason: AgentError = new AgentError("transient", "Claude Code was stopped.")): Promise<void> {
+    // At once, since the guard must first be woken. It follows up with SIGKILL.
+    if (!this.ended.aborted) this.#signalGroup("SIGTERM");
     this.#ended.abort(reason);
     this.#child.stdio?.[3]?.destroy();
     return this.exited;
@@ -117,10 +119,14 @@ export class ClaudeChild {
 
   #clearUp(reason: AgentError): void {
     this.#ended.abort(reason);
-    try {
-      process.kill(-this.#child.pid!, "SIGKILL");
-    } catch { /* The group is empty, or never began. */ }
+    this.#signalGroup("SIGKILL");
     for (const stream of this.#child.stdio ?? []) stream?.destroy();
+  }
+
+  #signalGroup(signal: NodeJS.Signals): void {
+    try {
+      process.kill(-this.#child.pid!, signal);
+    } catch { /* The group is empty, or never began. */ }
   }
 
   #send(line: object): void {
