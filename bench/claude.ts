@@ -4,8 +4,9 @@ import { bundle } from "../npm/bundle.ts";
 import { bunExecutable } from "../npm/compile.ts";
 import { findClaude, launchOf } from "../src/backends/claude/launch.ts";
 import { checkClaude } from "../src/backends/claude/readiness.ts";
-import { addClaude } from "../tests/backends/claude-world.ts";
-import { bundledDriver } from "../tests/backends/rig.ts";
+import { TOOLS } from "../src/backends/claude/tools.ts";
+import { Scratch } from "../src/confinement/scratch.ts";
+import { addClaude, bundledDriver } from "../tests/backends/claude-world.ts";
 import { createWorld, REPOSITORY, ultracode } from "../tests/support/world.ts";
 import { PINNED_CODEX } from "../tools/pinned-codex.ts";
 import { execute, medians, ratio, type Row } from "./measure.ts";
@@ -28,14 +29,10 @@ export async function* suite(): AsyncIterable<Row> {
   const options = { codex: PINNED_CODEX, cwd: world.project, env: world.env };
   await checkClaude(options);
   const installation = findClaude(options);
-  const { argv, env } = launchOf(installation, {
-    cwd: world.project,
-    webSearch: false,
-    model: "sonnet",
-    effort: "medium",
-  });
+  const purpose = { cwd: world.project, webSearch: false, model: "sonnet", effort: "medium" };
+  const { argv, env } = launchOf(installation, purpose, new Scratch(world.env));
   const place = { project: world.project, env: env as Record<string, string> };
-  const bare = program(place, "node", bareClient, String(AGENTS), String(CONCURRENCY), ...argv);
+  const bare = program(place, "node", bareClient, String(AGENTS), String(CONCURRENCY), JSON.stringify(TOOLS), ...argv);
 
   const runtime = measured.command === COMMANDS.npm ? "node" : join(REPOSITORY, bunExecutable());
   const request = { selector: { script: FAN_OUT }, model: "sonnet", agentConcurrency: CONCURRENCY };
@@ -44,7 +41,7 @@ export async function* suite(): AsyncIterable<Row> {
     const { result } = JSON.parse(await execute(run));
     if (result !== AGENTS) throw new Error(`Only ${result} of ${AGENTS} agents answered.`);
   };
-  const times = await medians(3, ours, () => execute(bare));
+  const times = await medians(5, ours, () => execute(bare));
   yield ratio(`${AGENTS} Claude agents, against the same processes driven bare`, ...times, 1.2);
   yield { name: "A Claude agent's first request", detail: "", value: model.requests[0]!.bytes / 1000, unit: "KB" };
 }

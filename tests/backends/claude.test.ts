@@ -109,6 +109,7 @@ Deno.test("an answer in pieces is joined, one that never ends is a failure, and 
   await using rig = await createRig("claude", {
     script({ prompt, attempt }) {
       if (prompt === "pieces") return cut(attempt < 3 ? "max_tokens" : "end_turn", `${attempt},`);
+      if (prompt === "drop") return attempt === 1 ? { kind: "drop", sideMessages: ["start,"] } : cut("end_turn", "end");
       if (prompt === "max_tokens" || prompt === "refusal") return cut(prompt, "half");
       if (/^Perform/.test(prompt)) {
         return { kind: "blocks", blocks: [{ type: "web_search_tool_result", tool_use_id: "s", content: found }] };
@@ -116,6 +117,10 @@ Deno.test("an answer in pieces is joined, one that never ends is a failure, and 
     },
   });
   assert.equal((await rig.ask("pieces")).answer, "1,2,3,");
+  const dropped = await rig.open();
+  const whole = await dropped.session.turn("drop").catch(() => dropped.session.retry(fresh()));
+  // Whether Claude Code keeps the start depends on when it sees the break.
+  assert.equal(whole, JSON.stringify(rig.bodies.at(-1)).includes("start,") ? "start,end" : "end");
   for (const prompt of ["max_tokens", "refusal"]) assert.equal((await failureOf(rig.ask(prompt))).kind, "terminal");
 
   const { answer, usage, finished } = await rig.ask('[[tool:WebSearch {"query":"cats"}]]', {

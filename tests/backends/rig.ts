@@ -1,29 +1,14 @@
 import { execFile } from "node:child_process";
-import { join } from "node:path";
-import { bundle } from "../../npm/bundle.ts";
 import { READ_ONLY } from "../../src/backends/backend.ts";
 import { ClaudeBackend } from "../../src/backends/claude/backend.ts";
 import { createCodexBackend } from "../../src/backends/codex/backend.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
 import { recorder } from "../codex/rig.ts";
-import { commitFiles, scratch } from "../support/scratch.ts";
-import { argumentsOf, createWorld, jsonLines, NO_CODEX_RETRIES, portable, REPOSITORY } from "../support/world.ts";
-import { addClaude } from "./claude-world.ts";
+import { commitFiles } from "../support/scratch.ts";
+import { argumentsOf, createWorld, jsonLines, NO_CODEX_RETRIES, portable } from "../support/world.ts";
+import { addClaude, bundledDriver } from "./claude-world.ts";
 
 export const PROVIDERS = ["codex", "claude"] as const;
-
-let driver: Promise<string> | undefined;
-
-/** The path of `driver.ts` as one file, which any runtime can run. */
-export function bundledDriver() {
-  return driver ??= (async () => {
-    const folder = scratch();
-    addEventListener("unload", folder[Symbol.dispose]);
-    const path = join(folder.path, "driver.mjs");
-    await bundle("--output", path, join(REPOSITORY, "tests/backends/driver.ts"));
-    return path;
-  })();
-}
 
 /** One backend on its real program, in a world whose project is a repository. `script` drives that one's model. */
 export async function createRig(provider: typeof PROVIDERS[number], { script, account, files = {} } = {}) {

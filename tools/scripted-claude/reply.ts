@@ -113,10 +113,12 @@ export async function sendReply(
   const hungUp = response.destroyed ? undefined : once(response, "close");
   const headers = quota && windowHeaders(quota);
   response.writeHead(200, { "content-type": "text/event-stream", ...headers });
-  const opening = send({ type: "message_start", message: { ...message, content: [] } }, ...blocks.flatMap(blockEvents));
+  // A stream that breaks does so within a block.
+  const events = blocks.flatMap(blockEvents).slice(0, reply.kind === "drop" ? -1 : undefined);
+  const opening = send({ type: "message_start", message: { ...message, content: [] } }, ...events);
   await Promise.race([opening, hungUp]);
   if (reply.kind === "hang") return await hungUp, "hung";
-  if (reply.kind === "drop") return response.destroy(), "dropped";
+  if (reply.kind === "drop") return response.socket?.end(), "dropped";
   const calls = blocks.some(({ type }) => type === "tool_use");
   const stop_reason = reply.kind === "blocks" && reply.stopReason || (calls ? "tool_use" : "end_turn");
   void send({ type: "message_delta", delta: { stop_reason }, usage: { ...usage, output_tokens: 10 } }, {

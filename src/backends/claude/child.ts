@@ -6,6 +6,7 @@ import { abortable, afterAwake } from "../../base/async.ts";
 import { type Json, parseObject } from "../../base/json.ts";
 import { LineSplitter } from "../../base/lines.ts";
 import { PRODUCT, VERSION } from "../../base/product.ts";
+import { Scratch } from "../../confinement/scratch.ts";
 import { AgentError } from "../backend.ts";
 import { classifyExit } from "./failures.ts";
 import { type Installation, launchOf, type Purpose } from "./launch.ts";
@@ -13,16 +14,21 @@ import { type ClaudeEvent, type ControlLine, type Greeting, type McpMessage, SER
 import { TOOLS } from "./tools.ts";
 
 const START_TIMEOUT_MS = 120_000;
+const EXIT_GRACE_MS = 3000;
 const LAST_WORDS_MS = 2000;
 const STDERR_CHARACTERS = 4000;
 
 /**
  * Claude Code finishes its turn when its parent dies, and pays for it. So beside it a shell waits on a pipe that we
- * never write. When our end closes, be it in `stop` or because we were killed, that ends the whole group.
+ * never write. When our end closes, be it in `stop` or because we were killed, that ends the whole group. The
+ * outer shell stays to collect it, since a container may have nobody else who does.
  */
 const GUARD = `
 (trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 2; kill -KILL 0) </dev/null >/dev/null 2>&1 &
-exec "$@" 3<&-`;
+"$@" 3<&-
+status=$?
+{ kill -KILL $!; wait; } 2>/dev/null
+exit $status`;
 
 /** A call of one of our tools. */
 export interface ToolRequest {
@@ -52,7 +58,9 @@ export class ClaudeChild {
   #hasGreeted = false;
 
   constructor(installation: Installation, purpose: Purpose, private readonly listener: Listener) {
-    const { argv, env } = launchOf(installation, purpose);
+    // Apart from the agent's own scratch space, which its commands can write.
+    const scratch = new Scratch(installation.env);
+    const { argv, env } = launchOf(installation, purpose, scratch);
     // In a session of its own it never hears the terminal's Ctrl-C.
     const child = this.#child = spawn("/bin/sh", ["-c", GUARD, "guard", ...argv], {
       cwd: purpose.cwd,
@@ -84,7 +92,7 @@ export class ClaudeChild {
         const timer = setTimeout(finish, LAST_WORDS_MS);
         void outputEnded.then(finish);
       });
-    }).then((reason) => this.#clearUp(reason));
+    }).then((reason) => this.#clearUp(reason)).then(() => scratch.remove());
   }
 
   /** Gives it its system prompt and our tools. This costs no request. */
@@ -108,7 +116,14 @@ export class ClaudeChild {
     this.#ask("interrupt");
   }
 
-  /** Ends it. */
+  /** Lets it end by itself. Only between turns, since it would finish one first. */
+  leave(): Promise<void> {
+    this.#ended.abort(new AgentError("transient", "Claude Code was closed."));
+    this.#child.stdin?.end();
+    return this.exited.finally(afterAwake(EXIT_GRACE_MS, () => void this.stop()));
+  }
+
+  /** Ends it now. */
   stop(reason: AgentError = new AgentError("transient", "Claude Code was stopped.")): Promise<void> {
     // At once, since the guard must first be woken. It follows up with SIGKILL.
     if (!this.ended.aborted) this.#signalGroup("SIGTERM");

@@ -1,6 +1,5 @@
 import { abortable, afterAwake } from "../../base/async.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { Scratch } from "../../confinement/scratch.ts";
 import { AgentError, type AgentObserver } from "../backend.ts";
 import type { Shell } from "../codex/commands.ts";
 import { textOf } from "../codex/items.ts";
@@ -45,7 +44,7 @@ export class Dialogue {
   readonly #child: ClaudeChild;
   readonly #tools: ToolCalls;
   readonly #meter = new UsageMeter();
-  readonly #resumed: Scratch | undefined;
+  readonly #closing = new AbortController();
   #initialized: Promise<unknown> | undefined;
   #turn: Turn | undefined;
   /** Whether the conversation ends with something for the model to answer, so that a failed request can go again. */
@@ -55,10 +54,7 @@ export class Dialogue {
   constructor(private readonly options: DialogueOptions) {
     const { installation, purpose, messages, shell, observer } = options;
     this.#tools = new ToolCalls(shell, observer, (item) => this.#record(item));
-    // Apart from the agent's own scratch space, which its commands can write.
-    this.#resumed = messages.length ? new Scratch(installation.env) : undefined;
-    const resumeFile = this.#resumed?.write("conversation.jsonl", sessionFile(messages));
-    this.#child = new ClaudeChild(installation, { ...purpose, resumeFile }, {
+    this.#child = new ClaudeChild(installation, { ...purpose, session: sessionFile(messages) }, {
       event: (event) => this.#hear(event),
       toolCalled: (request) => this.#serve(request),
     });
@@ -80,31 +76,21 @@ export class Dialogue {
   }
 
   /** Runs one turn, and rejects if it fails. With no `words`, it takes up the turn that failed. */
-  async run(words: Extract<Item, { text: string }> | undefined, signal: AbortSignal): Promise<void> {
-    const child = this.#child;
-    await abortable(this.#initialized ??= child.initialize(this.options.systemPrompt), signal).catch((error) => {
-      void child.stop();
-      throw error;
-    });
-    const over = new AbortController();
-    const turn: Turn = this.#turn = {
-      signal: AbortSignal.any([signal, child.ended, over.signal]),
-      names: [],
-      end() {},
-    };
+  async run(words: Extract<Item, { text: string }> | undefined, given: AbortSignal): Promise<void> {
+    const [child, over] = [this.#child, new AbortController()];
+    const signal = AbortSignal.any([given, child.ended, this.#closing.signal, over.signal]);
+    const turn: Turn = this.#turn = { signal, names: [], end(): void {} };
     const ending = new Promise<TurnResult>((resolve) => turn.end = resolve);
-    let result: TurnResult | undefined;
-    try {
+    const working = abortable(this.#initialized ??= child.initialize(this.options.systemPrompt), signal).then(() => {
       const said = words ?? (this.#canResend ? undefined : { type: "message" as const, text: RECONNECT_MESSAGE });
+      signal.throwIfAborted();
       if (said) this.#record(said);
-      turn.signal.throwIfAborted();
       child.say(said?.text);
-      result = await abortable(ending, turn.signal);
-    } finally {
-      over.abort();
-      const abandoning = this.#tools.abandon().catch((error) => child.stop(error));
-      this.#settled = Promise.all([abandoning, !result && this.#interrupt(turn, ending)]);
-    }
+      return abortable(ending, signal);
+    }).finally(() => over.abort());
+    this.#settled = working.catch(() => this.#interrupt(turn, ending))
+      .then(() => this.#tools.abandon()).catch((error) => child.stop(error));
+    const result = await working;
     const { is_error, terminal_reason, stop_reason, api_error, api_error_status: status, errors = [] } = result;
     if (!is_error && !/^(max_tokens|model_context_window_exceeded|refusal)$/.test(stop_reason ?? "")) return;
     const names = [...turn.names, api_error, terminal_reason, stop_reason];
@@ -114,10 +100,10 @@ export class Dialogue {
 
   /** Ends the process and any command that it still runs. */
   async close(): Promise<void> {
+    this.#closing.abort(new AgentError("transient", "The agent was closed during its turn."));
     // The end of an interrupted turn tells what it cost.
     await this.#settled;
-    await this.#child.stop();
-    await Promise.all([this.#settled, this.#resumed?.remove()]);
+    await this.#child.leave();
   }
 
   async #interrupt({ hasRequested }: Turn, ending: Promise<TurnResult>): Promise<void> {
@@ -192,7 +178,6 @@ export class Dialogue {
       ? toolsProblem(event.tools, purpose)
       : event.subtype === "permission_denied" && refusalOf(event.tool_name);
     if (problem) throw new AgentError("fatal", problem);
-    if (event.subtype === "init") void this.#resumed?.remove();
     if (event.subtype === "compact_boundary") turn.awaitsSummary = true;
     if (event.subtype === "api_retry") {
       const { error, error_status: status, retry_delay_ms: delayMs } = event;

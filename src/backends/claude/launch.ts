@@ -7,6 +7,7 @@ import { claudeHome, userHome } from "../../base/homes.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { AGENT_VARIABLE } from "../../base/product.ts";
 import { findBubblewrap, withPinnedFiles } from "../../confinement/pinned-files.ts";
+import type { Scratch } from "../../confinement/scratch.ts";
 import { projectRoot } from "../../git/project.ts";
 import { SEARCH_TOOL } from "./protocol.ts";
 import { LONGEST_COMMAND_MS, TOOL_NAMES } from "./tools.ts";
@@ -85,8 +86,8 @@ export interface Purpose {
   model?: string;
   effort?: string;
   schema?: JsonObject;
-  /** A conversation to carry on. */
-  resumeFile?: string;
+  /** The text of a session file to carry on from. */
+  session?: string;
 }
 
 /** Throws a `WorkflowError` if there is none to run. */
@@ -100,12 +101,18 @@ export function findClaude({ command = "claude", codex, cwd, env = process.env }
   return { command: resolve(found), bubblewrap: findBubblewrap(codex, projectRoot(cwd), env), env };
 }
 
-/** The command line and the environment of one process. */
+/** The command line and the environment of one process, whose own files go into `scratch`. */
 export function launchOf(
   { command, bubblewrap, env }: Installation,
-  { webSearch, model, effort, schema, resumeFile }: Purpose,
+  { webSearch, model, effort, schema, session }: Purpose,
+  scratch: Pick<Scratch, "temporary" | "write">,
 ): { argv: string[]; env: NodeJS.ProcessEnv } {
-  const variables = { ...VARIABLES, ...effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }, [AGENT_VARIABLE]: "1" };
+  const variables = {
+    ...VARIABLES,
+    ...effort && { CLAUDE_CODE_EFFORT_LEVEL: effort },
+    CLAUDE_CODE_TMPDIR: scratch.temporary,
+    [AGENT_VARIABLE]: "1",
+  };
   const ownTools = webSearch ? [SEARCH_TOOL] : [];
   const flags = Object.entries({
     "tools": ownTools.join(),
@@ -116,7 +123,7 @@ export function launchOf(
     "effort": effort,
     // Given to `initialize`, a schema that it dislikes would be dropped in silence.
     "json-schema": schema && JSON.stringify(schema),
-    "resume": resumeFile,
+    "resume": session ? scratch.write("session.jsonl", session) : undefined,
   }).flatMap(([name, value]) => value === undefined ? [] : `--${name}=${value}`);
   // It replaces the first in every turn, and the second when it renews a token.
   const files = {

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { abortable } from "../../base/async.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
-import type { AgentSession, AgentSpec } from "../backend.ts";
+import { AgentError, type AgentSession, type AgentSpec } from "../backend.ts";
 import { TurnFailure } from "../codex/failures.ts";
 import { CONTINUE_MESSAGE } from "../prompts.ts";
 import { Dialogue, type DialogueOptions } from "./dialogue.ts";
@@ -48,7 +48,6 @@ export class ClaudeSession implements AgentSession {
   #prompt: string | undefined;
   #question: Question | undefined;
   #condenses = false;
-  readonly #closing = new AbortController();
   #closed: Promise<void> | undefined;
 
   constructor(private signal: AbortSignal, private readonly options: SessionOptions) {
@@ -69,7 +68,7 @@ export class ClaudeSession implements AgentSession {
     this.signal = signal;
     for (;;) {
       try {
-        await this.#ask(AbortSignal.any([signal, this.#closing.signal]));
+        await this.#ask(signal);
         return this.#answer() ?? "";
       } catch (error) {
         // It is paid for, whatever then ended the turn.
@@ -98,7 +97,6 @@ export class ClaudeSession implements AgentSession {
   }
 
   close(): Promise<void> {
-    this.#closing.abort(new TurnFailure("transient", "The agent was closed during its turn."));
     return this.#closed ??= this.#endProcess().then(this.options.shell.close).then(this.options.onClosed);
   }
 
@@ -129,6 +127,7 @@ export class ClaudeSession implements AgentSession {
       if (dialogue.isLost || JSON.stringify(schema) !== JSON.stringify(question.schema)) await this.#endProcess();
     }
     signal.throwIfAborted();
+    if (this.#closed) throw new AgentError("transient", "The agent was closed.");
     const words = !this.#running ? this.#opening() : question.isHeard ? undefined : question.words;
     question.isHeard = true;
     await (this.#running ??= this.#start(question.schema)).dialogue.run(words, signal);

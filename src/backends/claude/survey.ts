@@ -71,7 +71,7 @@ export async function surveyClaude(installation: Installation, cwd: string, sign
       canSearch: tools.includes(SEARCH_TOOL),
     };
   } finally {
-    await child.stop();
+    await (signal.aborted ? child.stop() : child.leave());
   }
 }
 
