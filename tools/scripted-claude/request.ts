@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../src/base/json.ts";
-import type { ModelRequest } from "../scripted-model/request.ts";
+import { type ModelRequest, promptIn } from "../scripted-model/request.ts";
 import type { Schema } from "../scripted-model/schema.ts";
 
 /** The tool through which Claude Code takes an answer that has a schema. */
@@ -45,18 +45,12 @@ export function readRequest(body: MessagesBody, attempts: Map<string, number>): 
   // Claude Code joins neighbouring messages of one role, so a prompt is a block.
   const blocks = body.messages.flatMap(({ role, content }) => blocksOf(content).map((block) => ({ ...block, role })));
   const texts = blocks.map(({ role, text }) => role === "user" ? withoutReminders(text).trim() : "");
-  const marked = texts.findLastIndex((text) => /\[\[[a-z]+[:\]]/.test(text));
-  const index = marked >= 0 ? marked : texts.findIndex(Boolean);
-  const prompt = texts[index] ?? "";
-  const attempt = (attempts.get(prompt) ?? 0) + 1;
-  attempts.set(prompt, attempt);
+  const { index, ...asked } = promptIn(texts, attempts);
   return {
-    prompt,
-    latest: texts.findLast(Boolean) ?? "",
+    ...asked,
     outputs: blocks.slice(index + 1).filter(({ type }) => type === "tool_result")
       .map(({ content }) => blocksOf(content).map(({ text }) => withoutReminders(text)).join("")),
     schema: body.tools?.find(({ name }) => name === OUTPUT_TOOL)?.input_schema,
-    attempt,
     body,
   };
 }

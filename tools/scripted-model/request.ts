@@ -44,20 +44,26 @@ function outputText({ output = "" }: InputItem): string {
   return typeof output === "string" ? output : output.map((part) => part.text ?? "").join("");
 }
 
-/** Reads a request, and counts it in `attempts` under its prompt. */
-export function readRequest(body: RequestBody, attempts: Map<string, number>): ModelRequest {
-  const texts = body.input.map(userText);
+/** Finds the prompt among the texts of the user's messages, and counts it in `attempts`. */
+export function promptIn(
+  texts: string[],
+  attempts: Map<string, number>,
+): Pick<ModelRequest, "prompt" | "latest" | "attempt"> & { index: number } {
   const marked = texts.findLastIndex((text) => /\[\[[a-z]+[:\]]/.test(text));
   const index = marked >= 0 ? marked : texts.findIndex(Boolean);
   const prompt = texts[index] ?? "";
   const attempt = (attempts.get(prompt) ?? 0) + 1;
   attempts.set(prompt, attempt);
+  return { index, prompt, latest: texts.findLast(Boolean) ?? "", attempt };
+}
+
+/** Reads a request, and counts it in `attempts` under its prompt. */
+export function readRequest(body: RequestBody, attempts: Map<string, number>): ModelRequest {
+  const { index, ...asked } = promptIn(body.input.map(userText), attempts);
   return {
-    prompt,
-    latest: texts.findLast(Boolean) ?? "",
+    ...asked,
     outputs: body.input.slice(index + 1).filter((item) => item.type?.endsWith("_call_output")).map(outputText),
     schema: body.text?.format?.schema,
-    attempt,
     body,
   };
 }
