@@ -37,7 +37,7 @@ smoke: node_modules/.package-lock.json
 demo: build
 	$(DENO) run -A tools/demo.ts
 
-bench: binary-offline
+bench: binary-offline tests/programs/node_modules/.package-lock.json
 	$(DENO) run -A bench/main.ts $(ONLY)
 
 soak: build
