@@ -1,13 +1,17 @@
 // What is particular to Claude Code, on the real program.
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
+import { promisify } from "node:util";
 import { bunExecutable } from "../../npm/compile.ts";
 import { addUsage, NO_USAGE } from "../../src/backends/backend.ts";
 import { ClaudeBackend } from "../../src/backends/claude/backend.ts";
 import { checkClaude } from "../../src/backends/claude/readiness.ts";
+import { findBubblewrap, withPinnedFiles } from "../../src/confinement/pinned-files.ts";
 import { PINNED_CODEX } from "../../tools/pinned-codex.ts";
+import { pinnedClaude } from "../../tools/scripted-claude.ts";
 import { toolUse } from "../../tools/scripted-claude/reply.ts";
 import { failureOf, recorder, specOf } from "../codex/rig.ts";
 import { git, until, writeFiles, writeShellScript } from "../support/scratch.ts";
@@ -76,6 +80,20 @@ Deno.test("Claude Code's config stays hidden from a command that runs while anot
   writeFiles(rig.project, { go: "" });
   assert.match((await reading).told, /Permission denied/);
   assert.equal(statSync(join(rig.home, ".claude.json")).ino, ino);
+
+  // No token can be renewed here, but this writes to the same store.
+  const store = join(rig.home, ".claude/.credentials.json");
+  writeFiles(rig.home, { ".claude/.credentials.json": "{}" });
+  const before = statSync(store).ino;
+  const adding = [
+    pinnedClaude(),
+    ..."mcp add --transport http --client-id a --client-secret b".split(" "),
+    rig.env.ANTHROPIC_BASE_URL,
+  ];
+  const bubblewrap = findBubblewrap(PINNED_CODEX, rig.project, rig.env);
+  const [command, ...args] = withPinnedFiles(adding, { readOnly: [], writable: [store] }, bubblewrap);
+  await promisify(execFile)(command, args, { cwd: rig.project, env: { ...rig.env, MCP_CLIENT_SECRET: "RENEWED" } });
+  assert.deepEqual([statSync(store).ino, /RENEWED/.test(readFileSync(store, "utf8"))], [before, true]);
 });
 
 Deno.test("the shell bounds output and time, and explains a bad call", async () => {
