@@ -10,7 +10,9 @@ export function isWithin(path: string, directory: string): boolean {
 
 /** The real paths of those `paths` that we can reach. What we cannot reach, no agent can. */
 export function reachable(paths: string[]): string[] {
-  return paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
+  return paths.filter((path) => existsSync(path)).flatMap((path) =>
+    unlessMissing(() => realpathSync.native(path)) ?? []
+  );
 }
 
 /** The real path of `path` if we can reach it, else `path`. */
