@@ -176,8 +176,11 @@ Deno.test("a stored transcript is carried on whole, or as an account if that is 
   const transcript = JSON.parse(
     readFileSync(join(REPOSITORY, "tests/fixtures/formats/claude-transcript-v1.json"), "utf8"),
   );
-  let refusal;
-  await using rig = await createRig("claude", { script: ({ outputs }) => outputs.length ? refusal : undefined });
+  let isRefused = false;
+  const refusal = { kind: "http", status: 400, error: { message: "This history is not acceptable." } };
+  await using rig = await createRig("claude", {
+    script: ({ outputs }) => isRefused && outputs.length ? refusal : undefined,
+  });
   await rig.ask("unused", { transcript });
   const blocks = rig.bodies[0].messages.filter(({ role }) => role !== "system").flatMap(({ content }) => content);
   const gist = (block) => block.signature ?? block.input?.command ?? block.content ?? block.text ?? block;
@@ -186,7 +189,7 @@ Deno.test("a stored transcript is carried on whole, or as an account if that is 
     /^Count the lines\.\|c2ln\|wc -l a.txt\|make\|1 a.txt\s*\|This call was cut off[^|]*\|.*You were interrupted/s,
   );
 
-  refusal = { kind: "http", status: 400, error: { message: "This history is not acceptable." } };
+  isRefused = true;
   const { items } = await rig.ask("unused [[say:done]]", { transcript });
   assert.match(JSON.stringify(rig.bodies.at(-1).messages), /Count the lines.*already worked on this task.*1 a\.txt/);
   const asked = rig.requests.length;
