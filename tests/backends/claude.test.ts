@@ -280,6 +280,7 @@ Deno.test("under Deno and Bun too, agents that are mid-turn ask nothing after ki
   for (const runtime of [[process.execPath, "run", "-A"], [join(REPOSITORY, bunExecutable())]]) {
     const killed = Promise.withResolvers();
     await using rig = await createRig("claude", { script: () => killed.promise });
+    rig.env.DENO_NO_UPDATE_CHECK = "1";
     const run = await rig.start(
       "return parallel([1, 2].map((n) => () => agent(`${n} [[run:ls]] [[turns:50]]`)))",
       {},
