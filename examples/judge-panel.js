@@ -1,5 +1,6 @@
 // Gets several designs for one problem, and has independent judges rank them.
 //   --args '{"problem":"Make the importer resumable"}'
+// With --agent-providers claude, the drafts and the votes are shared between two vendors.
 export const meta = {
   name: "judge-panel",
   description: "Draft rival designs, and let a panel of judges choose among them",
@@ -10,12 +11,16 @@ export const meta = {
 if (!args?.problem) throw new Error(`State the problem: --args '{"problem":"…"}'`);
 const stances = args.stances ?? ["the smallest change", "the easiest to maintain", "the hardest to misuse"];
 const judges = args.judges ?? 3;
+// Models favour their own kind of writing, so each vendor that the run grants takes its turn.
+const vendors = [undefined, ...budget.providers ?? []];
+const vendorFor = (turn) => vendors[turn % vendors.length];
 
 phase("Propose");
 const drafts = await parallel(
-  stances.map((stance) => () =>
+  stances.map((stance, turn) => () =>
     agent(`Read the relevant code, then design ${stance} that solves this, in under 400 words: ${args.problem}`, {
       label: `propose:${stance}`,
+      provider: vendorFor(turn),
     })
   ),
 );
@@ -38,6 +43,7 @@ const ballots = await parallel(Array.from({ length: judges }, (_, judge) => () =
     schema: VOTE,
     label: `judge:${judge + 1}`,
     effort: "high",
+    provider: vendorFor(judge + 1),
   });
 }));
 

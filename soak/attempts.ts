@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import type { Question } from "../src/journal/terms.ts";
 import type { ProgressEvent } from "../src/view/events.ts";
 import { ACCEPT, jsonLines } from "../tests/support/world.ts";
 import { signal } from "./processes.ts";
@@ -9,6 +10,8 @@ export interface AttemptEnd {
   events: ProgressEvent[];
   /** What the user was given as its result, if it completed. */
   answers?: Record<string, string>;
+  /** What it stopped to wait for. */
+  questions?: Question[];
   /** What it said for itself otherwise. */
   output: string;
 }
@@ -32,14 +35,24 @@ export function startAttached({ world, env }: Scene, flags: string[]): Promise<A
     end: done.then(({ code, events, stdout, stderr }) => ({
       events,
       answers: code === 0 ? JSON.parse(stdout) : undefined,
+      questions: code === 2 ? JSON.parse(stdout).questions : undefined,
       output: stdout || stderr,
     })),
   });
 }
 
 /** Runs as a job of the owner thread. */
-export async function startInBackground({ world, env, jobs }: Scene, flags: string[]): Promise<Attempt> {
-  const launch = await world.start(["run", ACCEPT, "--execution", "background", ...flags], { env }).done;
+export function startInBackground(scene: Scene, flags: string[]): Promise<Attempt> {
+  return startJob(scene, ["run", ACCEPT, "--execution", "background", ...flags]);
+}
+
+/** The same, for a run that waits. */
+export function startByAnswer(scene: Scene, words: string[]): Promise<Attempt> {
+  return startJob(scene, ["answer", ...words]);
+}
+
+async function startJob({ world, env, jobs }: Scene, command: string[]): Promise<Attempt> {
+  const launch = await world.start(command, { env }).done;
   const { jobId, pid, progressPath, resultPath } = launch.json;
   const job = { id: jobId, isCancelled: false };
   jobs.push(job);
@@ -51,7 +64,8 @@ export async function startInBackground({ world, env, jobs }: Scene, flags: stri
       return job.isCancelled = (await world.cli("status", jobId)).json.reason === "workflow_aborted";
     },
     // Not `--result`: a job whose result has been read is not announced.
-    end: world.cli("wait", jobId, "--interval-ms", "100").then(({ json: { status }, stdout }) => ({
+    end: world.cli("wait", jobId, "--interval-ms", "100").then(({ json: { status, questions }, stdout }) => ({
+      questions,
       events: jsonLines(readFileSync(progressPath, "utf8")),
       answers: status === "completed" ? JSON.parse(readFileSync(resultPath, "utf8")) : undefined,
       output: stdout,

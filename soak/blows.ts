@@ -20,12 +20,19 @@ async function moment({ provider }: Scene, workflow: string, attempt: Attempt, d
 /** Deals an attempt one blow, and says whether it may have stopped it. A worker that has ended is still announcing. */
 export async function strike(scene: Scene, workflow: string, attempt: Attempt, dice: Dice): Promise<boolean> {
   const { world, tally } = scene;
-  const blow = dice.pick(["kill", "kill", "kill both", "kill the app-server", "cancel"]);
+  const blow = dice.pick(["kill", "kill", "kill both", "kill the app-server", "cancel", "suspend"]);
   await moment(scene, workflow, attempt, dice);
   if (blow === "cancel") {
     const isCancelled = await attempt.cancel();
     if (isCancelled) tally.did("cancels of a workflow");
     return isCancelled;
+  }
+  if (blow === "suspend") {
+    const pids = [attempt.pid, ...dice.oneIn(2) ? [appServerOf(world, attempt.pid)] : []];
+    if (pids.filter((pid) => signal(world, pid, "SIGSTOP")).length) tally.did("suspensions");
+    await sleep(dice.between(100, 1500));
+    for (const pid of pids) signal(world, pid, "SIGCONT");
+    return false;
   }
   const appServer = blow === "kill" ? undefined : appServerOf(world, attempt.pid);
   const isKilled = blow !== "kill the app-server" && signal(world, attempt.pid, "SIGKILL");

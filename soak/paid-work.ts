@@ -13,13 +13,25 @@ interface Ending {
   text: string;
 }
 
+function journalIn(runDirectory: string): ReturnType<typeof jsonLines> {
+  return jsonLines(readFileSync(join(runDirectory, "journal.jsonl"), "utf8"));
+}
+
 function journaledEndings(runDirectory: string): Ending[] {
-  const entries = jsonLines(readFileSync(join(runDirectory, "journal.jsonl"), "utf8"));
+  const entries = journalIn(runDirectory);
   return entries.filter(({ kind }) => kind === "workflow.agent.completed").map((entry) => ({
     label: entries.find(({ agentCallKey }) => agentCallKey === entry.agentCallKey).label,
     at: Date.parse(entry.recordedAt),
     text: JSON.stringify(entry.result),
   }));
+}
+
+/** The label of the agent behind each response whose cost some attempt has journaled. */
+function paidResponses(events: ProgressEvent[]): string[] {
+  const entries = events.flatMap((event) => event.event === "workflow.started" ? journalIn(event.runDirectory) : []);
+  const labels = new Map(entries.filter(({ label }) => label).map(({ agentCallKey, label }) => [agentCallKey, label]));
+  return entries.filter(({ kind, isUnknown }) => kind === "workflow.agent.spent" && !isUnknown)
+    .map(({ agentCallKey }) => labels.get(agentCallKey));
 }
 
 function endingsIn(event: ProgressEvent): Ending[] {
@@ -38,14 +50,17 @@ export function checkAgents(
   events: ProgressEvent[],
   answers: Record<string, string>,
 ): void {
-  const allEndings = events.flatMap(endingsIn);
+  const [allEndings, paid] = [events.flatMap(endingsIn), paidResponses(events)];
   for (const label of labels) {
     const endings = allEndings.filter((ending) => ending.label === label);
-    const { requestTimes = [], answers: given = [] } = provider.agents.get(label) ?? {};
+    const { requestTimes = [], answers: given = [], points } = provider.agents.get(label) ?? {};
     const answer = answers[label] ?? "nothing";
     const endedAt = Math.min(...endings.map(({ at }) => at));
     if (requestTimes.some((at) => at > endedAt)) tally.fault("agents repeated", label);
     else tally.did("answers in flight at a blow, and asked for again", Math.max(0, given.length - 1));
+    if (paid.filter((one) => one === label).length > (points?.size ?? 0)) {
+      tally.fault("responses that had arrived, bought again", label);
+    }
     if (!given.includes(answer) || !endings.length || endings.some(({ text }) => !text.includes(answer))) {
       tally.fault("results lost", `${label} gave ${answer} after the endings ${endings.map(({ text }) => text)}`);
     }
@@ -59,7 +74,8 @@ export function checkWorktrees({ tally, keptWorktrees }: Scene, writers: string[
   keptWorktrees.push(...kept.map(({ path }) => path));
   const written = kept.map(({ path }) => unlessMissing(() => readFileSync(join(path, "work.txt"), "utf8")));
   for (const label of writers) {
-    if (!written.includes(`${label}\n`)) tally.fault("results lost", `no worktree holds the work of ${label}`);
+    if (written.some((text) => text?.startsWith(`${label}\n${label}`))) tally.fault("side effects repeated", label);
+    else if (!written.includes(`${label}\n`)) tally.fault("results lost", `no worktree holds the work of ${label}`);
     tally.did("agents that wrote in a worktree");
   }
 }
@@ -87,6 +103,7 @@ export async function checkBuilders(
       if (!isWhole || !patch.includes(`b/${label}.built`) || !patch.includes(`b/${label}.tested`)) {
         tally.fault("results lost", `the named worktree of ${label} lacks some work`);
       }
+      if (patch.includes(`+${label}\n+${label}`)) tally.fault("side effects repeated", label);
       tally.did("agents on a thread in a named worktree, each with a command");
     }
   }

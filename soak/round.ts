@@ -1,6 +1,7 @@
 import { cpSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../src/base/errors.ts";
+import { addClaude } from "../tests/backends/claude-world.ts";
 import { createHostWorld, startHost, workersOf } from "../tests/relay/codex-host.ts";
 import { commitFiles, until } from "../tests/support/scratch.ts";
 import { Dice } from "./dice.ts";
@@ -65,6 +66,7 @@ export async function playRound(seed: number, keepAt: string): Promise<Tally> {
   const [dice, tally] = [new Dice(String(seed)), new Tally()];
   const provider = new Provider(dice.fork("model"), tally);
   await using world = await createHostWorld((request) => provider.reply(request));
+  using _claude = await addClaude(world, { script: (request) => provider.replyAsClaude(request) });
   const overdue = sleep(ROUND_LIMIT_MS, undefined, { ref: false }).then(() => Promise.reject("It took too long."));
   await Promise.race([play(world, provider, tally, dice), overdue])
     .catch((error) => tally.fault("rounds unfinished", messageOf(error)));

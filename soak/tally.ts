@@ -2,6 +2,9 @@
 export const FAULTS = [
   "results lost",
   "agents repeated",
+  "side effects repeated",
+  "responses that had arrived, bought again",
+  "questions asked again",
   "notices doubled",
   "notices missed",
   "processes left",

@@ -73,7 +73,7 @@ const CASES = {
   },
 };
 
-for (const name of readdirSync(example(""))) {
+for (const name of readdirSync(example("")).filter((name) => name.endsWith(".js"))) {
   Deno.test(`the example ${name} validates strictly, dry-runs and runs`, async () => {
     const { args, flags = [], script, check } = CASES[name];
     await using world = await createWorld({ script });

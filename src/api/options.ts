@@ -82,7 +82,7 @@ function argsOf(value: unknown): Json {
 
 function plainOption(name: string, value: unknown): unknown {
   const type = PLAIN_OPTIONS[name]!;
-  const isList = ["agentMcp", "agentNetwork", "agentRead"].includes(name) && Array.isArray(value);
+  const isList = ["agentMcp", "agentNetwork", "agentRead", "agentProviders"].includes(name) && Array.isArray(value);
   if (!isList && typeof value !== "string" && typeof value !== "number") throw mustBe(name, type.expected, value);
   return readValue(type, String(value), name);
 }

@@ -81,6 +81,8 @@ export interface AgentSpec {
   worktree?: string;
   /** Ignored folders of that worktree in which it may write, though it is read-only. */
   openFolders?: string[];
+  /** The provider that its call names. A backend that the library is given gets the agents of all. */
+  provider?: string;
   model: string;
   effort: string;
   /** The instructions of its agent type. */

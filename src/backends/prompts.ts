@@ -79,3 +79,6 @@ export function agentInstructions(
   ];
   return [rules.filter(Boolean).join("\n"), instructions].filter(Boolean).join("\n\n");
 }
+
+/** Stands for the result of a tool call that never got one. */
+export const CUT_OFF = "This call was cut off. It may have had none, part or all of its effect.";

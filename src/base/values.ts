@@ -51,6 +51,9 @@ export function text(placeholder: string, completes?: "file" | "directory"): Val
 /** A host as Codex's proxy takes it, in lower case: a name with a dot, perhaps after `*.`, an IPv4 address or `localhost`. */
 export const HOST_NAME = /^(localhost|(\*\.)?[a-z\d][a-z\d-]*(\.[a-z\d][a-z\d-]*)+)$/;
 
+/** A model provider. */
+export const PROVIDER_NAME = /^\w[\w.-]{0,99}$/;
+
 /** Items separated by commas, sorted and without repeats. */
 export function listOf(placeholder: string, expected: string, item: RegExp): ValueType<string[]> {
   return {

@@ -15,10 +15,10 @@ import { Threads } from "./agent/threads.ts";
 import type { AttemptSetup, Context, Services } from "./context.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Invocation } from "./invocation.ts";
-import { Lane } from "./lane.ts";
+import { Lane, slotsFor } from "./lane.ts";
 import { Scope, Steps } from "./lifecycle.ts";
 import { Questions } from "./questions.ts";
-import { Scheduler } from "./scheduler.ts";
+import { Scheduler, SlotPool } from "./scheduler.ts";
 import type { ScriptEnd } from "./steps/mod.ts";
 import { Turns } from "./turns.ts";
 import { Worktrees } from "./worktrees.ts";
@@ -45,6 +45,7 @@ export function asFailure(error: unknown): WorkflowError {
 export class Attempt {
   readonly #context: Context;
   readonly #steps: Steps;
+  readonly #lanes = new Map<string | undefined, Lane>();
   readonly #stopper = new AbortController();
   readonly #work = new Set<Promise<void>>();
   #scriptEnd: ScriptEnd | undefined;
@@ -65,10 +66,12 @@ export class Attempt {
         }),
       run,
       runtime: run.attempt.start.runtime,
-      lane: new Lane(services.backend, setup.options, context),
+      slots: new SlotPool(slotsFor(setup.options)),
+      laneFor: (provider) =>
+        this.#lanes.get(provider) ?? this.#lanes.set(provider, new Lane(context(), provider)).get(provider)!,
       limits: new SpendLimits(context, (error) => run.attempt.active.forEach((call) => this.#steps.abort(call, error))),
       questions: new Questions(run.attempt, context),
-      commands: new Scheduler(Math.max(FEWEST_COMMANDS, availableParallelism())),
+      commands: new Scheduler(new SlotPool(Math.max(FEWEST_COMMANDS, availableParallelism()))),
       turns: new Turns(context, () => this.#context.worktrees.admit()),
       worktrees: new Worktrees(context),
       threads: new Threads(context),
@@ -85,7 +88,7 @@ export class Attempt {
 
   /** Runs to the end, which is in the journal when this resolves. Nothing of the attempt is running by then. */
   async run(retrying: Retrying = {}): Promise<AttemptEnd> {
-    const { script, args, run, store, signal, deliveries, lane, options: { heartbeatMs } } = this.#context;
+    const { script, args, run, store, signal, deliveries, options: { heartbeatMs } } = this.#context;
     const hasStopped = new Promise((resolve) =>
       signal.aborted ? resolve(0) : signal.addEventListener("abort", resolve)
     );
@@ -108,7 +111,7 @@ export class Attempt {
     // What stays only takes space, and `prune` removes it.
     if (this.#scriptEnd && "json" in this.#scriptEnd) await this.#context.worktrees.removeUnchanged().catch(() => {});
     clearInterval(heartbeat);
-    lane.throttle.close();
+    for (const lane of this.#lanes.values()) lane.throttle.close();
     main.dispose();
     const end = this.#scriptEnd;
     const fail = (error: unknown): Promise<AttemptEnd> => this.#fail(asFailure(error), retrying);
@@ -139,9 +142,9 @@ export class Attempt {
 
   /** Holds back, or lets go, the agents that have not started. */
   setPaused(isPaused: boolean): void {
-    const { lane: { scheduler }, commands } = this.#context;
-    commands[isPaused ? "hold" : "lift"]("paused");
-    if (isPaused ? scheduler.hold("paused") : scheduler.lift("paused")) {
+    const { slots, commands } = this.#context;
+    commands.pool.setHold("paused", isPaused);
+    if (slots.setHold("paused", isPaused)) {
       this.note({ kind: isPaused ? "paused" : "unpaused" });
     }
   }
@@ -161,12 +164,12 @@ export class Attempt {
 
   /** Stops a run that cannot go on by itself: only questions are left, or agents that a limit on spend holds back. */
   #stopAtStandstill(): void {
-    const { limits, lane, commands, deliveries, questions, signal, checkStandstill } = this.#context;
+    const { limits, slots, commands, deliveries, questions, signal, checkStandstill } = this.#context;
     const { live, busy } = this.#steps;
     this.#standstillCheck = undefined;
     if (signal.aborted || !(limits.reached || questions.count)) return;
     if (!deliveries.isIdle) return checkStandstill();
-    if (limits.reached && !lane.scheduler.running && !commands.running && [...live.keys()].some(isAgentCall)) {
+    if (limits.reached && !slots.running && !commands.running && [...live.keys()].some(isAgentCall)) {
       return this.stop(limits.reached);
     }
     questions.useReserves();

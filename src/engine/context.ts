@@ -14,7 +14,7 @@ import { Threads } from "./agent/threads.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Lane } from "./lane.ts";
 import type { Questions } from "./questions.ts";
-import { Scheduler } from "./scheduler.ts";
+import type { Scheduler, SlotPool } from "./scheduler.ts";
 import { Turns } from "./turns.ts";
 import { Worktrees } from "./worktrees.ts";
 
@@ -30,11 +30,13 @@ export interface AttemptSetup {
   notices: Set<string>;
 }
 
+/** What the engine uses of a backend. */
+export type AgentRunner = Pick<AgentBackend, "open" | "abilities" | "readQuota">;
+
 /** The engine's ways out to the world. */
 export interface Services {
-  backend: Pick<AgentBackend, "open" | "abilities" | "readQuota">;
-  /** Awaited before each live agent, so that a pure replay starts no backend. */
-  ready(): Promise<unknown>;
+  /** The backend of a provider, or of the run's own, once it is prepared. What this rejects with stops the run. */
+  backendFor(provider: string | undefined): Promise<AgentRunner>;
   store: RunStore;
   createSandbox(script: Script, input: ScriptInput, host: ScriptHost): Sandbox;
   /** Finds and loads a nested workflow, or throws a `WorkflowError`. */
@@ -59,7 +61,9 @@ export interface Services {
 export interface Context extends Services, AttemptSetup {
   run: RunState;
   runtime: Runtime;
-  lane: Lane;
+  /** Those of all agents. */
+  slots: SlotPool;
+  laneFor(provider: string | undefined): Lane;
   questions: Questions;
   limits: SpendLimits;
   /** The queue of `exec()`. */

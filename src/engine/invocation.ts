@@ -27,12 +27,14 @@ export class Invocation implements ScriptHost, StepCaller {
 
   /** Runs the script until it first waits. */
   start(args: Json | undefined): void {
-    const { createSandbox, runtime: { budget: budgetTotal, agentConcurrency = null, maxAgents } } = this.context;
+    const { createSandbox, runtime: { budget: budgetTotal, agentConcurrency = null, maxAgents, grants } } =
+      this.context;
     const input = {
       args: args === undefined ? this.script.defaultArgs : args,
       budgetTotal,
       agentConcurrency,
       maxAgents,
+      providers: grants.agentProviders ?? [],
     };
     this.#sandbox = createSandbox(this.script, input, this);
     this.#proceed(this.#sandbox.start());

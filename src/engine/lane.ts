@@ -1,8 +1,8 @@
-import { type AgentBackend, type BackendAbilities, DEFAULT_ABILITIES } from "../backends/backend.ts";
+import { type BackendAbilities, DEFAULT_ABILITIES } from "../backends/backend.ts";
 import type { Json } from "../base/json.ts";
 import type { AnswerContract } from "../schema/contract.ts";
 import type { RunOptions } from "../settings/types.ts";
-import type { Context } from "./context.ts";
+import type { AgentRunner, Context } from "./context.ts";
 import { Quota } from "./quota.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Throttle } from "./throttle.ts";
@@ -15,22 +15,36 @@ export function slotsFor({ agentConcurrency }: RunOptions): number {
   return agentConcurrency === "unbounded" ? Infinity : agentConcurrency;
 }
 
-/** One backend, with what is its own and not the run's: its queue, its limits and the form of its schemas. */
+/** One provider, with what is its own and not the run's: its queue, its limits and the form of its schemas. */
 export class Lane {
-  readonly abilities: BackendAbilities;
   readonly scheduler: Scheduler;
   readonly throttle: Throttle;
   readonly quota: Quota;
+  #backend: AgentRunner | undefined;
 
   constructor(
-    readonly backend: Pick<AgentBackend, "open" | "abilities" | "readQuota">,
-    options: RunOptions,
-    context: () => Context,
+    private readonly context: Context,
+    /** Undefined for the run's own. */
+    readonly provider: string | undefined,
   ) {
-    this.abilities = { ...DEFAULT_ABILITIES, ...backend.abilities };
-    this.scheduler = new Scheduler(slotsFor(options));
-    this.throttle = new Throttle(this.scheduler, options, (note) => context().note(note));
-    this.quota = new Quota(backend, context);
+    this.scheduler = new Scheduler(context.slots);
+    this.throttle = new Throttle(this.scheduler, context.options, (note) => context.note({ ...note, provider }));
+    this.quota = new Quota(this, context);
+  }
+
+  /** Once it is `ready`. */
+  get backend(): AgentRunner {
+    return this.#backend!;
+  }
+
+  /** Once it is `ready`. */
+  get abilities(): BackendAbilities {
+    return { ...DEFAULT_ABILITIES, ...this.#backend?.abilities };
+  }
+
+  /** Awaited before each live agent, so that a pure replay starts no backend. */
+  async ready(): Promise<void> {
+    this.#backend = await this.context.backendFor(this.provider);
   }
 
   /** How to ask this backend for a value of `schema`. */

@@ -55,7 +55,7 @@ export class Throttle {
   constructor(
     private readonly scheduler: Scheduler,
     private readonly options: ThrottleOptions,
-    private readonly note: (note: Note) => void,
+    private readonly note: (note: Extract<Note, { kind: "limited" | "lifted" }>) => void,
   ) {
     this.#slots = scheduler.max;
   }

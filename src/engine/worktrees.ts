@@ -61,8 +61,8 @@ export class Worktrees {
 
   /** Lets waiting steps open worktrees. Kept ones make room; idle ones cannot, since their ignored files would be lost. */
   admit(): void {
-    const { lane: { scheduler }, turns, run: { attempt }, track, signal } = this.context();
-    const limit = 2 * scheduler.max;
+    const { slots, turns, run: { attempt }, track, signal } = this.context();
+    const limit = 2 * slots.max;
     while (this.#waiting.length && !signal.aborted) {
       const { name, proceed } = this.#waiting[0]!;
       if (!this.#open.has(name) && this.#open.size + this.#leaving.size >= limit) {

@@ -102,6 +102,8 @@ const RESUMPTION = v.strictObject({
 });
 
 const SEMANTIC_OPTIONS = v.strictObject({
+  /** Absent for the default provider of the user's Codex. */
+  provider: MAYBE_TEXT,
   model: TEXT,
   effort: TEXT,
   capabilities: CAPABILITIES,
@@ -152,8 +154,9 @@ const NOTE = v.variant("kind", [
     message: TEXT,
   }),
   v.object({ kind: v.literal("heartbeat"), seq: NUMBER }),
-  v.object({ kind: v.literal("limited"), until: TIME, error: TEXT }),
-  v.object({ kind: v.picklist(["lifted", "paused", "unpaused"]) }),
+  v.object({ kind: v.literal("limited"), until: TIME, error: TEXT, provider: MAYBE_TEXT }),
+  v.object({ kind: v.literal("lifted"), provider: MAYBE_TEXT }),
+  v.object({ kind: v.picklist(["paused", "unpaused"]) }),
   v.object({ kind: v.literal("cancel"), signal: TEXT, isRepeated: v.boolean() }),
 ]);
 

@@ -36,7 +36,8 @@ export class Spend {
   /** Counts one response of this agent. */
   add({ phase, semanticOpts }: Fact<"workflow.agent.started">, usage: TokenUsage, isUnknown = false): void {
     const { inputTokens, cachedInputTokens, cacheWriteInputTokens = 0, outputTokens, reasoningOutputTokens } = usage;
-    for (const tokens of [this.total, entryFor(this.#byModel, semanticOpts.model), entryFor(this.#byPhase, phase)]) {
+    const model = JSON.stringify({ provider: semanticOpts.provider ?? null, model: semanticOpts.model });
+    for (const tokens of [this.total, entryFor(this.#byModel, model), entryFor(this.#byPhase, phase)]) {
       tokens.uncached += Math.max(0, inputTokens - cachedInputTokens - cacheWriteInputTokens);
       tokens.cacheWritten += cacheWriteInputTokens;
       tokens.cached += cachedInputTokens;
@@ -59,7 +60,7 @@ export class Spend {
   get cost(): Cost {
     return {
       total: { ...this.total },
-      byModel: [...this.#byModel].map(([model, tokens]) => ({ model, ...tokens })),
+      byModel: [...this.#byModel].map(([model, tokens]) => ({ ...JSON.parse(model), ...tokens })),
       byPhase: [...this.#byPhase].map(([phase, tokens]) => ({ phase, ...tokens })),
     };
   }

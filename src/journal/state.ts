@@ -166,6 +166,8 @@ export class AttemptState {
   shortfall: Shortfall = noShortfall();
   /** When it tries again, while it waits at a usage limit. */
   waitingUntil: string | null = null;
+  /** The same for each provider that is at one. */
+  readonly waits = new Map<string | undefined, string>();
   isPaused = false;
   isCancelling = false;
 

@@ -95,7 +95,9 @@ export function takeNote(attempt: AttemptState, note: Note, at: number): void {
       return void (attempt.shortfall.partial = true);
     case "limited":
     case "lifted":
-      return void (attempt.waitingUntil = note.kind === "limited" ? note.until : null);
+      if (note.kind === "limited") attempt.waits.set(note.provider, note.until);
+      else attempt.waits.delete(note.provider);
+      return void (attempt.waitingUntil = [...attempt.waits.values()].sort()[0] ?? null);
     case "paused":
     case "unpaused":
       return void (attempt.isPaused = note.kind === "paused");

@@ -64,7 +64,7 @@ export interface Tokens {
 /** What a run has cost, over all its attempts. */
 export interface Cost {
   total: Tokens;
-  byModel: (Tokens & { model: string })[];
+  byModel: (Tokens & { provider: string | null; model: string })[];
   byPhase: (Tokens & { phase: string | null })[];
 }
 

@@ -1,9 +1,7 @@
-import type { AgentBackend } from "../backends/backend.ts";
 import { grouped } from "../base/async.ts";
 import { pick } from "../base/collections.ts";
 import { PRODUCT } from "../base/product.ts";
 import { shellCommand } from "../base/text.ts";
-import { capabilitiesOf, tierOf } from "../engine/agent/profile.ts";
 import type { AttemptSetup, Services } from "../engine/context.ts";
 import { slotsFor } from "../engine/lane.ts";
 import { projectRoot } from "../git/project.ts";
@@ -20,52 +18,20 @@ import { describeDrift, workspaceFingerprint } from "../workspace/fingerprint.ts
 import { projectStamp } from "../workspace/stamp.ts";
 import { loadChild } from "./plan/children.ts";
 import { mayStartAgents } from "./plan/resolve.ts";
+import { type Providers, runModel } from "./providers.ts";
 import type { RunPlan } from "./request.ts";
 import { inheritFrom } from "./resume/inherit.ts";
 import { hashParts } from "./resume/parts.ts";
 
 /** What an attempt gets from the project. */
-export type ProjectServices = Omit<Services, "backend" | "exec" | "ready" | "store">;
+export type ProjectServices = Omit<Services, "backendFor" | "exec" | "store">;
 
 /** What an attempt gets from its launch. */
 export interface Circumstances extends Pick<NewAttempt, "onFact">, Pick<AttemptSetup, "notices"> {
-  prepare(): Promise<string>;
+  providers: Providers;
   signal: AbortSignal;
   interruptions: Interruptions;
   launch: Pick<Fact<"workflow.run.started">, "launchRunId" | "jobId" | "threadId">;
-}
-
-/** The run's own model, with the name of a tier replaced by what it stands for. */
-function runModel({ model, tiers }: RunPlan): string | undefined {
-  // A custom provider may really serve `claude-*`, so on the command line that is an id.
-  const tier = model && !model.startsWith("claude-") ? tierOf(model, tiers) : undefined;
-  return tier ? tier.model : model;
-}
-
-/** Returns what readies the backend and gives the run's model. It does so once, unless that fails. */
-export function preparer(
-  backend: AgentBackend,
-  plan: RunPlan,
-  script: Script,
-  signal: AbortSignal,
-): () => Promise<string> {
-  const { options, tiers } = plan;
-  const named = script.agentSites.flatMap(({ model }) =>
-    model === undefined ? [] : (tierOf(model, tiers) ?? { model }).model ?? []
-  );
-  const choices = {
-    model: runModel(plan),
-    effort: options.reasoningEffort,
-    otherModels: [...new Set(named)],
-    mcpServers: options.agentMcp,
-    capabilities: capabilitiesOf(options),
-  };
-  let prepared: Promise<string> | undefined;
-  return () =>
-    prepared ??= backend.prepare(choices, signal).catch((error) => {
-      prepared = undefined;
-      throw error;
-    });
 }
 
 /** The real sandbox, workspace, saved workflows and clock, for the project of a plan. */
@@ -122,15 +88,16 @@ export function firstStart(plan: RunPlan, script: Script, model: string | null):
 export async function beginAttempt(
   plan: RunPlan,
   script: Script,
-  { prepare, signal, launch, onFact, notices, interruptions }: Circumstances,
+  { providers, signal, launch, onFact, notices, interruptions }: Circumstances,
 ): Promise<{ setup: AttemptSetup; services: ProjectServices; store: DiskStore }> {
   const { cwd, args, options, tiers, resumeFrom } = plan;
   const chosen = runModel(plan);
   const [model, fingerprint, services] = await Promise.all([
     // A resume that knows its model leaves the backend alone until an agent must really run.
-    mayStartAgents(script) && !(resumeFrom && chosen) ? prepare() : chosen ?? null,
+    mayStartAgents(script) && !(resumeFrom && chosen) ? providers.prepare() : chosen ?? null,
     workspaceFingerprint(cwd),
     projectServices(plan, script, interruptions),
+    ...resumeFrom ? [] : plan.providers.map((provider) => providers.prepare(provider)),
   ]);
   const fresh = { ...firstStart(plan, script, model), ...launch };
   fresh.notices = plan.notices.filter((notice) => notices.size < notices.add(notice).size);

@@ -75,6 +75,8 @@ export interface RunPlan {
   answer?: { callKey: string; result: Json; basis: number };
   /** The words of the command that resumes it, before the run's id and after. */
   resumeWords: [before: string[], after: string[]];
+  /** The providers that the script is known to need, and has. */
+  providers: string[];
   /** What the user has chosen to go without: whole options, and single needs. */
   declined: string[];
   /** What the user is told at the launch. */

@@ -1,8 +1,7 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { AgentBackend } from "../backends/backend.ts";
-import { createCodexBackend } from "../backends/codex/backend.ts";
+import { pick } from "../base/collections.ts";
 import { isRetryable, UserError, WorkflowError } from "../base/errors.ts";
-import { findCodex } from "../codex/locate.ts";
 import { asFailure, Attempt, type Retrying } from "../engine/attempt.ts";
 import type { Services } from "../engine/context.ts";
 import { backoffMs } from "../engine/throttle.ts";
@@ -19,11 +18,11 @@ import { commandAfter, progressEvent } from "../view/envelope.ts";
 import type { ProgressEvent } from "../view/events.ts";
 import { completionOf, Narrator } from "../view/narrator.ts";
 import { type Standing, standingOf } from "../view/standing.ts";
-import { beginAttempt, preparer } from "./begin.ts";
+import { beginAttempt } from "./begin.ts";
 import { type ControlEffect, type ControlRequest, serveControl, STOPPING } from "./control.ts";
 import { newAttemptIds } from "./plan/plan.ts";
-import { mayStartAgents } from "./plan/resolve.ts";
 import { fileNameOf } from "./plan/select.ts";
+import { Providers } from "./providers.ts";
 import { failureRecord, type RunHandle, type RunOutcome, type RunPlan, waitingRecord } from "./request.ts";
 import { SummaryKeeper } from "./summary.ts";
 
@@ -59,9 +58,7 @@ export class RunUnderWay implements RunHandle {
   #lastStanding: Standing | undefined;
   #attempt: Attempt | undefined;
   #summary: SummaryKeeper | undefined;
-  #backend: AgentBackend | undefined;
-  /** Also runs the commands of a run whose own backend does not. */
-  #codex: ReturnType<typeof createCodexBackend> | undefined;
+  #providers: Providers | undefined;
   #isPaused = false;
   readonly #interruptions: Interruptions;
 
@@ -82,7 +79,7 @@ export class RunUnderWay implements RunHandle {
         // A caller may keep the handle for long, and a large run's state is large.
         this.#lastStanding = this.standing();
         this.#store = this.#attempt = this.#summary = undefined;
-        await Promise.all([this.options.backend && this.#backend?.close(), this.#codex?.close()]);
+        await this.#providers?.close();
       });
   }
 
@@ -155,11 +152,6 @@ export class RunUnderWay implements RunHandle {
     this.#emit(this.#narrator.hear(fact, this.#store!.run));
   }
 
-  #codexFor(isNeeded: boolean): ReturnType<typeof createCodexBackend> {
-    const { cwd, command, options: { verbosity } } = this.plan;
-    return this.#codex ??= createCodexBackend({ command: isNeeded ? findCodex(command) : "codex", cwd, verbosity });
-  }
-
   #release(): void {
     this.#ended.abort();
     this.#directories.forEach(releaseAttempt);
@@ -171,12 +163,10 @@ export class RunUnderWay implements RunHandle {
     const { signal } = this.#stopper;
     const path = plan.workflowSourcePath;
     const script = loadScript(plan.source, { file: fileNameOf({ ...plan, path }), path, dialect });
-    const backend = this.#backend = this.options.backend ??
-      this.#codexFor(mayStartAgents(script) || script.commands.length > 0);
-    const prepare = preparer(backend, plan, script, signal);
+    this.#providers = new Providers(plan, script, signal, this.options.backend);
 
     for (let index = 1;; index++) {
-      const outcome = await this.#runAttempt(plan, script, prepare, {
+      const outcome = await this.#runAttempt(plan, script, {
         // The wait belongs to the next attempt, so that there is always one to show and to cancel.
         delay: () => index > 1 ? sleep(backoffMs(retryDelayMs, index - 1), undefined, { signal }) : undefined,
         after: ({ reason }) => index <= limit && !signal.aborted && isRetryable(reason) ? { index, limit } : undefined,
@@ -199,15 +189,15 @@ export class RunUnderWay implements RunHandle {
   async #runAttempt(
     plan: RunPlan,
     script: Script,
-    prepare: () => Promise<string>,
     retrying: Retrying,
   ): Promise<RunOutcome | undefined> {
     const { signal } = this.#stopper;
     const { origin, setTimer, askPerson } = this.options;
     const launch = { ...origin, launchRunId: this.plan.runId };
     const onFact = (fact: Fact): void => this.#hear(fact);
+    const providers = this.#providers!;
     const circumstances = {
-      prepare,
+      providers,
       signal,
       launch,
       onFact,
@@ -221,10 +211,7 @@ export class RunUnderWay implements RunHandle {
       serveControl(attemptFiles(store.directory).control, (request) => this.#obey(request), this.#ended.signal);
     }
     const summary = this.#summary = new SummaryKeeper(run, this.#narrator);
-    const backend = this.#backend!;
-    const exec: Services["exec"] = async (...given) =>
-      await (backend.exec ? backend : this.#codexFor(true)).exec!(...given);
-    const own = { store, backend, exec, askPerson, ready: prepare, setTimer: setTimer ?? services.setTimer };
+    const own = { store, ...pick(providers, "backendFor", "exec"), askPerson, setTimer: setTimer ?? services.setTimer };
     const attempt = this.#attempt = new Attempt(setup, { ...services, ...own });
     summary.flush();
     this.#hear(run.attempt.start);

@@ -13,7 +13,9 @@ export interface AgentCallOptions {
   key?: string;
   /** A JSON Schema. The call then resolves a value that fits it, instead of text. */
   schema?: object | boolean;
-  /** A Codex model id, or a tier such as `haiku` or `opus`. Default: the run's model. */
+  /** A provider of the user's Codex configuration, or `claude`. It needs `--agent-providers`. Default: Codex's own. */
+  provider?: string;
+  /** A model id, or a tier such as `haiku` or `opus`. Default: the run's model. */
   model?: string;
   /** Default: the run's effort. */
   effort?: Effort;
@@ -195,6 +197,8 @@ export interface Budget {
   readonly maxParallelism: number;
   /** How many agents run at once, or null when that is unbounded. */
   readonly agentConcurrency: number | null;
+  /** The providers that `--agent-providers` grants. */
+  readonly providers: readonly string[];
 }
 
 /** A step of `pipeline()`. The first stage gets the item itself as `previous`. */

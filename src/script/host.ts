@@ -16,6 +16,7 @@ export interface AgentOptions {
   phase?: string;
   key?: string;
   schema?: Json;
+  provider?: string;
   model?: string;
   effort?: string;
   isolation?: "worktree";
@@ -109,6 +110,8 @@ export interface ScriptInput {
   /** Null when unbounded. */
   agentConcurrency: number | null;
   maxAgents: number;
+  /** Those that the run grants. */
+  providers: string[];
 }
 
 /** Where a script stands once it has nothing left to compute. */

@@ -26,6 +26,7 @@ export const AGENT_OPTIONS = [
   "phase",
   "key",
   "schema",
+  "provider",
   "model",
   "effort",
   "isolation",

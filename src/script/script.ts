@@ -27,8 +27,11 @@ export interface Position {
 export interface AgentSite extends Position {
   hasSchema: boolean;
   hasKey: boolean;
+  /** Something that the text does not settle, or its type, may choose its provider. */
+  mayChooseProvider: boolean;
   /** Set when the option is a literal, or a constant that holds one. */
   schema?: Json;
+  provider?: string;
   model?: string;
   effort?: string;
   isolation?: string;

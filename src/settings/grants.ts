@@ -11,8 +11,10 @@ const GRANTS = [
   "nestedWorkflows",
 ] as const;
 
+const NEWER_GRANTS = ["agentRead", "agentProviders"] as const;
+
 /** The power that the user gave a run. */
-export type Grants = Pick<RunOptions, typeof GRANTS[number]> & Partial<Pick<RunOptions, "agentRead">>;
+export type Grants = Pick<RunOptions, typeof GRANTS[number]> & Partial<Pick<RunOptions, typeof NEWER_GRANTS[number]>>;
 
 /** An option that gives agents a power. */
 export type PowerOption = Exclude<keyof Grants, "agentTypes" | "nestedWorkflows">;
@@ -25,6 +27,7 @@ export const GRANTED_BY: Record<string, [PowerOption, string | undefined]> = {
   network: ["agentNetwork", "enabled"],
   mcp: ["agentMcp", undefined],
   read: ["agentRead", undefined],
+  provider: ["agentProviders", undefined],
 };
 
 /** The grants of a run that was given none. */
@@ -34,13 +37,14 @@ export const NO_GRANTS: Required<Grants> = {
   agentWebSearch: "disabled",
   agentMcp: [],
   agentRead: [],
+  agentProviders: [],
   agentTypes: "auto",
   nestedWorkflows: "auto",
 };
 
 /** The options that give a run power, and no others. Approvals are named by their hash, so a newer one is left out when unused. */
 export function grantsOf(options: Grants): Grants {
-  return { ...pick(options, ...GRANTS), ...options.agentRead?.length ? pick(options, "agentRead") : {} };
+  return pick(options, ...GRANTS, ...NEWER_GRANTS.filter((name) => options[name]?.length));
 }
 
 /** Whether agent types or nested workflows work in a script of this dialect. */

@@ -1,4 +1,4 @@
-import { choice, duration, HOST_NAME, integer, listOf, text, type ValueType } from "../base/values.ts";
+import { choice, duration, HOST_NAME, integer, listOf, PROVIDER_NAME, text, type ValueType } from "../base/values.ts";
 import { EFFORTS } from "../script/host.ts";
 
 const GATE = choice("disabled", "enabled");
@@ -9,6 +9,13 @@ const FEATURE = choice("auto", "disabled", "enabled");
 function orDisabled(list: ValueType<string[]>): ValueType<string[]> {
   return { ...list, parse: (value) => list.parse(value === "disabled" ? "" : value) };
 }
+
+/** The name of a provider of the user's Codex configuration, or `claude`. */
+export const PROVIDER: ValueType<string> = {
+  placeholder: "NAME",
+  expected: "the name of a model provider of your Codex configuration, or claude",
+  parse: (value) => PROVIDER_NAME.test(value) ? value : undefined,
+};
 
 /** A reasoning effort. */
 export const EFFORT: ValueType<string> = choice(...EFFORTS);
@@ -84,6 +91,7 @@ export const WORKFLOW_SETTINGS = {
   agentNetwork: NETWORK,
   agentTypes: FEATURE,
   agentMcp: orDisabled(listOf("NAME", "MCP server names (letters, digits, _ and -)", /^[\w-]+$/)),
+  agentProviders: orDisabled(listOf("NAME", "provider names (letters, digits, _, . and -)", PROVIDER_NAME)),
   agentRead: { ...orDisabled(listOf("PATH", "paths", /^[^\0]+$/)), completes: "file" as const },
 };
 
@@ -112,7 +120,7 @@ export const BACKGROUND_SETTINGS = {
 };
 
 /** One block under `codex.tiers`. */
-export const TIER_SETTINGS = { model: text("MODEL"), effort: EFFORT };
+export const TIER_SETTINGS = { provider: PROVIDER, model: text("MODEL"), effort: EFFORT };
 
 /** The values of a block. */
 export type ValuesOf<Block> = { [Key in keyof Block]: Block[Key] extends ValueType<infer T> ? T : never };

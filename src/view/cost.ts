@@ -15,6 +15,11 @@ export const TOKEN_KINDS: [kind: Exclude<keyof Tokens, "unknownResponses">, name
   ["reasoning", "reasoning"],
 ];
 
+/** A model, with its provider unless that is the run's. */
+export function modelName({ provider, model }: { provider?: string | null; model: string }): string {
+  return provider ? `${model} of ${provider}` : model;
+}
+
 /** What is missing from some counts, if anything is. */
 export function unknownPhrase({ unknownResponses }: Tokens): string | undefined {
   return unknownResponses ? `${counted(unknownResponses, "response")} of unknown cost` : undefined;
@@ -37,10 +42,10 @@ export function costLines({ total, byModel, byPhase }: Cost): string[] {
     ...named.length > LISTED_ROWS ? [`The report has ${counted(named.length - LISTED_ROWS, `more ${noun}`)}`] : [],
   ];
   return [
-    `Cost of all attempts${byModel.length === 1 ? `, on ${preview(byModel[0]!.model, 60)}` : ""}: ${
+    `Cost of all attempts${byModel.length === 1 ? `, on ${preview(modelName(byModel[0]!), 60)}` : ""}: ${
       tokensPhrase(total)
     }`,
-    ...rows("model", byModel.map((row) => [row.model, row])),
+    ...rows("model", byModel.map((row) => [modelName(row), row])),
     ...rows("phase", byPhase.map((row) => [row.phase, row])),
   ];
 }

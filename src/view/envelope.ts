@@ -84,7 +84,10 @@ const EVENTS: { [Name in EventName]: [status: string, summary: (fields: EventFie
   "workflow.worktree.kept": ["running", (e) => `Kept the worktree ${e.worktree}`],
   "workflow.worktree.discarded": ["running", (e) => `Discarded the worktree ${e.worktree}`],
   "workflow.item.dropped": ["running", (e) => `${e.combinator}() dropped item ${e.index}: ${e.error}`],
-  "workflow.limit.waiting": ["waiting_for_limit", (e) => `At a usage limit; trying again at ${e.until}. ${e.error}`],
+  "workflow.limit.waiting": [
+    "waiting_for_limit",
+    (e) => `At a usage limit${e.provider ? ` of ${e.provider}` : ""}; trying again at ${e.until}. ${e.error}`,
+  ],
   "workflow.limit.lifted": ["running", () => "The usage limit has ended"],
   "workflow.paused": ["paused", () => "Paused: running agents finish, and no other starts"],
   "workflow.unpaused": ["running", () => "Unpaused"],

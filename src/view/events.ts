@@ -140,9 +140,9 @@ export interface EventFields {
   "workflow.worktree.kept": { worktree: string };
   "workflow.worktree.discarded": { worktree: string };
   "workflow.item.dropped": { combinator: "parallel" | "pipeline"; index: number; error: string };
-  /** No agent starts until `workflow.limit.lifted`. `until` is when the run tries again. */
-  "workflow.limit.waiting": { until: string; error: string };
-  "workflow.limit.lifted": Record<never, never>;
+  /** No agent of that provider starts until `workflow.limit.lifted`. `until` is when the run tries again. */
+  "workflow.limit.waiting": { until: string; error: string; provider: string | null };
+  "workflow.limit.lifted": { provider: string | null };
   "workflow.paused": Record<never, never>;
   "workflow.unpaused": Record<never, never>;
   "workflow.completed": Shortfall & {

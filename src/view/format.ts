@@ -55,6 +55,7 @@ export function describeGrants(grants: Grants): string {
     grants.agentRead?.length && `may read the hidden ${grants.agentRead.join(", ")}`,
     grants.agentWebSearch === "enabled" && "may search the web",
     grants.agentMcp.length > 0 && `may call the MCP servers ${grants.agentMcp.join(", ")}`,
+    grants.agentProviders?.length && `may send the project's contents to ${grants.agentProviders.join(", ")}`,
     grants.agentTypes === "enabled" && "may take agent types",
     grants.nestedWorkflows === "enabled" && "may belong to nested workflows",
   ];

@@ -161,13 +161,15 @@ function noted(run: RunState, note: Note): Told {
     case "heartbeat":
       return ["workflow.heartbeat", { elapsedMs: updatedAt - start.at, phase, seq: note.seq, ...countsOf(run) }];
     case "limited":
-      return ["workflow.limit.waiting", { until: note.until, error: note.error }];
+      return ["workflow.limit.waiting", { until: note.until, error: note.error, provider: note.provider ?? null }];
+    case "lifted":
+      return ["workflow.limit.lifted", { provider: note.provider ?? null }];
     case "cancel": {
       const fields = { workflowName: start.workflowName, signal: note.signal };
       return [`workflow.cancel.${note.isRepeated ? "already_requested" : "requested"}`, fields];
     }
     default:
-      return [note.kind === "lifted" ? "workflow.limit.lifted" : `workflow.${note.kind}`, {}];
+      return [`workflow.${note.kind}`, {}];
   }
 }
 

@@ -11,14 +11,14 @@ import { choice, readValue, text, type ValueType } from "../base/values.ts";
 import { findStores } from "../confinement/stores.ts";
 import type { AgentType } from "../engine/agent/profile.ts";
 import { allows, editingToolIn, toolNames } from "../script/claude-tools.ts";
-import { EFFORT } from "../settings/types.ts";
+import { EFFORT, PROVIDER } from "../settings/types.ts";
 
 const MAX_TYPE_BYTES = 256 * 1024;
 const SANDBOX_MODE = choice("read-only", "workspace-write", "danger-full-access");
 const FRONT_MATTER = /^\s*---[ \t]*(\n.*?)??\n---[ \t]*(?:\n|$)(.*)/s;
 
 /** The fields that would change what an agent does in Codex or in Claude Code, and do not here. */
-const IGNORED = "maxTurns skills hooks memory mcpServers mcp_servers model_provider model_instructions_file".split(" ");
+const IGNORED = "maxTurns skills hooks memory mcpServers mcp_servers model_instructions_file".split(" ");
 
 type Fields = Record<string, unknown>;
 
@@ -28,12 +28,16 @@ function field<T extends string>(fields: Fields, name: string, type = text(name)
   return value.trim() ? readValue(type, value.trim(), name) : undefined;
 }
 
-function common(fields: Fields, instructions?: string): Pick<AgentType, "instructions" | "model" | "ignored"> {
+function common(
+  fields: Fields,
+  instructions?: string,
+): Pick<AgentType, "instructions" | "provider" | "model" | "ignored"> {
   if (!instructions && Object.keys(fields).every((name) => /^(name|description|developer_instructions)$/.test(name))) {
     throw new Error("it is empty. Give it instructions.");
   }
   return {
     instructions,
+    provider: field(fields, "model_provider", PROVIDER),
     model: field(fields, "model"),
     ignored: IGNORED.filter((name) => fields[name] !== undefined),
   };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { AgentError } from "../../src/backends/backend.ts";
-import { Scheduler } from "../../src/engine/scheduler.ts";
+import { Scheduler, SlotPool } from "../../src/engine/scheduler.ts";
 import { Throttle } from "../../src/engine/throttle.ts";
 import { Dice } from "../../soak/dice.ts";
 import { atOnce, bucket, everyNth, slidingWindow } from "../../tools/scripted-model/limiters.ts";
@@ -25,7 +25,7 @@ function simulate(seed, makeLimiter, { agents, steps = 1, latencyMs = 1000, spre
   const limiter = makeLimiter();
   try {
     for (let run = 0; run < runs; run++) {
-      const scheduler = new Scheduler(slots);
+      const scheduler = new Scheduler(new SlotPool(slots));
       const throttle = new Throttle(scheduler, OPTIONS, () => {});
       for (let agent = 0; agent < agents; agent++) {
         let left = steps, streak = 0;
@@ -109,7 +109,7 @@ Deno.test("a rate limit that never ends stops the run", () => {
 });
 
 Deno.test("after a usage limit one agent goes first, and its answer restores the concurrency", () => {
-  const scheduler = new Scheduler(16);
+  const scheduler = new Scheduler(new SlotPool(16));
   const throttle = new Throttle(scheduler, OPTIONS, () => {});
   const wait = throttle.limited(0, new AgentError("usage_limit", "limit", Date.now() + 86_400_000), 1);
   assert.deepEqual([scheduler.limit, scheduler.isFull, Math.round(wait / 60_000)], [1, true, 15]);

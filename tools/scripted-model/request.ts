@@ -1,3 +1,4 @@
+import { CUT_OFF } from "../../src/backends/prompts.ts";
 import type { Schema } from "./schema.ts";
 
 /** One item of a conversation, as the Responses API carries it. */
@@ -26,7 +27,7 @@ export interface ModelRequest {
   prompt: string;
   /** The newest user message, such as a request to repair an answer. */
   latest: string;
-  /** The text of each tool output since the prompt. */
+  /** The text of each tool output since the prompt. A call that was cut off has none, so a script makes it again. */
   outputs: string[];
   /** The output schema, when the turn has one. */
   schema: Schema | undefined;
@@ -62,7 +63,8 @@ export function readRequest(body: RequestBody, attempts: Map<string, number>): M
   const { index, ...asked } = promptIn(body.input.map(userText), attempts);
   return {
     ...asked,
-    outputs: body.input.slice(index + 1).filter((item) => item.type?.endsWith("_call_output")).map(outputText),
+    outputs: body.input.slice(index + 1).filter((item) => item.type?.endsWith("_call_output")).map(outputText)
+      .filter((output) => output !== CUT_OFF),
     schema: body.text?.format?.schema,
     body,
   };

@@ -7,6 +7,7 @@ import { isBlank } from "../../base/text.ts";
 import { accountOf } from "../account.ts";
 import { textOf } from "../codex/items.ts";
 import { OUTPUT_TOOL } from "./protocol.ts";
+import { CUT_OFF } from "../prompts.ts";
 
 const VERSION = 1;
 
@@ -43,7 +44,6 @@ interface Response extends Extract<Item, { type: "said" }> {
 
 type Step = Words | Response;
 
-const CUT_OFF = "This call was cut off. It may have had none, part or all of its effect.";
 
 function callsIn({ content }: Response): JsonObject[] {
   return content.filter(({ type }) => type === "tool_use");

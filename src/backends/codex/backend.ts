@@ -17,12 +17,12 @@ import {
   type QuotaWindow,
   READ_ONLY,
 } from "../backend.ts";
-import { mcpProblem, OLDEST_CODEX, signInProblem, webSearchCaveat } from "./checks.ts";
+import { projectInstructions } from "../project-docs.ts";
+import { mcpProblem, OLDEST_CODEX, providerKeyProblem, signInProblem, webSearchCaveat } from "./checks.ts";
 import type { CommandRunner } from "./commands.ts";
 import { classifyRequestError } from "./failures.ts";
 import { ModelCatalog } from "./models.ts";
-import { projectInstructions } from "../project-docs.ts";
-import { CodexServer } from "./server.ts";
+import { CodexServer, type ServerOptions } from "./server.ts";
 import { type AgentThread, CodexSession, SchemaFallback } from "./session.ts";
 import {
   accessFor,
@@ -35,6 +35,7 @@ import {
 } from "./survey.ts";
 import { threadSettings } from "./thread-settings.ts";
 import { Thread } from "./thread.ts";
+import { startOfWorkOn } from "./transcript.ts";
 import { windowsOf } from "./usage.ts";
 
 const NO_SCRATCH = "Your managed Codex policy forbids all writing, so agents get no temporary folder and no loopback.";
@@ -46,6 +47,8 @@ export interface CodexBackendOptions {
   /** The project directory. */
   cwd: string;
   verbosity: string;
+  /** One of the user's model providers. Default: the one that their configuration chooses. */
+  provider?: string;
   /** Default: this process's environment. */
   env?: NodeJS.ProcessEnv;
 }
@@ -65,7 +68,7 @@ class CodexBackend implements AgentBackend {
   #commands: Promise<CommandRunner> | undefined;
   #latestServer: Promise<CodexServer> | undefined;
 
-  constructor(private readonly options: Required<CodexBackendOptions>) {}
+  constructor(private readonly options: CodexBackendOptions & ServerOptions) {}
 
   async prepare(choices: ModelChoices, signal: AbortSignal): Promise<string> {
     signal.throwIfAborted();
@@ -77,6 +80,13 @@ class CodexBackend implements AgentBackend {
       return this.#prepared.runModel;
     } catch (error) {
       if (signal.aborted || error instanceof UserError) throw error;
+      if (/Model provider `.*` not found/.test(messageOf(error))) {
+        throw invalidInput(
+          `Your Codex configuration has no model provider ${
+            JSON.stringify(this.options.provider)
+          }. Add it to config.toml.`,
+        );
+      }
       throw invalidInput(
         `Codex is not ready. ${messageOf(error)}\nCheck that \`codex\` runs and is version ${OLDEST_CODEX} or later.`,
       );
@@ -85,13 +95,21 @@ class CodexBackend implements AgentBackend {
 
   async open(asked: AgentSpec, observer: AgentObserver, signal: AbortSignal): Promise<AgentSession> {
     if (!this.#prepared) throw new Error("An agent was opened before the backend was prepared.");
-    const { catalog, runModel } = this.#prepared;
-    const spec = { ...asked, effort: effortFor(asked, catalog, observer) };
+    const { catalog, runModel, config } = this.#prepared;
+    const provider = config.model_provider ?? "openai";
+    const spec = { ...asked, ...workOf(provider, asked, observer), effort: effortFor(asked, catalog, observer) };
     const startThread = (signal: AbortSignal): Promise<AgentThread> =>
       abortable(this.#startThread(spec, observer, signal), signal).catch((error) => {
         throw classifyRequestError(error);
       });
-    const options = { spec, isRunModel: spec.model === runModel, observer, schemas: this.#schemas, startThread };
+    const options = {
+      spec,
+      provider,
+      isRunModel: spec.model === runModel,
+      observer,
+      schemas: this.#schemas,
+      startThread,
+    };
     return new CodexSession(await startThread(signal), signal, options);
   }
 
@@ -157,6 +175,8 @@ class CodexBackend implements AgentBackend {
     const runModel = model ?? catalog.defaultModel();
     const problem = [
       signInProblem(account),
+      this.options.provider &&
+      providerKeyProblem(config, this.options.env, (await (await this.#server()).identity).codexHome),
       ...[runModel, ...otherModels].map((name) => catalog.modelProblem(name)),
       catalog.effortProblem(runModel, effort),
       mcpProblem(mcpServers, config),
@@ -205,6 +225,17 @@ class CodexBackend implements AgentBackend {
       throw error;
     }
   }
+}
+
+/** What an agent may inherit. The user can choose another provider between attempts, which must not get the last one's. */
+function workOf(
+  provider: string,
+  { history = [], transcript }: AgentSpec,
+  { notice }: AgentObserver,
+): Pick<AgentSpec, "history" | "transcript"> {
+  const start = startOfWorkOn(provider, [...history, ...transcript]);
+  if (start) notice(`Work that another provider began is not sent to ${provider}, so some agents start afresh.`);
+  return { history: history.slice(start), transcript: transcript.slice(Math.max(0, start - history.length)) };
 }
 
 /** The effort that the agent's model will get. Throws an `AgentError` if there is no such model. */

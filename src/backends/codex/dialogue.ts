@@ -45,7 +45,7 @@ export class Dialogue {
 
   constructor(
     private readonly agentThread: AgentThread,
-    private readonly options: Pick<SessionOptions, "spec" | "isRunModel" | "observer">,
+    private readonly options: Pick<SessionOptions, "spec" | "provider" | "isRunModel" | "observer">,
     private readonly save: (item: JsonObject) => void,
   ) {
     this.#tools = new ToolTracker(options.observer, agentThread.sandbox, () => this.#checkSandbox());
@@ -67,7 +67,7 @@ export class Dialogue {
   async begin(inherits: Carryover, items: JsonObject[]): Promise<void> {
     const { projectInstructions } = this.agentThread;
     this.hasBegun = true;
-    this.#unsaved.push(tryHeader(inherits));
+    this.#unsaved.push(tryHeader(inherits, this.options.provider));
     try {
       await this.#thread.inject([...projectInstructions ? [userMessage(projectInstructions)] : [], ...items]);
     } catch (error) {

@@ -44,6 +44,7 @@ export interface ServerOptions {
   command: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
+  provider?: string;
 }
 
 /** What the user has set up for one directory. */
@@ -76,7 +77,10 @@ export class CodexServer {
     };
     const { client, exited } = spawnAppServer({
       ...options,
-      args: [...LEAN_ARGUMENTS, ...settingArguments(PROOF_SETTINGS)],
+      args: [
+        ...LEAN_ARGUMENTS,
+        ...settingArguments({ ...PROOF_SETTINGS, ...options.provider && { model_provider: options.provider } }),
+      ],
       env: { ...RETRY_LOGGING, ...options.env },
       onNotification,
       onLog: (line): void => {

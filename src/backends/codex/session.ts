@@ -54,6 +54,7 @@ export interface AgentThread {
 export interface SessionOptions {
   /** With an effort that its model takes. */
   spec: AgentSpec;
+  provider: string;
   isRunModel: boolean;
   observer: AgentObserver;
   schemas: SchemaFallback;

@@ -1,6 +1,7 @@
 // A transcript is a list of tries, one for each thread. Each is a header, then Responses API items (the messages that we
 // sent, and what the model and its tools produced) with our marks among them. What a try inherited is not stored again.
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { CUT_OFF } from "../prompts.ts";
 import { condensed, withoutEncryption } from "./condense.ts";
 import { couldBeAnswer, isToolCall, isToolOutput, textOf } from "./items.ts";
 
@@ -13,8 +14,16 @@ export const CARRYOVERS = ["whole", "unencrypted", "condensed", "nothing"] as co
 export type Carryover = typeof CARRYOVERS[number];
 
 /** The first item of a try. */
-export function tryHeader(inherits: Carryover): JsonObject {
-  return { type: "try", version: VERSION, inherits };
+export function tryHeader(inherits: Carryover, provider?: string): JsonObject {
+  return { type: "try", version: VERSION, inherits, ...provider && { provider } };
+}
+
+/** Where the items begin that follow the last try on any other provider. */
+export function startOfWorkOn(provider: string, transcript: Json[]): number {
+  const isHeader = (item: Json): item is JsonObject => isObject(item) && item.type === "try";
+  const foreign = transcript.findLastIndex((item) => isHeader(item) && (item.provider ?? provider) !== provider);
+  const next = transcript.findIndex((item, index) => index > foreign && isHeader(item));
+  return foreign < 0 ? 0 : next < 0 ? transcript.length : next;
 }
 
 /** The newest message that could be an answer is a whole one. */
@@ -30,18 +39,26 @@ export function compactionMark(summary: string): JsonObject {
 
 /** What a new thread can carry on from. */
 export interface FinishedWork {
-  /** The conversation up to its last finished tool call or answer. Empty when there is neither. */
+  /** The conversation up to its last tool call or answer. Empty when there is neither. */
   items: JsonObject[];
   /** The answer that the conversation ends with, if it does. */
   answer: string | undefined;
 }
 
-/** One try up to its last finished tool call, answer or compaction, with no call that lacks its output. */
+/** The output of a call that never got one. Dropping the call would have the model buy it again, and repeat its effect. */
+function cutOffOutput({ type, call_id }: JsonObject): JsonObject {
+  return { type: `${type}_output`, call_id: call_id!, output: CUT_OFF };
+}
+
+/** One try up to its last tool call, answer or compaction, with an output for each call. */
 function finishedPart(all: JsonObject[]): JsonObject[] {
+  const answered = new Set(all.filter(isToolOutput).map(({ call_id }) => call_id));
   const items: JsonObject[] = [];
   for (const item of all) {
     if (item.type !== WITHDRAWN.type) items.push(item);
     else if (items.some(isAnswered)) items.splice(items.findLastIndex(isAnswered), 1);
+    const wasCutOff = /^(function|custom_tool)_call$/.test(String(item.type)) && !answered.has(item.call_id);
+    if (wasCutOff && item.status !== "incomplete") items.push(cutOffOutput(item));
   }
   const called = new Set(items.filter(isToolCall).map(({ call_id }) => call_id));
   const finished = new Set(items.filter(isToolOutput).map(({ call_id }) => call_id).filter((id) => called.has(id)));

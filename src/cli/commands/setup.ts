@@ -1,4 +1,5 @@
 import process from "node:process";
+import { checkClaude, type ClaudeReadiness } from "../../backends/claude/readiness.ts";
 import { checkCodex, type CodexReadiness } from "../../backends/codex/readiness.ts";
 import { PRODUCT, VERSION } from "../../base/product.ts";
 import { capabilitiesOf } from "../../engine/agent/profile.ts";
@@ -11,19 +12,21 @@ import { printAs } from "../output.ts";
 import type { SETUP_FLAGS } from "../table/run.ts";
 
 interface Setup extends CodexReadiness {
+  claude: ClaudeReadiness;
   skills: SkillState[];
   pluginVersion: string | null;
   reminders: string[];
 }
 
 function linesOf(setup: Setup, effort: string): string[] {
-  const { ready, codex, auth, model, detail, skills, pluginVersion, reminders } = setup;
+  const { ready, codex, auth, model, detail, claude, skills, pluginVersion, reminders } = setup;
   const signIn = auth.loggedIn ? auth.method : auth.requiresOpenaiAuth === false ? "not needed" : "none";
   return [
     `package ${VERSION} on Node ${process.versions.node}`,
     `Codex: ${codex.installed ? `${codex.version ?? "unknown version"} at ${codex.command}` : "not found"}`,
     ...auth.checked ? [`sign-in: ${signIn}`] : [],
     ...model.selected ? [`model: ${model.selected} at ${effort} effort`] : [],
+    `Claude Code, which is optional: ${claude.installed ? `${claude.version ?? "unknown version"} at ${claude.command}. ${claude.detail}` : "not found"}`,
     ...skills.map(({ name, state }) => `skill ${name}: ${state}`),
     `plugin: ${pluginVersion ? `${pluginVersion} was installed; ${PRODUCT} plugin --plain checks it` : "missing"}`,
     ...reminders,
@@ -41,7 +44,10 @@ export async function setupCommand({ flags }: Input<typeof SETUP_FLAGS>): Promis
   const effort = flags["reasoning-effort"] ?? settings.reasoningEffort;
   const cwd = projectDirectory(flags.cwd);
   const choices = { command: flags.command, model: flags.model, cwd };
-  const readiness = await checkCodex({ ...choices, effort, capabilities: capabilitiesOf(settings) });
+  const [readiness, claude] = await Promise.all([
+    checkCodex({ ...choices, effort, capabilities: capabilitiesOf(settings) }),
+    checkClaude({ codex: flags.command ?? "codex", cwd }),
+  ]);
   const trial = flags.try && readiness.ready
     ? await (await import("../../run/trial.ts")).runTrial({ ...choices, reasoningEffort: effort })
     : null;
@@ -54,6 +60,7 @@ export async function setupCommand({ flags }: Input<typeof SETUP_FLAGS>): Promis
     ...readiness,
     ...trial && { ready: trial.passed, detail: trial.passed ? `${readiness.detail} ${trial.detail}` : trial.detail },
     trial,
+    claude,
     codexSkillsRoot: codexSkillsRoot(),
     skills,
     pluginVersion: offeredVersion() ?? null,

@@ -84,6 +84,11 @@ export const COMMON_FLAGS = {
   "agent-read": { type: SETTING.agentRead, summary: "Let agents read these hidden paths, such as .env", repeats: true },
   "agent-web-search": { type: SETTING.agentWebSearch, summary: "Let agents search the web" },
   "agent-mcp": { type: SETTING.agentMcp, summary: "Give agents these MCP servers from your Codex configuration" },
+  "agent-providers": {
+    type: SETTING.agentProviders,
+    summary: "Let agents run on these providers of your Codex configuration, or on claude",
+    repeats: true,
+  },
   "agent-types": { type: SETTING.agentTypes, summary: "Let scripts use agent types; auto lets portable ones" },
   "nested-workflows": {
     type: SETTING.nestedWorkflows,

@@ -66,8 +66,7 @@ export class SpendLimits {
 
   /** Acts on what has been spent so far. */
   enforce(): void {
-    const { lane } = this.context();
-    if (this.reached) lane.scheduler.hold("spent");
+    if (this.reached) this.context().slots.setHold("spent", true);
     // An agent whose cost is unknown is stopped at its next tool call, so that the answers on their way are kept.
     if (!this.#unmetered && this.overrun) setTimeout(() => this.#interrupt(), OVERRUN_GRACE_MS).unref();
   }

@@ -4,6 +4,7 @@ import type { HostCall } from "../../script/host.ts";
 import { ignoredOptionNotice } from "../../script/sandbox/arguments.ts";
 import type { AgentShape, Demand, Position, Script } from "../../script/script.ts";
 import { flagFor, GRANTED_BY, type Grants, worksIn } from "../../settings/grants.ts";
+import type { Tier } from "../../settings/types.ts";
 import { type AgentType, type Profile, toolRulesOf } from "./profile.ts";
 
 /** Tools that can be withheld, or that no agent has. */
@@ -60,6 +61,14 @@ function unforeseen({ prompt, options }: HostCall<"agent">, profile: Profile, sc
   );
 }
 
+/** What is said of a Claude model's id that only stands for a tier here. */
+export function claudeNotices(named: string | undefined, { provider, model }: Tier): string[] {
+  if (provider || !named || !/^claude-/i.test(named) || model === named) return [];
+  return [
+    `${named} does not run on Claude, but on your Codex's provider. For Claude, give its call or its tier the provider claude.`,
+  ];
+}
+
 /** The notices for one call. A run gives each once. */
 export function caveatsOf(call: HostCall<"agent">, profile: Profile, script: Script, grants: Grants): string[] {
   const { agentType, ignored = [], disallowedTools = [] } = call.options;
@@ -67,6 +76,7 @@ export function caveatsOf(call: HostCall<"agent">, profile: Profile, script: Scr
     ...ignored.map(ignoredOptionNotice),
     ...disallowedTools.filter((name) => !WITHHELD.test(name))
       .map((name) => `disallowedTools names ${name}, which is ignored: agents read and search with their shell.`),
+    ...claudeNotices(call.options.model ?? profile.type?.model, profile.semanticOpts),
     ...profile.type ? typeNotices(agentType!, profile.type, script, grants) : [],
     ...script.dialect === "portable" ? unforeseen(call, profile, script) : [],
   ];

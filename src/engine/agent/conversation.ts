@@ -16,6 +16,7 @@ import type { Happening } from "../../journal/transcripts.ts";
 import type { AnswerContract } from "../../schema/contract.ts";
 import { MAX_VALUE_BYTES } from "../../script/host.ts";
 import type { Context } from "../context.ts";
+import type { Lane } from "../lane.ts";
 import type { Workplace } from "../worktrees.ts";
 import { BudgetError } from "./budget.ts";
 import { LOOP_WARNING, LoopWatch, WorkClock } from "./runaway.ts";
@@ -66,10 +67,11 @@ export class Conversation {
 
   constructor(
     private readonly context: Context,
+    readonly lane: Lane,
     readonly call: AgentCall,
     private readonly assignment: Assignment,
   ) {
-    const earlier = context.lane.abilities.continuing && context.transcripts.get(call.step.transcriptId!) || [];
+    const earlier = this.lane.abilities.continuing && context.transcripts.get(call.step.transcriptId!) || [];
     this.#transcript = earlier.flatMap((line) => line.type === "item" ? [line.item] : []);
     this.#isContinued = this.#transcript.length > 0;
     this.#clock = new WorkClock(assignment.timeoutMs, (error) => this.#try!.watchdog.abort(error));
@@ -98,7 +100,7 @@ export class Conversation {
     const capabilities = { ...spec.capabilities, write: "none" as const };
     return this.#watched(agentSignal, async (signal) => {
       const asked = { ...spec, label: "probe", instructions: undefined, openFolders: undefined, capabilities };
-      const session = await this.context.lane.backend.open(asked, this.#observer(() => {}), signal);
+      const session = await this.lane.backend.open(asked, this.#observer(() => {}), signal);
       await session.turn(PROBE, this.assignment.contract && PROBE_SCHEMA).finally(() => session.close());
     });
   }
@@ -123,14 +125,14 @@ export class Conversation {
   }
 
   #spec(): AgentSpec {
-    const { label, semanticOpts: { model, effort, capabilities } } = this.call.step.agent;
+    const { label, semanticOpts: { provider, model, effort, capabilities } } = this.call.step.agent;
     const { place: { cwd, worktree, openFolders }, instructions } = this.assignment;
-    return { label, cwd, worktree, openFolders, model, effort, capabilities, instructions, transcript: [] };
+    return { label, cwd, worktree, openFolders, provider, model, effort, capabilities, instructions, transcript: [] };
   }
 
   async #watched<T>(agentSignal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const watchdog = new Watchdog(this.assignment.stallMs, agentSignal);
-    this.#try = { watchdog, round: this.context.lane.throttle.round };
+    this.#try = { watchdog, round: this.lane.throttle.round };
     this.#clock.start();
     try {
       return await work(watchdog.signal);
@@ -144,7 +146,7 @@ export class Conversation {
   }
 
   async #begin(signal: AbortSignal): Promise<string> {
-    const { assignment: { prompt, contract, thread }, context: { lane, threads } } = this;
+    const { assignment: { prompt, contract, thread }, context: { threads }, lane } = this;
     const observer = this.#observer((item) => {
       this.#transcript.push(item);
       this.#record({ type: "item", item });
@@ -156,7 +158,7 @@ export class Conversation {
   }
 
   async #open(observer: AgentObserver, signal: AbortSignal): Promise<LiveSession> {
-    const { assignment: { prompt, schema, thread }, context: { lane: { backend, abilities }, threads } } = this;
+    const { assignment: { prompt, schema, thread }, context: { threads }, lane: { backend, abilities } } = this;
     const listener = { observer };
     const spec = Object.assign(this.#spec(), { prompt, schema, transcript: [...this.#transcript] });
     if (!thread) return { session: await backend.open(spec, observer, signal), listener, traits: "" };
@@ -188,8 +190,8 @@ export class Conversation {
 
   /** Takes an answer as JSON text, or asks for a better one. */
   async #accept(answer: string): Promise<string> {
-    const { call, assignment: { contract }, context } = this;
-    context.lane.quota.hasAnswered = true;
+    const { call, assignment: { contract } } = this;
+    this.lane.quota.hasAnswered = true;
     if (!this.responses && !this.#isContinued) this.#noteResponse(null);
     if (Buffer.byteLength(answer) > MAX_VALUE_BYTES) {
       throw new WorkflowError("workflow_agent_terminal", "The answer is larger than the limit of 64 MiB.");
@@ -226,14 +228,14 @@ export class Conversation {
 
   /** Null stands for a cost that is not known. */
   #noteSpend(usage: TokenUsage | null): void {
-    const { call: { step, stage }, context: { run, store, lane } } = this;
+    const { call: { step, stage }, context: { run, store }, lane } = this;
     if (stage !== "open" || run.attempt.end || (!usage && !lane.abilities.usage)) return;
     const cost = usage ? { usage } : { usage: NO_USAGE, isUnknown: true as const };
     store.append({ kind: "workflow.agent.spent", agentCallKey: step.key, ...cost });
   }
 
   #noteResponse(usage: TokenUsage | null): void {
-    const { lane, limits } = this.context;
+    const { lane, context: { limits } } = this;
     this.responses++;
     this.#noteSpend(usage);
     this.#try!.watchdog.restart();
@@ -255,7 +257,7 @@ export class Conversation {
     watchdog.restart(awaitsTools);
     if (!watchdog.isClosed) this.#clock.start();
     // Between two requests, stopping loses nothing.
-    const limit = hasToolResults && this.context.lane.quota.limit;
+    const limit = hasToolResults && this.lane.quota.limit;
     if (limit) watchdog.abort(limit);
   }
 
@@ -277,11 +279,11 @@ export class Conversation {
       activity: (awaitsTools) => this.#noteLife(awaitsTools),
       item: keepItem,
       usage: (usage) => this.#noteResponse(usage),
-      quota: (windows) => context.lane.quota.report(windows),
+      quota: (windows) => this.lane.quota.report(windows),
       retrying: ({ kind }): void => {
         if (kind !== "rate_limit") return this.#noteSpend(null);
         // It keeps its slot while it waits, so further refusals of the same request say nothing new.
-        if (this.#refusedAt !== this.responses) context.lane.throttle.refused();
+        if (this.#refusedAt !== this.responses) this.lane.throttle.refused();
         this.#refusedAt = this.responses;
         this.#clock.pause();
       },

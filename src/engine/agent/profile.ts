@@ -15,6 +15,7 @@ import type { Context } from "../context.ts";
 /** A named profile for agents. */
 export interface AgentType {
   instructions?: string;
+  provider?: string;
   model?: string;
   effort?: string;
   /** It may not write, whatever the run grants. */
@@ -48,6 +49,29 @@ export function tierOf(model: string, tiers: Record<string, Tier>): Tier | undef
   if (Object.hasOwn(tiers, name)) return tiers[name];
   if (name !== "inherit" && !name.startsWith("claude-")) return undefined;
   return Object.entries(tiers).find(([tier]) => name.includes(tier))?.[1] ?? {};
+}
+
+/** What Claude Code runs for a call that names no model. Its own default depends on the sign-in. */
+const CLAUDE_MODEL = "sonnet";
+
+/**
+ * Where a call runs, and on what. No provider means the run's, and no model likewise. A tier applies only on its own
+ * provider: any other may really serve a name such as `claude-haiku-4`.
+ */
+export function routeOf(
+  call: Pick<AgentOptions, "provider" | "model">,
+  type: AgentType | undefined,
+  tiers: Record<string, Tier>,
+): Tier {
+  const suitsType = !type?.provider || (call.provider ?? type.provider) === type.provider;
+  const named = call.model ?? (suitsType ? type?.model : undefined) ?? "inherit";
+  const tier = tierOf(named, tiers);
+  const provider = call.provider ?? type?.provider ?? tier?.provider;
+  const fitting = provider === tier?.provider ? tier : undefined;
+  if (provider === undefined) return fitting ?? { model: named };
+  const own = named.toLowerCase() === "inherit" ? undefined : named;
+  const fallback = provider === "claude" ? own ?? CLAUDE_MODEL : fitting ? undefined : own;
+  return { provider, model: fitting?.model ?? fallback, effort: fitting?.effort };
 }
 
 /** The type with this name, as a script sees it. With types turned off, a portable script gets a read-only agent. */
@@ -103,8 +127,7 @@ export function profileOf(
   const { run, runtime, tiers, agentTypes } = context;
   const { agentType, key, schema, readOnly, disallowedTools, worktree: name } = options;
   const type = agentType === undefined ? undefined : agentTypeFor(agentType, script, runtime.grants, agentTypes);
-  const model = options.model ?? type?.model ?? "inherit";
-  const tier = tierOf(model, tiers);
+  const { provider, model = runtime.model!, effort } = routeOf(options, type, tiers);
   const [isolation, rules] = [
     name === undefined ? options.isolation ?? type?.isolation : "worktree",
     toolRulesOf(type, disallowedTools),
@@ -119,8 +142,9 @@ export function profileOf(
     narrowed(capabilitiesOf(grants, isolation !== undefined, readOnly || hasReadOnlyType), rules);
   return {
     semanticOpts: sharedOptions({
-      model: tier ? tier.model ?? runtime.model! : model,
-      effort: options.effort ?? type?.effort ?? tier?.effort ?? runtime.reasoningEffort,
+      provider,
+      model,
+      effort: options.effort ?? type?.effort ?? effort ?? runtime.reasoningEffort,
       capabilities: under(runtime.grants),
       schemaHash: schema === undefined ? undefined : hashJson(schema),
       isolation,

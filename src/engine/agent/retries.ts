@@ -30,7 +30,7 @@ export async function untilAnswered(
   slot: Slot,
   signal: AbortSignal,
 ): Promise<string> {
-  const { lane: { throttle, quota }, options } = context;
+  const [{ options }, { throttle, quota }] = [context, conversation.lane];
   const stopRun = (error: WorkflowError): WorkflowError => (context.stop(error), error);
   let [failuresInARow, limitsMet] = [0, 0];
   const { call } = conversation;

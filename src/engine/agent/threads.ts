@@ -10,7 +10,7 @@ import { resultText } from "../../journal/values.ts";
 import type { AgentOptions } from "../../script/host.ts";
 import type { Context } from "../context.ts";
 
-const FIXED = ["agentType", "worktree", "readOnly"] as const;
+const FIXED = ["provider", "agentType", "worktree", "readOnly"] as const;
 const FEWEST_RESTING = 16;
 const MOST_RESTING = 64;
 
@@ -47,7 +47,7 @@ export class Threads {
 
   constructor(private readonly context: () => Context) {}
 
-  /** The thread that a call names. Throws if the call would change what a thread cannot. */
+  /** The thread that a call names. Throws if the call would change what a thread cannot, such as the provider that sees it. */
   of(scope: string, options: AgentOptions): NamedThread {
     const [name, id] = [options.thread!, scope + options.thread];
     const thread = this.#threads.get(id) ?? { name, fixed: { ...options }, calls: [] };
@@ -71,7 +71,7 @@ export class Threads {
 
   /** Ends a session's commands, and keeps it for the thread's next call, which then reads the provider's cache. */
   async rest(thread: NamedThread, live: LiveSession): Promise<void> {
-    const most = Math.min(MOST_RESTING, Math.max(FEWEST_RESTING, 2 * this.context().lane.scheduler.max));
+    const most = Math.min(MOST_RESTING, Math.max(FEWEST_RESTING, 2 * this.context().slots.max));
     await live.session.rest!();
     this.#resting.set(thread, live);
     if (this.#resting.size > most) await this.#close(this.#resting.keys().next().value!);

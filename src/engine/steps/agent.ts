@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { invalidInput, WorkflowError } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
-import { preview } from "../../base/text.ts";
+import { preview, shellCommand } from "../../base/text.ts";
 import { type Ending, type Fact, isFailure } from "../../journal/entries.ts";
 import { agentIdentity } from "../../journal/identity.ts";
 import type { AgentCall, Call } from "../../journal/state.ts";
@@ -14,6 +14,7 @@ import { Conversation } from "../agent/conversation.ts";
 import { type Profile, profileOf } from "../agent/profile.ts";
 import { untilAnswered } from "../agent/retries.ts";
 import { lastOf, type NamedThread } from "../agent/threads.ts";
+import type { Lane } from "../lane.ts";
 import type { LiveStep, PendingStep, Settle, StepSpec } from "../lifecycle.ts";
 import { type Workplace, worktreeClaim } from "../worktrees.ts";
 import type { StepCaller } from "./mod.ts";
@@ -30,6 +31,7 @@ class AgentStep implements StepSpec {
   readonly canChangeProject: boolean;
   readonly #profile: Profile;
   readonly #promptHash: string;
+  readonly #lane: Lane;
   #conversation: Conversation | undefined;
   #hasSlot = false;
 
@@ -45,6 +47,7 @@ class AgentStep implements StepSpec {
       caller.context,
       thread && { name: thread.name, after: lastOf(thread) },
     );
+    this.#lane = caller.context.laneFor(semanticOpts.provider);
     this.#promptHash = sha256(JSON.stringify(asked.prompt));
     this.identity = agentIdentity(this.#promptHash, semanticOpts, keyCapabilities);
     this.key = semanticOpts.key;
@@ -55,7 +58,7 @@ class AgentStep implements StepSpec {
   started(agentCallKey: string, occurrence: number): Fact {
     const {
       asked: { prompt, options },
-      caller: { script, scope, context: { run, runtime, store, lane, note } },
+      caller: { script, scope, context: { run, runtime, store, note } },
     } = this;
     const { hasReadOnlyType, isSearchBarred } = this.#profile;
     const { agents, start } = run.attempt;
@@ -86,19 +89,19 @@ class AgentStep implements StepSpec {
       transcriptId: past?.transcriptId ?? `${start.attemptIndex}/${agentId}`,
       hasReadOnlyType,
       isSearchBarred,
-      isQueued: (!past?.ending && lane.scheduler.isFull) || undefined,
+      isQueued: (!past?.ending && this.#lane.scheduler.isFull) || undefined,
     };
   }
 
   enqueue(start: () => boolean): void {
-    const { worktrees, lane: { scheduler } } = this.caller.context;
+    const [{ worktrees }, { scheduler }] = [this.caller.context, this.#lane];
     const take = (): boolean => start() && (this.#hasSlot = true);
     worktrees.reserve(this.asked.options.worktree, (hasBegun) => scheduler.enqueue(take, hasBegun ? "early" : "last"));
   }
 
   async run({ call, signal, dispatch }: LiveStep): Promise<string> {
     const { asked: { prompt, options: { schema, stallMs, timeoutMs } }, caller: { context } } = this;
-    const { lane, runtime, options: { stallTimeoutMs, agentTimeout } } = context;
+    const [lane, { runtime, options: { stallTimeoutMs, agentTimeout } }] = [this.#lane, context];
     const requeue = async (place: "first" | "last", delayMs: number): Promise<void> => {
       const acquire = (): Promise<void> => lane.scheduler.acquire(signal, place);
       const turn = delayMs ? sleep(delayMs, undefined, { signal }).then(acquire) : acquire();
@@ -108,14 +111,19 @@ class AgentStep implements StepSpec {
       this.#hasSlot = true;
     };
     if (isExhausted(context)) throw new BudgetError(context);
-    if (runtime.budget !== null && !lane.abilities.usage) context.note({ kind: "notice", message: COSTLESS });
+    if (lane.provider !== undefined && !runtime.grants.agentProviders?.includes(lane.provider)) {
+      throw invalidInput(
+        `This agent is to run on another provider, which needs ${shellCommand(["--agent-providers", lane.provider])}.`,
+      );
+    }
     const enter = (): Promise<Workplace> =>
       context.worktrees.enter(call.step, call.step.agent!.semanticOpts.capabilities.write !== "none");
     // A named worktree must have its state before the journal says whose work lies there.
     const named = call.step.place && await enter();
     await dispatch();
     if (named) await context.store.sync();
-    await context.ready().catch(context.stop);
+    await lane.ready().catch(context.stop);
+    if (runtime.budget !== null && !lane.abilities.usage) context.note({ kind: "notice", message: COSTLESS });
     const contract = schema === undefined ? undefined : await lane.contractFor(schema);
     signal.throwIfAborted();
     const [place, { thread }] = [named ?? await enter(), this];
@@ -129,7 +137,7 @@ class AgentStep implements StepSpec {
       timeoutMs: timeoutMs ?? (agentTimeout === "none" ? 0 : agentTimeout),
       instructions: this.#profile.type?.instructions,
     };
-    this.#conversation = new Conversation(context, call as AgentCall, assignment);
+    this.#conversation = new Conversation(context, lane, call as AgentCall, assignment);
     return await untilAnswered(context, this.#conversation, { requeue }, signal);
   }
 
@@ -149,7 +157,7 @@ class AgentStep implements StepSpec {
 
   /** The next agent waits until the script has seen this one's ending, which may end the script. */
   finish(): void {
-    if (this.#hasSlot) this.caller.context.lane.scheduler.release();
+    if (this.#hasSlot) this.#lane.scheduler.release();
     this.#hasSlot = false;
   }
 }
@@ -191,7 +199,10 @@ export function callAgent(asked: HostCall<"agent">, caller: StepCaller, settle: 
   const { context, scope, script } = caller;
   const { options } = asked;
   const phase = options.phase ?? caller.phase;
-  const thread = options.thread === undefined ? undefined : context.threads.of(scope.id, options);
+  const provider = (): string | undefined => profileOf(options, script, context).semanticOpts.provider;
+  const thread = options.thread === undefined
+    ? undefined
+    : context.threads.of(scope.id, { ...options, provider: provider() });
   if (!thread && options.worktree === undefined) return takeAgent(asked, caller, phase, thread, settle);
   const isReader = options.readOnly ?? profileOf(options, script, context).hasReadOnlyType;
   const claims = [

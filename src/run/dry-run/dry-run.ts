@@ -59,10 +59,14 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     maxQuota: "none",
   } as const;
   // A need that is lacking is reported, and stops nothing.
-  const plan = planOf({ ...resolved, options, declined: Object.keys(options) });
+  const outlook = outlookOf(await forecast(resolved));
+  const needed = outlook.needs.flatMap(({ need, status }) =>
+    status === "unmet" && /^provider:(.*)/.exec(need)?.[1] || []
+  );
+  const granted = { ...options, agentProviders: [...new Set([...options.agentProviders, ...needed])] };
+  const plan = planOf({ ...resolved, options: granted, declined: Object.keys(options) });
   const store = memoryStore(firstStart(plan, script, "placeholder"));
   const { start, notes, failed, census, commands } = store.run.attempt;
-  const outlook = outlookOf(await forecast(resolved));
   let hasAnsweredText = false;
   const attempt: Attempt = new Attempt({
     script,
@@ -73,8 +77,7 @@ export async function dryRun(request: RunRequest): Promise<DryRunRecord> {
     notices: new Set(outlook.notices),
   }, {
     ...await projectServices(plan, script),
-    backend: placeholderBackend(start.runtime, () => hasAnsweredText = true),
-    ready: () => Promise.resolve(),
+    backendFor: () => Promise.resolve(placeholderBackend(start.runtime, () => hasAnsweredText = true)),
     store,
     stampProject: () => Promise.resolve(null),
     exec: () => Promise.resolve(execResult()),

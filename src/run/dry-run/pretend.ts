@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers";
 import { NO_USAGE } from "../../backends/backend.ts";
 import type { Json } from "../../base/json.ts";
-import type { Services } from "../../engine/context.ts";
+import type { AgentRunner, Services } from "../../engine/context.ts";
 import { JOURNAL_VERSION, type Runtime } from "../../journal/entries.ts";
 import { begin, fold } from "../../journal/fold.ts";
 import { RunState } from "../../journal/state.ts";
@@ -26,7 +26,7 @@ export function memoryStore(start: NewAttempt["start"]): RunStore {
 }
 
 /** Answers each agent with a placeholder that fits its schema, or else calls `onText` and answers with text. */
-export function placeholderBackend({ budget, maxAgents }: Runtime, onText: () => void): Services["backend"] {
+export function placeholderBackend({ budget, maxAgents }: Runtime, onText: () => void): AgentRunner {
   // Just enough that a loop on the budget ends before the cap on agents, yet no fan-out is cut short.
   const outputTokens = (budget ?? 0) / (maxAgents - 0.5);
   return {

@@ -55,7 +55,7 @@ export function literalChildren(
 export function loadChild(
   target: WorkflowTarget,
   args: Json | undefined,
-  parent: Parent & Pick<Resolved, "types" | "declined">,
+  parent: Parent & Pick<Resolved, "types" | "declined"> & Pick<RunPlan, "tiers">,
 ): Script {
   const found = selectChild(target, parent);
   const script = loadFound(found, args);

@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { UserError } from "../../base/errors.ts";
 import { listed, shellCommand } from "../../base/text.ts";
 import { findHidden } from "../../confinement/hidden.ts";
-import { typeNotices } from "../../engine/agent/caveats.ts";
-import { agentTypeFor } from "../../engine/agent/profile.ts";
+import { claudeNotices, typeNotices } from "../../engine/agent/caveats.ts";
+import { agentTypeFor, routeOf } from "../../engine/agent/profile.ts";
 import { projectRoot } from "../../git/project.ts";
 import { loadScript } from "../../script/load.ts";
 import { ignoredOptionNotice } from "../../script/sandbox/arguments.ts";
@@ -29,11 +29,14 @@ export interface Forecast extends LaunchCheck {
 /** What in a sound script's text would fail here, perhaps only after other agents were paid for, and what would surprise. */
 async function examine(
   script: Script,
-  { cwd, options, types }: Resolved,
+  { cwd, options, types, settings: { tiers } }: Resolved,
 ): Promise<Pick<Forecast, "obstacles" | "notices">> {
   const [obstacles, notices] = [[] as string[], [
     ...script.ignoredOptions.map(ignoredOptionNotice),
     ...script.pastedAnswers,
+    ...script.agentSites.flatMap((site) =>
+      site.mayChooseProvider ? [] : claudeNotices(site.model, routeOf(site, undefined, tiers))
+    ),
   ]];
   const check = async ({ line, column }: Position, action: () => unknown): Promise<void> => {
     try {
@@ -67,9 +70,12 @@ async function examine(
 }
 
 /** The needs of these scripts. Those that the resumed attempt also went without have been decided. */
-function allNeeds(scripts: Script[], { options, types, declined, sourceRun, script: main }: Resolved): Need[] {
+function allNeeds(
+  scripts: Script[],
+  { options, types, declined, sourceRun, script: main, settings: { tiers } }: Resolved,
+): Need[] {
   const under = (isDeclined: (need: string) => boolean, some = scripts): Need[] =>
-    some.flatMap((script) => needsOf(script, { options, types, isDeclined }));
+    some.flatMap((script) => needsOf(script, { options, types, tiers, isDeclined }));
   const needs = under((need) => declined.includes(optionFor(need)));
   if (!needs.some(({ status }) => status === "unmet")) return needs;
   const decided = new Set<string>();

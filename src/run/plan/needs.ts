@@ -2,9 +2,10 @@
 import { WorkflowError } from "../../base/errors.ts";
 import { shellCommand } from "../../base/text.ts";
 import { demandsOf } from "../../engine/agent/caveats.ts";
-import { type AgentType, agentTypeFor, type TypeFinder } from "../../engine/agent/profile.ts";
+import { type AgentType, agentTypeFor, routeOf, type TypeFinder } from "../../engine/agent/profile.ts";
 import type { Demand, Script } from "../../script/script.ts";
 import { flagFor, GRANTED_BY, type Grants, type PowerOption } from "../../settings/grants.ts";
+import type { Tier } from "../../settings/types.ts";
 import type { Need } from "../request.ts";
 
 const LISTED = 10;
@@ -13,6 +14,7 @@ const LISTED = 10;
 export interface Granting {
   options: Grants;
   types: TypeFinder;
+  tiers: Record<string, Tier>;
   /** Whether the user has chosen to go without this. */
   isDeclined(need: string): boolean;
 }
@@ -44,7 +46,7 @@ function grantsFor(needs: Need[], options: Grants): Partial<Grants> {
   return changes;
 }
 
-function allDemands(script: Script, { options, types }: Granting): Demand[] {
+function allDemands(script: Script, { options, types, tiers }: Granting): Demand[] {
   const typeNamed = (name: string): AgentType | undefined => {
     try {
       return agentTypeFor(name, script, options, types);
@@ -58,7 +60,19 @@ function allDemands(script: Script, { options, types }: Granting): Demand[] {
     const demands = names.length ? names.flatMap((name) => demandsOf(shape, name, typeNamed(name))) : demandsOf(shape);
     return demands.map((demand) => ({ line: shape.line, column: shape.column, ...demand }));
   });
-  const all = [...script.demands, ...shaped];
+  const routed = [
+    ...script.agentSites.filter(({ provider, mayChooseProvider }) => provider || !mayChooseProvider)
+      .map((site) => ({ place: site, subject: "an agent", ...routeOf(site, undefined, tiers) })),
+    ...script.agentShapes.flatMap((shape) =>
+      shape.types.filter((name) => shape.isLiteral || types.has(name, script.path)).map((name) => {
+        const subject = `the agent type ${JSON.stringify(name)}`;
+        return { place: shape, subject, ...routeOf({}, typeNamed(name), tiers) };
+      })
+    ),
+  ].flatMap(({ place: { line, column }, subject, provider }) =>
+    provider ? { line, column, need: `provider:${provider}`, why: `${subject} runs on ${provider}` } : []
+  );
+  const all: Demand[] = [...script.demands, ...shaped, ...routed];
   const sure = new Set(all.filter(({ isGuess }) => !isGuess).map(({ need }) => optionFor(need)));
   return all.filter(({ need, isGuess }) => !isGuess || !sure.has(optionFor(need)));
 }

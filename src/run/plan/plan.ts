@@ -67,6 +67,7 @@ export function planOf(resolved: Resolved, request: RunRequest = {}): RunPlan {
     resumeFrom: sourceRun?.directory,
     resumeWords: resumeWordsFor(resolved, request),
     rerun: [],
+    providers: [],
     notices: [],
   };
 }
@@ -91,8 +92,9 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   if (command || ((mayStartAgents(script) || script.commands.length) && !planOptions.hasOwnBackend)) findCodex(command);
   const plan = planOf(resolved, { ...request, command });
   const declined = [...plan.declined, ...needs.filter(({ status }) => status === "declined").map(({ need }) => need)];
+  const providers = needs.flatMap(({ need, status }) => status === "granted" && /^provider:(.*)/.exec(need)?.[1] || []);
   for (const reviewed of scripts) await review(reviewed, plan, request.permission !== undefined, planOptions);
-  return { ...plan, rerun: [request.rerun ?? []].flat(), notices, declined };
+  return { ...plan, rerun: [request.rerun ?? []].flat(), notices, declined, providers };
 }
 
 /** The ids of an attempt that has yet to begin. */

@@ -97,6 +97,12 @@ export async function resolveRequest(request: RunRequest): Promise<Resolved> {
   const args = withFields(whole === undefined && fields.length ? script.defaultArgs : whole, fields, rules);
   if (script.source !== sourceRun?.script.source) await checkLiteralSchemas(script);
   const model = request.model ?? past?.model ?? undefined;
+  const { provider } = settings.tiers[request.model?.toLowerCase() ?? ""] ?? {};
+  if (provider) {
+    throw invalidInput(
+      `--model is for your Codex's own provider, but the tier ${model} is on ${provider}. Name it in the script.`,
+    );
+  }
   const budget = request.budget === "none" ? null : request.budget ?? past?.budget ?? null;
   const declined = Object.keys(NO_GRANTS).filter((name) => /^(disabled)?$/.test(`${request[name as keyof Grants]}`));
   return { cwd, found, script, args, model, budget, options, settings, sourceRun, types: typeFinder(cwd), declined };

@@ -30,7 +30,7 @@ function phase(title: unknown, body?: unknown): void {
   ask("phase", title);
 }
 
-function budgetOf({ budgetTotal: total, agentConcurrency, maxAgents }: ScriptInput): Budget {
+function budgetOf({ budgetTotal: total, agentConcurrency, maxAgents, providers }: ScriptInput): Budget {
   const { max } = Math;
   const spent = (): number => ask("spent");
   return freeze({
@@ -40,6 +40,7 @@ function budgetOf({ budgetTotal: total, agentConcurrency, maxAgents }: ScriptInp
     maxAgentCalls: maxAgents,
     maxParallelism: agentConcurrency ?? limits.items,
     agentConcurrency,
+    providers: freeze(providers),
   });
 }
 

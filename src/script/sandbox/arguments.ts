@@ -136,7 +136,7 @@ function agentOptions(given: JsonObject): AgentOptions {
   if (isolation !== null) {
     options.isolation = isolation === "worktree" ? isolation : expected(describe("isolation"), '"worktree"', isolation);
   }
-  for (const name of ["model", "agentType"] as const) {
+  for (const name of ["provider", "model", "agentType"] as const) {
     if ((given[name] ?? null) !== null) options[name] = text(describe(name), given[name]);
   }
   const { disallowedTools = null, stallMs = null, ignored } = given;

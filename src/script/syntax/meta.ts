@@ -8,7 +8,7 @@ import { nameOf, type Tree } from "./tree.ts";
 
 type Path = (string | number)[];
 
-const NEED = /^(worktree|write|search|network|mcp:[\w-]+|read:[^,\p{C}]+)$/u;
+const NEED = /^(worktree|write|search|network|provider:\w[\w.-]*|mcp:[\w-]+|read:[^,\p{C}]+)$/u;
 
 /** The node at `path` inside `meta`, or the nearest around it that exists. */
 export function metaNode(tree: Tree, path: Path): AnyNode {
@@ -50,7 +50,7 @@ export function readMeta(tree: Tree): { meta: ScriptMeta; dialect?: Dialect; dem
   function readNeed(need: Json, index: number): Demand {
     const [path, host] = [["needs", index], /^network:(.*)/.exec(String(need))?.[1]];
     if (typeof need !== "string" || !(host === undefined ? NEED.test(need) : HOST_NAME.test(host))) {
-      expect(path, '"worktree", "write", "search", "network", "network:HOST", "mcp:SERVER" or "read:PATH"');
+      expect(path, '"worktree", "write", "search", "network", "network:HOST", "mcp:SERVER", "provider:NAME" or "read:PATH"');
     }
     return { ...tree.source.position(metaNode(tree, path).start), need, why: `meta.needs has "${need}"` };
   }

@@ -20,8 +20,10 @@ export function agentCalls(constants: Constants): AgentExpression[] {
       ...tree.source.position(node.start),
       hasSchema: valuesOf(tree, options, "schema").length > 0,
       hasKey: valuesOf(tree, options, "key").length > 0,
+      mayChooseProvider: !options.complete ||
+        ["provider", "agentType"].some((name) => valuesOf(tree, options, name).length),
     };
-    for (const name of ["schema", "model", "effort", "isolation"] as const) {
+    for (const name of ["schema", "provider", "model", "effort", "isolation"] as const) {
       const candidates = valuesOf(tree, options, name);
       const value = candidates.length === 1 ? constants.value(candidates[0]!) : undefined;
       if (typeof value === "string") site[name] = value;

@@ -3,7 +3,7 @@ import { sumOf } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
 import type { Tokens } from "../../journal/terms.ts";
 import { type AgentAccount, phasesOf, type RunAccount, waitedMs } from "../account.ts";
-import { quotaLines, TOKEN_KINDS, unknownPhrase } from "../cost.ts";
+import { modelName, quotaLines, TOKEN_KINDS, unknownPhrase } from "../cost.ts";
 import { compactCount, measuredTime } from "../format.ts";
 import { agentLink } from "./agent.ts";
 import { legend, lookOf, stackedBar } from "./charts.ts";
@@ -127,7 +127,7 @@ export function costSection({ state: { spend: { cost, windows } } }: RunAccount)
     tag(
       "tbody",
       row("All", cost.total),
-      cost.byModel.map((tokens) => row(`Model ${tokens.model}`, tokens)),
+      cost.byModel.map((tokens) => row(`Model ${modelName(tokens)}`, tokens)),
       cost.byPhase.map((tokens) => tokens.phase !== null && row(`Phase ${tokens.phase}`, tokens)),
     ),
   );
