@@ -18,7 +18,7 @@ function tidy(directory: string): void {
 
 /**
  * The relay's fields of a job, as a command shows them. If the job has a saved outcome that the relay has not heard
- * of, it hears now; and if no worker is left to announce it, a detached notifier does.
+ * of, it hears now; and if no worker is left to announce it and resume its Goal, a detached notifier does.
  */
 export async function catchUpRelay(
   { directory, worker }: { directory: string; worker: ProcessIdentity },
@@ -30,7 +30,7 @@ export async function catchUpRelay(
     if (outcome.status === "exited_unknown") await (await import("../confinement/scratch.ts")).sweepScratch();
   }
   const record = readRelayRecord(directory);
-  if (record && outcome && !record.outcome && !isSandboxed()) {
+  if (record && outcome && (!record.outcome || record.pausedGoal) && !isSandboxed()) {
     await recordOutcome(directory, outcome);
     if (!isAlive(worker)) (await import("./worker.ts")).startDetached("job-notifier", directory);
   }

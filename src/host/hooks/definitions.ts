@@ -12,21 +12,24 @@ export interface HookDefinition {
   fields: readonly string[];
 }
 
+/** How long a hook may work. Stop may also wait, for as long as its timeout allows. */
+export const WORKING_SECONDS = 20;
+
+const OF_TURN = ["session_id", "turn_id", "transcript_path"] as const;
+const OF_TOOL = [...OF_TURN, "cwd", "tool_use_id", "tool_name", "tool_input"] as const;
+const CHECKING = "Checking background jobs";
+
 /** The four hooks, by event. */
 export const HOOKS = {
-  UserPromptSubmit: { timeoutSeconds: 20, statusMessage: "Checking background jobs", fields: ["session_id", "prompt"] },
+  UserPromptSubmit: { timeoutSeconds: WORKING_SECONDS, statusMessage: CHECKING, fields: [...OF_TURN, "prompt"] },
   PreToolUse: {
     matcher: `^(Bash|${TOOL_PREFIX}(${[...LAUNCH_TOOLS, ...PROBE_TOOLS].join("|")}))$`,
     timeoutSeconds: 5,
     statusMessage: "Checking for long work",
-    fields: ["session_id", "turn_id", "tool_name", "tool_input"],
+    fields: OF_TOOL,
   },
-  PostToolUse: {
-    timeoutSeconds: 20,
-    statusMessage: "Checking background jobs",
-    fields: ["session_id", "turn_id", "tool_name", "tool_input", "tool_response"],
-  },
-  Stop: { timeoutSeconds: 20, statusMessage: "Checking background jobs", fields: ["session_id"] },
+  PostToolUse: { timeoutSeconds: WORKING_SECONDS, statusMessage: CHECKING, fields: [...OF_TOOL, "tool_response"] },
+  Stop: { timeoutSeconds: 86_400, statusMessage: CHECKING, fields: OF_TURN },
 } as const satisfies Record<string, HookDefinition>;
 
 /** The name of an event that we hook. */
@@ -53,5 +56,17 @@ export interface HookCall {
   isRelayTurn: boolean;
   /** In epoch milliseconds: shortly before Codex stops waiting. */
   deadline: number;
+  /** Codex has stopped waiting, as at an interrupt. */
+  signal?: AbortSignal;
+  /** The Codex that calls, where it says so. */
+  codexCommand?: string;
   payload: Record<string, unknown>;
+}
+
+/** The share of a hook's time after which it begins nothing that its answer must follow. */
+const USABLE_SHARE = 0.75;
+
+/** The `deadline` of a hook that may take this long from now. */
+export function deadlineIn(seconds: number): number {
+  return Date.now() + seconds * 1000 * USABLE_SHARE;
 }

@@ -4,10 +4,10 @@ import { isObject } from "../../base/json.ts";
 import { AGENT_VARIABLE } from "../../base/product.ts";
 import { isCodexId } from "../../relay/record/record.ts";
 import { isOn } from "../../relay/variables.ts";
-import { type HookCall, type HookEvent, HOOKS } from "./definitions.ts";
-import { onStop } from "./ended-jobs.ts";
+import { deadlineIn, type HookCall, type HookEvent, HOOKS, WORKING_SECONDS } from "./definitions.ts";
 import { onPostToolUse } from "./post-tool-use.ts";
 import { onPreToolUse } from "./pre-tool-use.ts";
+import { onStop } from "./stop.ts";
 import { onUserPromptSubmit } from "./user-prompt-submit.ts";
 
 const HANDLERS: Record<HookEvent, (call: HookCall) => Promise<string>> = {
@@ -17,11 +17,12 @@ const HANDLERS: Record<HookEvent, (call: HookCall) => Promise<string>> = {
   Stop: onStop,
 };
 
-/** The share of a hook's timeout after which it begins nothing that its answer must follow. */
-const USABLE_SHARE = 0.75;
-
 /** The text that answers a hook: empty when there is nothing to say. It never rejects, so it never blocks a turn. */
-export async function handleHook(event: HookEvent, payload: unknown): Promise<string> {
+export async function handleHook(
+  event: HookEvent,
+  payload: unknown,
+  link: Pick<HookCall, "signal" | "codexCommand"> = {},
+): Promise<string> {
   const { env } = process;
   if (env[AGENT_VARIABLE] === "1" || !isObject(payload) || !isCodexId(payload.session_id)) return "";
   const isRelayTurn = isOn(env, "NOTIFICATION_RELAY");
@@ -32,8 +33,9 @@ export async function handleHook(event: HookEvent, payload: unknown): Promise<st
       turnId: isCodexId(payload.turn_id) ? payload.turn_id : undefined,
       isSubagent: Boolean(payload.agent_id),
       isRelayTurn,
-      deadline: Date.now() + HOOKS[event].timeoutSeconds * 1000 * USABLE_SHARE,
+      deadline: deadlineIn(Math.min(HOOKS[event].timeoutSeconds, WORKING_SECONDS)),
       payload,
+      ...link,
     });
   } catch (error) {
     process.stderr.write(`The ${event} hook failed, and the turn goes on: ${messageOf(error)}\n`);

@@ -1,27 +1,27 @@
-import type { Job, RelayRecord } from "../../relay/record/record.ts";
+import { isAwaited, type Job } from "../../relay/record/record.ts";
 import type { HookCall } from "./definitions.ts";
-import { claimEndedJobs, currentJobs } from "./ended-jobs.ts";
+import { claimEndedJobs, currentJobs, noteAnswer } from "./ended-jobs.ts";
+import { learnFromLaunch, learnFromRun } from "./foreground.ts";
 import { launchReminder, pickupPolicy, WAIT_EXPIRED } from "./policies.ts";
 import { type JobAction, readToolCall } from "./tool-call.ts";
 
 const FRESH_LAUNCH_MS = 5 * 60_000;
 
-/** Whether the job runs and a notice will follow. One launched with `--no-notify` is meant to be polled. */
-function isAwaited({ outcome, delivery }: RelayRecord): boolean {
-  return !outcome && delivery.status === "pending";
-}
-
-/** Marks the turn as the launch turn of the new jobs that a notice will announce, and says so once. */
-async function markLaunches({ threadId, turnId }: HookCall, jobs: Job[]): Promise<string[]> {
+/** Marks the turn as the launch turn of the new jobs whose end will be announced, and says so once. */
+async function markLaunches(call: HookCall, jobs: Job[]): Promise<string[]> {
+  const { threadId, turnId } = call;
   const { updateRecord } = await import("../../relay/record/store.ts");
+  const { canBeWoken, isEphemeral } = await import("./turn.ts");
   const reminders: string[] = [];
-  for (const { directory } of jobs) {
-    const record = await updateRecord(directory, (record) => {
+  for (const job of jobs) {
+    const record = await updateRecord(job.directory, (record) => {
       const isNew = !record.launchBoundary && Date.now() - Date.parse(record.createdAt) < FRESH_LAUNCH_MS;
-      if (!turnId || !isNew || record.launchThreadId !== threadId || !isAwaited(record)) return undefined;
-      return { ...record, launchBoundary: { at: new Date().toISOString(), turnId } };
+      if (!turnId || !isNew || record.launchThreadId !== threadId) return undefined;
+      const launchBoundary = isAwaited(record) ? { at: new Date().toISOString(), turnId } : undefined;
+      return { ...record, launchBoundary, ownerEphemeral: isEphemeral(call) || undefined };
     });
-    if (record) reminders.push(launchReminder(record));
+    if (record) await learnFromLaunch(call, job);
+    if (record?.launchBoundary) reminders.push(launchReminder(record, canBeWoken(call)));
   }
   return reminders;
 }
@@ -48,8 +48,11 @@ async function followUp(call: HookCall, jobs: Job[]): Promise<string[]> {
 
 /** Ends the turn at a launch or an expired wait, and mentions the jobs that have ended meanwhile. */
 export async function onPostToolUse(call: HookCall): Promise<string> {
-  const jobs = call.isSubagent ? [] : await currentJobs(call.threadId);
+  if (call.isSubagent) return "";
+  await learnFromRun(call);
+  const jobs = await currentJobs(call.threadId);
   if (!jobs.length) return "";
+  await noteAnswer(jobs);
   const rules = await followUp(call, jobs);
   const ended = await claimEndedJobs(call, jobs);
   const additionalContext = [...rules, ...ended ? [pickupPolicy(ended)] : []].join("\n\n");

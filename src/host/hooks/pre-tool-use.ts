@@ -1,6 +1,8 @@
 import { openJobs } from "../../relay/record/thread-index.ts";
 import type { HookCall } from "./definitions.ts";
-import { FOREGROUND_CHECK, LAUNCH_TURN_DENIAL, SUBAGENT_DENIAL } from "./policies.ts";
+import { awaitedByGoal } from "./ended-jobs.ts";
+import { challenge } from "./foreground.ts";
+import { goalContinuationRule, LAUNCH_TURN_DENIAL, SUBAGENT_DENIAL } from "./policies.ts";
 import { type HookedToolCall, readToolCall } from "./tool-call.ts";
 
 function probesLaunchedJob({ threadId, turnId }: HookCall, { actions, searchesMemory }: HookedToolCall): boolean {
@@ -12,15 +14,24 @@ function probesLaunchedJob({ threadId, turnId }: HookCall, { actions, searchesMe
   );
 }
 
-async function denial(call: HookCall, tool: HookedToolCall): Promise<string | undefined> {
-  if (probesLaunchedJob(call, tool)) return LAUNCH_TURN_DENIAL;
-  const isChallenged = tool.mayRunLong && (call.isSubagent || !tool.isMarkedForeground) &&
-    (await import("../../relay/preferences.ts")).effectivePreferences().foregroundCheck;
-  if (call.isSubagent && (isChallenged || tool.actions.some(({ kind }) => kind === "launch"))) return SUBAGENT_DENIAL;
-  return isChallenged ? FOREGROUND_CHECK : undefined;
+/** Codex tells a Goal's continuation that to wait is to poll, and no hook can speak before its first call. */
+async function goalDenial(call: HookCall, { effect, actions, sleeps }: HookedToolCall): Promise<string | undefined> {
+  if (effect !== "waits" || !(actions.length || sleeps)) return undefined;
+  const running = awaitedByGoal(openJobs(call.threadId)).map(({ record }) => record);
+  const isOfOthers = actions.some((action) =>
+    action.kind === "probe" && action.id && !running.some(({ id }) => id === action.id)
+  );
+  if (!running.length || isOfOthers) return undefined;
+  return (await import("./turn.ts")).isContinuation(call) ? goalContinuationRule(running) : undefined;
 }
 
-/** Denies polling in a launch turn, launches by a subagent, and long work in the foreground. It rewrites nothing. */
+async function denial(call: HookCall, tool: HookedToolCall): Promise<string | undefined> {
+  if (call.isSubagent) return tool.actions.some(({ kind }) => kind === "launch") ? SUBAGENT_DENIAL : undefined;
+  if (probesLaunchedJob(call, tool)) return LAUNCH_TURN_DENIAL;
+  return await goalDenial(call, tool) ?? await challenge(call, tool);
+}
+
+/** Denies launches by a subagent, polling, and long work in the foreground. It rewrites nothing. */
 export async function onPreToolUse(call: HookCall): Promise<string> {
   const tool = await readToolCall(call.payload);
   const permissionDecisionReason = tool && await denial(call, tool);

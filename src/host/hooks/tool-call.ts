@@ -1,4 +1,5 @@
 import { isObject } from "../../base/json.ts";
+import type { SimpleCommand } from "../../base/shell.ts";
 import { LAUNCH_TOOLS, PROBE_TOOLS, TOOL_PREFIX } from "../names.ts";
 
 /** Something that a tool call does to a job of ours. */
@@ -7,10 +8,23 @@ export type JobAction =
   /** Without an `id` it looks at the newest job, or at all. `consumes` is a `result` without `--peek`. */
   | { kind: "probe"; id: string | undefined; waits: boolean; consumes: boolean };
 
+const EFFECTS = ["acts", "reads", "waits"] as const;
+
+/** The most that a call does: it may change something, it only reads, or it only passes time and looks at jobs. */
+export type Effect = typeof EFFECTS[number];
+
+/** The effect of several things together. */
+export function strongest(effects: Effect[]): Effect {
+  return EFFECTS.find((effect) => effects.includes(effect)) ?? "waits";
+}
+
 /** What the rules need to know of a tool call, be it a shell command or one of our MCP tools. */
 export interface HookedToolCall {
   actions: JobAction[];
-  mayRunLong?: boolean;
+  effect: Effect;
+  /** The parts of a shell command that may be long. */
+  doubtful?: SimpleCommand[];
+  sleeps?: boolean;
   isMarkedForeground?: boolean;
   searchesMemory?: boolean;
 }
@@ -19,11 +33,13 @@ export interface HookedToolCall {
 export async function readToolCall(payload: Record<string, unknown>): Promise<HookedToolCall | undefined> {
   const input = isObject(payload.tool_input) ? payload.tool_input : {};
   const isOneOf = (tools: string[]): boolean => tools.some((tool) => payload.tool_name === TOOL_PREFIX + tool);
-  if (isOneOf(LAUNCH_TOOLS)) return { actions: [{ kind: "launch" }] };
+  if (isOneOf(LAUNCH_TOOLS)) {
+    return { actions: (input.mode ?? "run") === "run" ? [{ kind: "launch" }] : [], effect: "acts" };
+  }
   if (isOneOf(PROBE_TOOLS)) {
     const id = typeof input.id === "string" ? input.id : undefined;
     const consumes = isOneOf(["job_result"]) && !input.peek;
-    return { actions: [{ kind: "probe", id, waits: Boolean(input.wait), consumes }] };
+    return { actions: [{ kind: "probe", id, waits: Boolean(input.wait), consumes }], effect: "waits" };
   }
   if (payload.tool_name !== "Bash" || typeof input.command !== "string") return undefined;
   return (await import("./shell/mod.ts")).readShellCall(input.command);

@@ -1,9 +1,8 @@
 import { isNotice } from "../../relay/deliver/notice.ts";
 import type { HookCall } from "./definitions.ts";
-import { claimEndedJobs, closeStopContinuations, currentJobs } from "./ended-jobs.ts";
-import { goalContinuationRule, noticePolicy, PARENT_OWNERSHIP, pickupPolicy } from "./policies.ts";
+import { claimEndedJobs, currentJobs, reopenStopNotices } from "./ended-jobs.ts";
+import { noticePolicy, PARENT_OWNERSHIP, pickupPolicy } from "./policies.ts";
 
-const GOAL_CONTINUATION = /^\s*<codex_internal_context source="goal">/;
 const STATUS_SKILL = /\$codex-process-jobs:(status|result)\b/;
 const STATUS_WORDS = /\b(status|results?)\b/i;
 const JOB_WORDS = /\b(job[-_][a-z0-9]|(background|process) jobs?\b|jobs? (status|results?)\b|(the|my|that) jobs?\b)/i;
@@ -26,14 +25,8 @@ export async function onUserPromptSubmit(call: HookCall): Promise<string> {
   if (call.isRelayTurn) return "";
 
   const jobs = await currentJobs(call.threadId);
-  await closeStopContinuations(jobs);
-  const isContinuation = GOAL_CONTINUATION.test(prompt);
-  const ended = isContinuation || !asksForStatus(prompt) ? await claimEndedJobs(call, jobs) : undefined;
-  const running = jobs.map(({ record }) => record)
-    .filter(({ id, goalMode, outcome }) => goalMode && !outcome && !ended?.jobs.some((job) => job.id === id));
-  return [
-    ended && pickupPolicy(ended),
-    isContinuation && running.length && goalContinuationRule(running),
-    !isContinuation && DELEGATION_WORDS.test(prompt) && PROCESS_WORDS.test(prompt) && PARENT_OWNERSHIP,
-  ].filter(Boolean).join("\n\n");
+  await reopenStopNotices(jobs);
+  const ended = asksForStatus(prompt) ? undefined : await claimEndedJobs(call, jobs);
+  const delegates = DELEGATION_WORDS.test(prompt) && PROCESS_WORDS.test(prompt);
+  return [ended && pickupPolicy(ended), delegates && PARENT_OWNERSHIP].filter(Boolean).join("\n\n");
 }

@@ -3,11 +3,13 @@ import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { z } from "zod";
 import { invalidInput, UserError } from "../../base/errors.ts";
+import { codexHome } from "../../base/homes.ts";
 import { isObject, type Json } from "../../base/json.ts";
 import { isWithin } from "../../base/paths.ts";
 import { AGENT_VARIABLE } from "../../base/product.ts";
 import { findCodex } from "../../codex/locate.ts";
 import type { Caller } from "../../relay/register.ts";
+import { findRollout, isExecTurn } from "../../relay/thread/rollout.ts";
 import { projectDirectory } from "../../run/plan/select.ts";
 import { SUBAGENT_DENIAL } from "../hooks/policies.ts";
 import { NARROWEST_PROFILE, type Policy, policyOf, realPath } from "./policy.ts";
@@ -24,6 +26,8 @@ const META = z.object({
 export interface McpCaller {
   thread: Caller;
   isSubagent: boolean;
+  /** Whether a notice could begin a turn after this one: not in `codex exec`, nor in an ephemeral thread. */
+  canBeWoken(): boolean;
   /** The real path of its working directory. */
   cwd: string;
   policy: Policy;
@@ -31,6 +35,11 @@ export interface McpCaller {
   sandboxState: Json;
   /** The Codex that it runs in. Throws when it is unknown and there is none on PATH. */
   codex(): string;
+}
+
+/** The Codex executable that a call's `_meta` names. */
+export function codexNamedIn(meta: unknown): string | undefined {
+  return META.safeParse(meta).data?.["codex/sandbox-launcher"]?.codexExecutable ?? undefined;
 }
 
 /** Reads a call's `_meta`. Without a sandbox state, the caller may only read, and works in `defaultCwd`. */
@@ -45,10 +54,14 @@ export function callerFrom(given: unknown, defaultCwd: string): McpCaller {
     thread: { threadId, sessionId },
     isSubagent: meta["x-codex-turn-metadata"]?.thread_source === "subagent" || (sessionId ?? threadId) !== threadId ||
       process.env[AGENT_VARIABLE] === "1",
+    canBeWoken(): boolean {
+      const rollout = threadId && findRollout(codexHome(), threadId);
+      return Boolean(rollout) && !isExecTurn(rollout!);
+    },
     cwd: realPath(cwd.startsWith("file:") ? fileURLToPath(cwd) : cwd),
     policy: policyOf(state.permissionProfile),
     sandboxState: state as Json,
-    codex: () => meta["codex/sandbox-launcher"]?.codexExecutable ?? findCodex(),
+    codex: () => codexNamedIn(meta) ?? findCodex(),
   };
 }
 

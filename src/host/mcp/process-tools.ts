@@ -7,8 +7,8 @@ import { type ProcessSpec, readProcessRecord } from "../../jobs/process/record.t
 import { type ProcessLaunch, rerunProcessJob, startProcessJob } from "../../jobs/process/start.ts";
 import type { JobRecord } from "../../jobs/process/view.ts";
 import type { LaunchFlags } from "../../relay/register.ts";
+import { checkRules } from "../rules.ts";
 import { directoryWithinRoots, type McpCaller, refuseSubagent } from "./caller.ts";
-import { checkRules } from "./rules.ts";
 import { afterLaunch, bounded, LAUNCH_INPUT, LAUNCHES, type Tool, tool } from "./tool.ts";
 
 const SHELLS = { "argv": [], "bash": ["bash", "-c"], "posix-sh": ["sh", "-c"] };
@@ -26,15 +26,15 @@ async function checkedLaunch(
   flags: LaunchFlags,
   caller: McpCaller,
 ): Promise<ProcessLaunch> {
-  await checkRules([...SHELLS[execution], ...argv], caller);
+  await checkRules([...SHELLS[execution], ...argv], caller.cwd, caller.codex());
   const codexCommand = caller.codex();
   const confinement = { codexExecutable: codexCommand, sandboxState: caller.sandboxState };
   return { env: jobEnvironment(), caller: caller.thread, flags, codexCommand, confinement };
 }
 
-function launchReply(record: JobRecord): object {
+function launchReply(caller: McpCaller, record: JobRecord): object {
   const { job } = record;
-  const next = job.completedAt ? "The job has ended already. Read it with job_result." : afterLaunch(job);
+  const next = job.completedAt ? "The job has ended already. Read it with job_result." : afterLaunch(caller, job);
   return { ...bounded(record), next };
 }
 
@@ -61,7 +61,10 @@ const start = tool({
     const cwd = directoryWithinRoots(caller, asked);
     const timeoutMs = timeoutSeconds && Math.ceil(timeoutSeconds * 1000);
     const launch = await checkedLaunch(command, flags, caller);
-    return launchReply(await startProcessJob({ ...command, cwd, name: name || null, critical, timeoutMs }, launch));
+    return launchReply(
+      caller,
+      await startProcessJob({ ...command, cwd, name: name || null, critical, timeoutMs }, launch),
+    );
   },
 });
 
@@ -79,7 +82,7 @@ const rerun = tool({
     refuseSubagent(caller);
     const record = readProcessRecord(findProcessDirectory(id));
     directoryWithinRoots(caller, record.cwd);
-    return launchReply(await rerunProcessJob(record.id, await checkedLaunch(record, flags, caller), force));
+    return launchReply(caller, await rerunProcessJob(record.id, await checkedLaunch(record, flags, caller), force));
   },
 });
 

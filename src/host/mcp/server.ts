@@ -9,7 +9,7 @@ import { VERSION } from "../../base/product.ts";
 import { HOOK_EVENTS } from "../hooks/definitions.ts";
 import { handleHook } from "../hooks/mod.ts";
 import { HOOK_TOOL, SERVER_NAME } from "../names.ts";
-import { callerFrom } from "./caller.ts";
+import { callerFrom, codexNamedIn } from "./caller.ts";
 import { JOB_TOOLS } from "./job-tools.ts";
 import { PROCESS_TOOLS } from "./process-tools.ts";
 import { bounded } from "./tool.ts";
@@ -23,12 +23,13 @@ function registerHookTool(server: McpServer): void {
     annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
     // Codex leaves a tool out of the model's list unless this names "model".
     _meta: { ui: { visibility: [] } },
-  }, async ({ event, ...payload }, { mcpReq: { _meta: meta = {} } }): Promise<CallToolResult> => {
+  }, async ({ event, ...payload }, { mcpReq: { _meta: meta = {}, signal } }): Promise<CallToolResult> => {
     // Only a call that the model makes has an id.
     if (meta.callId) return { isError: true, content: [{ type: "text", text: "Only Codex's hooks call this tool." }] };
     // Codex fails a hook whose input names an absent field, so a subagent is told by its thread instead.
     const agentId = meta.threadId === payload.session_id ? undefined : meta.threadId;
-    return { content: [{ type: "text", text: await handleHook(event, { ...payload, agent_id: agentId }) }] };
+    const link = { signal, codexCommand: codexNamedIn(meta) };
+    return { content: [{ type: "text", text: await handleHook(event, { ...payload, agent_id: agentId }, link) }] };
   });
 }
 

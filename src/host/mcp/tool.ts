@@ -29,10 +29,15 @@ export const LAUNCH_INPUT = {
 };
 
 /** What the model should do after a launch. */
-export function afterLaunch(job: Partial<Pick<RelayView, "ownerThreadId" | "notification">> = {}): string {
-  return expectsNotice(job)
+export function afterLaunch(
+  caller: McpCaller,
+  job: Partial<Pick<RelayView, "ownerThreadId" | "notification">> = {},
+): string {
+  if (!expectsNotice(job)) return "No notice will be sent. Give the user the job's id; job_result reads it later.";
+  return caller.canBeWoken()
     ? "A notice should wake this conversation when the job ends. Give the user its id and end your turn; do not poll."
-    : "No notice will be sent. Give the user the job's id; job_result reads it later.";
+    : "Nothing can wake this conversation. Unless a hook now says that it holds the turn, call job_status with wait " +
+      "until the job has ended, and then job_result.";
 }
 
 const MAX_CHARACTERS = 2000;

@@ -120,6 +120,6 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   // A repository that appears above the project later is not one that was checked.
   const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectRoot(cwd)) };
   const record = await launchWorkflowJob(plan, { env, caller: caller.thread, flags: { goalMode, noNotify } });
-  const next = afterLaunch(readRelay(dirname(record.metadataPath)));
+  const next = afterLaunch(caller, readRelay(dirname(record.metadataPath)));
   return { ...reply(record), grants: grantsOf(plan.options), next };
 }

@@ -75,9 +75,6 @@ function forwardedVariables(config: HostConfig): string[] {
 const JOB_SKILLS = { start, status, tail, result, cancel, rerun };
 const DESCRIPTION = "Runs long commands and multi-agent workflows in the background, and wakes Codex when they end.";
 
-/** Longer than a `job_status` wait, a dry run's computing or a slow launch. */
-const TOOL_TIMEOUT_SECONDS = 120;
-
 /** The plugin as this program would install it. */
 export interface PluginContents {
   /** The package's version and a digest of the files, so that Codex takes any change for an upgrade. */
@@ -99,7 +96,8 @@ export function pluginContents(config: HostConfig): PluginContents {
     args: [...args, "mcp"],
     cwd: ".",
     env_vars: forwardedVariables(config),
-    tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+    // It also bounds the hooks, and Stop may hold a turn.
+    tool_timeout_sec: HOOKS.Stop.timeoutSeconds,
   };
   const hooks = Object.entries(HOOKS).map(([event, definition]) => [event, [hookGroup(event, definition)]]);
   const files = {

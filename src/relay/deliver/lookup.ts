@@ -35,7 +35,7 @@ async function withdraw(client: RelayClient, threadId: string, sents: Sent[]): P
   return withdrawn;
 }
 
-/** The turn of each of these notices that has had one. It reads back only as far as the oldest send. */
+/** The turn in which a model has had each of these notices. It reads back only as far as the oldest send. */
 async function findTurns(client: RelayClient, threadId: string, sents: Sent[]): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   if (!sents.length) return found;
@@ -43,8 +43,9 @@ async function findTurns(client: RelayClient, threadId: string, sents: Sent[]): 
   const since = Math.floor(Math.min(...sents.map(({ at }) => Date.parse(at))) / 1000);
   const params = { threadId, limit: PAGE_SIZE, itemsView: "summary" } as const;
   const turns = paged((cursor) => client.request("thread/turns/list", { ...params, cursor }));
-  for await (const { id, items, startedAt } of turns) {
-    for (const { type, content } of items) {
+  for await (const { id, items, status, startedAt } of turns) {
+    const isAnswered = status === "completed" || items.some(({ type }) => type !== "userMessage");
+    for (const { type, content } of isAnswered ? items : []) {
       if (type === "userMessage" && notices.has(textOf(content))) found.set(textOf(content), id);
     }
     if (found.size === notices.size || (startedAt && startedAt < since)) break;

@@ -39,8 +39,11 @@ export function isNotice(text: string): boolean {
 /** Which policy the agent gets with a job's end. */
 export type PolicyName = "report" | "inspect" | "goal";
 
-/** Where the agent hears of the end: in a turn that the user sees, in one that they may not, or again after that. */
-export type Occasion = "visible-turn" | "portable-turn" | "recap";
+/**
+ * Where the agent hears of the end: in a turn that the user sees, in one that they may not, again after that, or in a
+ * turn that no other will follow.
+ */
+export type Occasion = "visible-turn" | "portable-turn" | "recap" | "last-turn";
 
 /** The profile of a job on an occasion. */
 export function policyNameOf(record: RelayRecord, occasion: Occasion = "visible-turn"): PolicyName {
@@ -51,6 +54,7 @@ export function policyNameOf(record: RelayRecord, occasion: Occasion = "visible-
   const mode = record.completionMode ?? completionModeOf(process.env) ??
     effectivePreferences(record.codexHome).completionMode;
   if (mode !== "auto") return mode;
+  if (occasion === "last-turn") return "inspect";
   return surface === "unknown" || (surface === "cli" && occasion === "portable-turn") ? "report" : "inspect";
 }
 

@@ -5,8 +5,10 @@ import { readRelayRecord, type RelayRecord } from "../record/record.ts";
 import { apply, releaseIfStale, updateRecord } from "../record/store.ts";
 import { sweepIndex } from "../record/thread-index.ts";
 import { viewOf } from "../record/view.ts";
+import { releaseGoal } from "../thread/goal.ts";
 import { checkOwner } from "../thread/owner.ts";
 import { ThreadReader } from "../thread/reader.ts";
+import { isInExec } from "../thread/rollout.ts";
 import { limit } from "../variables.ts";
 import { attemptDelivery, type AttemptResult } from "./attempt.ts";
 
@@ -57,9 +59,19 @@ async function isPending(directory: string): Promise<boolean> {
   }
 }
 
+/** Leaves the job to the hooks if no model would answer its notice, and says whether it did. */
+async function leaveIfUnwakeable(directory: string, { threadId }: ThreadReader): Promise<boolean> {
+  const record = readRelayRecord(directory);
+  if (!record || !(record.ownerEphemeral || isInExec(record.codexHome, threadId))) return false;
+  const reason = `${record.ownerEphemeral ? "An ephemeral thread" : "codex exec"} cannot be woken.`;
+  await updateRecord(directory, (current) => ({ ...current, skipped: { "codex-queue": reason } }));
+  await apply(directory, { type: "gave_up" });
+  return true;
+}
+
 /** One attempt, however many claims it takes. Undefined when the job needs none any more. */
 async function attempt(directory: string, owner: ThreadReader): Promise<AttemptResult | undefined> {
-  while (await isPending(directory)) {
+  while (await isPending(directory) && !await leaveIfUnwakeable(directory, owner)) {
     const result = await attemptDelivery(directory, owner);
     if (result !== "claimed-by-rival") return result;
   }
@@ -90,6 +102,7 @@ async function wake(directory: string, owner: ThreadReader): Promise<void> {
 export async function notify(directory: string): Promise<void> {
   const record = await checkOwner(directory);
   if (!record?.outcome) return;
+  if (record.pausedGoal) await releaseGoal({ directory, record });
   const owner = record.ownerThreadId ? new ThreadReader(record, record.ownerThreadId) : undefined;
   try {
     await Promise.all([owner && wake(directory, owner), showBanner(directory)]);

@@ -38,13 +38,13 @@ async function undoAbandonedPickups(threadId: string): Promise<void> {
 }
 
 /** Finds out what became of notices that were sent and have not arrived. */
-async function settleSent(threadId: string, atStop: boolean): Promise<void> {
+async function settleSent(threadId: string, queueRunsNext: boolean): Promise<void> {
   const jobs: Job[] = [];
   for (const job of openJobs(threadId)) jobs.push(await releaseIfStale(job));
   const unsettled = jobs.filter(({ record: { delivery } }) =>
     delivery.status === "accepted" &&
-    // When the turn stops the queue runs next, and its notice brings a policy, which a Stop hook cannot give.
-    !(atStop && delivery.sent.transport === "codex-queue") &&
+    // A queued notice brings a hidden policy, which a Stop hook cannot give.
+    !(queueRunsNext && delivery.sent.transport === "codex-queue") &&
     !(delivery.lookupFailedAt && Date.now() - Date.parse(delivery.lookupFailedAt) < LOOKUP_PAUSE_MS)
   );
   if (unsettled.length) await (await import("./lookup.ts")).reclaimNotices(threadId, unsettled);
@@ -54,22 +54,23 @@ function isUnannounced({ record }: Job): boolean {
   return needsRecap(record) || (!!record.outcome && ["pending", "failed"].includes(record.delivery.status));
 }
 
-function profileInHook(record: RelayRecord): PolicyName {
-  return policyNameOf(record, record.delivery.status === "delivered" ? "recap" : "visible-turn");
-}
-
 /** How a hook picks jobs up. */
 export interface PickupOptions {
   /** The hook is Stop, and will give the notice as its reason. */
   atStop: boolean;
+  /** False in `codex exec` and in an ephemeral thread. */
+  canBeWoken: boolean;
   /** In epoch milliseconds. Past it, Codex may have stopped waiting for the answer, so nothing is claimed. */
   deadline: number;
 }
 
 /** Claims one batch of the thread's ended, unannounced jobs. The caller must do nothing but print afterwards. */
-export async function pickUp(threadId: string, { atStop, deadline }: PickupOptions): Promise<Announcement | undefined> {
+export async function pickUp(threadId: string, options: PickupOptions): Promise<Announcement | undefined> {
+  const { atStop, canBeWoken, deadline } = options;
+  const profileInHook = (record: RelayRecord): PolicyName =>
+    policyNameOf(record, record.delivery.status === "delivered" ? "recap" : canBeWoken ? "visible-turn" : "last-turn");
   await undoAbandonedPickups(threadId);
-  await settleSent(threadId, atStop);
+  await settleSent(threadId, atStop && canBeWoken);
   for (const { directory, record } of openJobs(threadId).filter(isUnannounced)) {
     if (!record.ownerChecked) await (await import("../thread/owner.ts")).checkOwner(directory);
   }

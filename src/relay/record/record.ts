@@ -25,6 +25,9 @@ const TRANSPORT = v.picklist(["codex-queue", "cli-app-server", "desktop-ipc", "v
 const SENT = v.object({ transport: TRANSPORT, notice: TEXT, at: TEXT, turnId: MAYBE_TEXT, verifiedAt: MAYBE_TEXT });
 const MAYBE_SENT = v.optional(SENT);
 
+/** A Goal as we left it. `updatedAt` is null from just before the pause until Codex has confirmed it. */
+const PAUSED_GOAL = v.object({ createdAt: v.number(), updatedAt: v.nullable(v.number()), digest: TEXT });
+
 const RECORD = v.object({
   version: v.literal(1),
   id: JOB_ID,
@@ -38,7 +41,13 @@ const RECORD = v.object({
   ownerSurface: v.nullable(v.picklist(SURFACES)),
   /** Whether Codex has been asked about the owner. */
   ownerChecked: v.boolean(),
+  /** Codex stores nothing of the owner, and so queues nothing for it. */
+  ownerEphemeral: v.optional(v.boolean()),
   goalMode: v.boolean(),
+  /** Present while the owner's Goal is paused for the sake of this job. */
+  pausedGoal: v.optional(PAUSED_GOAL),
+  /** When that Goal was made active again. It goes on only after a turn, so from then on the notice is always sent. */
+  goalResumedAt: MAYBE_TEXT,
   /** From the launch's environment, which a hook does not share. */
   completionMode: v.optional(v.picklist(COMPLETION_MODES)),
   /** The launch flag or else the preference. Null leaves the banner to the surface. */
@@ -81,6 +90,9 @@ export type RelayRecord = v.InferOutput<typeof RECORD>;
 /** How a job ended: all that a notice or a banner says of it. */
 export type JobOutcome = NonNullable<RelayRecord["outcome"]>;
 
+/** A Goal that waits for a job. */
+export type PausedGoal = v.InferOutput<typeof PAUSED_GOAL>;
+
 /** Where the announcing of one job stands. */
 export type Delivery = RelayRecord["delivery"];
 
@@ -110,6 +122,11 @@ export function isCodexId(value: unknown): value is string {
 export function needsRecap({ delivery, resultViewedAt }: RelayRecord): boolean {
   return delivery.status === "delivered" && delivery.sent.transport === "app-server" && !delivery.recapAt &&
     !resultViewedAt;
+}
+
+/** Whether the job runs and its end will be announced. One launched with `--no-notify` is meant to be polled. */
+export function isAwaited({ outcome, delivery }: RelayRecord): boolean {
+  return !outcome && delivery.status === "pending";
 }
 
 /** A job's directory, and its record as last read. */

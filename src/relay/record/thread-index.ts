@@ -34,6 +34,11 @@ export function unfinishedPickups(threadId: string): string[] {
   return namesIn(threadDirectory(threadId)).flatMap((name) => /^pickup-([\w-]+)$/.exec(name)?.[1] ?? []);
 }
 
+/** The lock under which the thread's Goal is paused and resumed. */
+export function goalLock(threadId: string): string {
+  return join(threadDirectory(threadId), "goal.lock");
+}
+
 /** The file that lists a job under a thread. */
 export function indexEntry(threadId: string, id: string): string {
   return join(threadDirectory(threadId), id);
@@ -41,7 +46,7 @@ export function indexEntry(threadId: string, id: string): string {
 
 function isOpen(record: RelayRecord, threadId: string): boolean {
   const { delivery } = record;
-  if (!record.outcome || needsRecap(record)) return true;
+  if (!record.outcome || record.pausedGoal || needsRecap(record)) return true;
   if (delivery.status === "fallback_notified" && delivery.stopNotice) return true;
   if ("pickupId" in delivery && delivery.pickupId) return existsSync(pickupFile(threadId, delivery.pickupId));
   return ["pending", "delivering", "accepted", "failed"].includes(delivery.status);

@@ -22,6 +22,8 @@ export type RelayEvent =
   | { type: "gave_up" }
   /** The prompt of a turn is this text. */
   | { type: "notice_arrived"; notice: string }
+  /** The model has answered in the turn that the notice began. */
+  | { type: "notice_answered" }
   /** What Codex said when asked for the notice: a turn has it, or nothing has it any more, or no answer. */
   | { type: "found_in_turn"; turnId: string }
   | { type: "notice_absent" }
@@ -30,7 +32,11 @@ export type RelayEvent =
   /** The hook died before it printed. */
   | { type: "pickup_abandoned"; pickupId: string }
   /** A Stop hook gave this notice as its reason; without one, that continuation is over. */
-  | { type: "stop_continuation"; notice?: string };
+  | { type: "stop_continuation"; notice?: string }
+  /** That continuation was cut short before the model answered. */
+  | { type: "stop_unanswered" }
+  /** The job has ended, and the Goal that was paused for it is active again, or is the user's to decide on. */
+  | { type: "goal_released"; isResumed: boolean };
 
 function afterNotifier(delivery: Delivery, event: NotifierEvent, at: string): Delivery | undefined {
   if (delivery.status !== "delivering") return undefined;
@@ -40,13 +46,10 @@ function afterNotifier(delivery: Delivery, event: NotifierEvent, at: string): De
       return { ...delivery, sent: { transport: event.transport, notice: event.notice, at } };
     case "confirmed":
       return sent && { status: "delivered", sent: { ...sent, turnId: event.turnId } };
-    case "accepted": {
-      // A portable turn that was cut short has reached nobody, even if it began.
-      const isHeard = sent?.verifiedAt && sent.transport !== "app-server";
-      return sent && { status: isHeard ? "delivered" : "accepted", sent: { ...sent, turnId: event.turnId } };
-    }
+    case "accepted":
+      return sent && { status: "accepted", sent: { ...sent, turnId: event.turnId } };
     case "released":
-      return sent?.verifiedAt ? { status: "delivered", sent } : { status: "pending" };
+      return sent?.verifiedAt ? { status: "accepted", sent } : { status: "pending" };
   }
 }
 
@@ -56,13 +59,23 @@ function afterArrival(delivery: Delivery, notice: string, at: string): Delivery 
   }
   if (delivery.status !== "delivering" && delivery.status !== "accepted") return undefined;
   if (delivery.sent?.notice !== notice || delivery.sent.verifiedAt) return undefined;
-  const sent = { ...delivery.sent, verifiedAt: at };
-  if (sent.transport === "codex-queue") return { status: "fallback_notified", at, sent };
-  return delivery.status === "accepted" ? { status: "delivered", sent } : { ...delivery, sent };
+  // The turn may yet end before any model has had the notice.
+  return { ...delivery, sent: { ...delivery.sent, verifiedAt: at } };
+}
+
+/** Whether the job's notice has begun a turn, in which no model is yet known to have answered. */
+export function awaitsAnswer({ status, sent }: Delivery): boolean {
+  // Hooks do not follow a portable turn, and its notifier does.
+  return (status === "delivering" || status === "accepted") && Boolean(sent?.verifiedAt) &&
+    sent!.transport !== "app-server";
 }
 
 function ranToItsEnd({ status, exitCode }: JobOutcome): boolean {
   return status === "completed" || status === "partial" || (status === "failed" && typeof exitCode === "number");
+}
+
+function isSilenced({ resultViewedAt, goalResumedAt }: RelayRecord): boolean {
+  return Boolean(resultViewedAt) && !goalResumedAt;
 }
 
 function nextDelivery(record: RelayRecord, event: RelayEvent, at: string): Delivery | undefined {
@@ -87,7 +100,7 @@ function nextDelivery(record: RelayRecord, event: RelayEvent, at: string): Deliv
     case "released": {
       const holder = status === "delivering" ? delivery.notifier : undefined;
       if (holder?.pid !== event.notifier.pid || holder.startedAt !== event.notifier.startedAt) return undefined;
-      if (event.type === "sending" && record.resultViewedAt) return { status: "suppressed" };
+      if (event.type === "sending" && isSilenced(record)) return { status: "suppressed" };
       return afterNotifier(delivery, event, at);
     }
     case "notifier_lost":
@@ -97,6 +110,11 @@ function nextDelivery(record: RelayRecord, event: RelayEvent, at: string): Deliv
       return status === "pending" ? { status: "failed" } : undefined;
     case "notice_arrived":
       return afterArrival(delivery, event.notice, at);
+    case "notice_answered":
+      if (!sent || !awaitsAnswer(delivery)) return undefined;
+      return sent.transport === "codex-queue"
+        ? { status: "fallback_notified", at, sent }
+        : { status: "delivered", sent };
     case "found_in_turn":
       return status === "accepted" ? { status: "delivered", sent: { ...sent, turnId: event.turnId } } : undefined;
     case "notice_absent":
@@ -113,6 +131,11 @@ function nextDelivery(record: RelayRecord, event: RelayEvent, at: string): Deliv
       return delivery.status === "delivered" ? { status: "delivered", sent: delivery.sent } : { status: "failed" };
     case "stop_continuation":
       return status === "fallback_notified" ? { ...delivery, stopNotice: event.notice } : undefined;
+    case "stop_unanswered":
+      return status === "fallback_notified" && delivery.stopNotice ? { status: "failed" } : undefined;
+    case "goal_released":
+      if (!outcome || !record.pausedGoal) return undefined;
+      return event.isResumed && status === "suppressed" && !sent ? { status: "pending" } : delivery;
   }
 }
 
@@ -124,8 +147,10 @@ export function transition(record: RelayRecord, event: RelayEvent, at: string): 
   if (event.type === "ended") next.outcome = event.outcome;
   if (event.type === "result_viewed") next.resultViewedAt = at;
   if (event.type === "claimed") next.attempts += 1;
+  if (event.type === "goal_released") next.pausedGoal = undefined;
+  if (event.type === "goal_released" && event.isResumed) next.goalResumedAt = at;
   // A result that has been read ends all announcing, also once an attempt that was under way comes back.
-  if (next.resultViewedAt && ["pending", "failed", "accepted"].includes(delivery.status)) {
+  if (isSilenced(next) && ["pending", "failed", "accepted"].includes(delivery.status)) {
     next.delivery = { status: "suppressed", sent: delivery.sent };
   }
   return next;

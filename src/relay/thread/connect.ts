@@ -22,6 +22,15 @@ export interface Turn {
   items: { type: string; content?: MessageParts }[];
 }
 
+/** A thread's Goal. Times are epoch seconds. */
+export interface Goal {
+  objective: string;
+  status: string;
+  tokenBudget: number | null;
+  createdAt: number;
+  updatedAt: number;
+}
+
 /** One page of a list. */
 export interface Page<Item> {
   data: Item[];
@@ -47,6 +56,11 @@ export interface RelayRequests {
     result: Page<{ id: string; input: MessageParts }>;
   };
   "thread/queue/delete": { params: { threadId: string; queuedSubmissionId: string }; result: { deleted: boolean } };
+  "thread/goal/get": { params: { threadId: string }; result: { goal: Goal | null } };
+  "thread/goal/set": {
+    params: { threadId: string; status: "active" | "paused"; origin: "automatic" };
+    result: { goal: Goal };
+  };
   "turn/start": { params: { threadId: string; input: MessageParts }; result: { turn?: { id?: string } } | undefined };
 }
 
@@ -116,8 +130,12 @@ export async function connectToDaemon({ codexHome }: RelayRecord, timeoutMs: num
   return await initialized(client);
 }
 
+/** An app-server of our own that holds no thread, for a few quick requests. */
+export function startLeanServer(record: RelayRecord): Promise<RelayClient> {
+  return startServer(record, { args: LEAN_ARGUMENTS, timeoutMs: QUESTION_TIMEOUT_MS });
+}
+
 /** A connection for questions about threads and queues, which any app-server can answer. The daemon is the quickest. */
 export function connectForQuestions(record: RelayRecord): Promise<RelayClient> {
-  return connectToDaemon(record, QUESTION_TIMEOUT_MS)
-    .catch(() => startServer(record, { args: LEAN_ARGUMENTS, timeoutMs: QUESTION_TIMEOUT_MS }));
+  return connectToDaemon(record, QUESTION_TIMEOUT_MS).catch(() => startLeanServer(record));
 }

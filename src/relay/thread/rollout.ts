@@ -1,9 +1,10 @@
-// Codex's own file of a thread. It is read only when no app-server answers: an old Codex, or none on PATH.
+// Codex's own file of a thread. It is read when no app-server answers, and for what only it tells of a running turn.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../../base/files.ts";
 import { isObject, parseObject } from "../../base/json.ts";
-import { readLines, sizeOf } from "../../base/lines.ts";
+import { offsetOfLast, readLines, sizeOf } from "../../base/lines.ts";
+import { unlessDamaged } from "../../base/stored-file.ts";
 import { isCodexId } from "../record/record.ts";
 
 const HEAD_BYTES = 256 * 1024;
@@ -72,4 +73,70 @@ export function turnsInRollout(path: string): TurnFacts[] {
     turns.set(id, { id, state: STATE_AFTER[type as keyof typeof STATE_AFTER] });
   }
   return [...turns.values()];
+}
+
+/** What a turn has done so far. */
+export interface TurnActivity {
+  /** Codex began it, to go on with a Goal. */
+  isContinuation: boolean;
+  /** Its finished items, such as messages, commands and tool calls. */
+  items: Record<string, unknown>[];
+  /** The arguments, or the code, of the tool calls in the model's latest response that has any. */
+  latestCalls: string[];
+}
+
+/** The start of the prompt with which Codex continues a Goal. */
+const GOAL_PROMPT = /^\s*<codex_internal_context source="goal">/;
+
+/** A line says what it is well within this. */
+const LINE_HEAD_LENGTH = 200;
+const ACTIVITY = /"type":"(task_started|item_completed|message|(function|custom_tool)_call(_output)?)"/;
+
+const isTurnStart = (line: string): boolean => line.slice(0, LINE_HEAD_LENGTH).includes('"type":"task_started"');
+
+function payloadOf(line: string): Record<string, unknown> {
+  const payload = parseObject(line)?.payload;
+  return isObject(payload) ? payload : {};
+}
+
+/** The last `count` turns, newest first. None when the file cannot be read. */
+export function latestActivity(path: string, count = 1): TurnActivity[] {
+  const turns: TurnActivity[] = [];
+  let isAnswered = false;
+  unlessDamaged(() => {
+    for (const { text } of readLines(path, offsetOfLast(path, count, isTurnStart))) {
+      const type = ACTIVITY.exec(text.slice(0, LINE_HEAD_LENGTH))?.[1];
+      if (type === "task_started") turns.unshift({ isContinuation: false, items: [], latestCalls: [] });
+      const [turn] = turns;
+      if (!turn || !type) continue;
+      if (type.endsWith("_output")) {
+        isAnswered = true;
+        continue;
+      }
+      const { item, role, content, input, arguments: given } = payloadOf(text);
+      if (isObject(item)) turn.items.push(item);
+      if (role === "user" && Array.isArray(content)) turn.isContinuation ||= GOAL_PROMPT.test(content[0]?.text);
+      if (!type.endsWith("_call")) continue;
+      turn.latestCalls = [...isAnswered ? [] : turn.latestCalls, String(input ?? given)];
+      isAnswered = false;
+    }
+  });
+  return turns;
+}
+
+/** Whether `codex exec` ran the latest turn. It exits when that ends, and would leave a notice unanswered. */
+export function isExecTurn(path: string): boolean {
+  return unlessDamaged(() => {
+    const [start] = readLines(path, offsetOfLast(path, 1, isTurnStart));
+    const { turn_attribution: attribution } = payloadOf(start?.text ?? "");
+    // A thread can pass between `exec` and other clients, but an older Codex says only which of them began it.
+    if (isObject(attribution)) return attribution.turn_trigger === "exec";
+    return payloads(path, "head", "session_meta", /session_meta/)[0]?.source === "exec";
+  }) ?? false;
+}
+
+/** The same, for a thread. */
+export function isInExec(codexHome: string, threadId: string): boolean {
+  const rollout = findRollout(codexHome, threadId);
+  return rollout !== undefined && isExecTurn(rollout);
 }

@@ -1,6 +1,7 @@
 import process from "node:process";
 import { stripVTControlCharacters } from "node:util";
 import { invalidInput } from "../../../base/errors.ts";
+import { codexHome } from "../../../base/homes.ts";
 import { PRODUCT } from "../../../base/product.ts";
 import { preview } from "../../../base/text.ts";
 import type { JobChoice } from "../../../jobs/process/find.ts";
@@ -10,6 +11,7 @@ import type { ReadOptions } from "../../../jobs/process/output.ts";
 import type { JobRecord, ProcessJob } from "../../../jobs/process/view.ts";
 import { expectsNotice } from "../../../relay/record/view.ts";
 import { callerOf } from "../../../relay/register.ts";
+import { isInExec } from "../../../relay/thread/rollout.ts";
 import type { Input } from "../../command.ts";
 import { printLines, printRecord } from "../../output.ts";
 import type { CURSOR_FLAGS } from "../../table/process.ts";
@@ -75,7 +77,8 @@ export function logLines(stream: Stream, read: LogRead, showsCursor = true): str
 /** What `start` and `rerun` print. */
 export function launchLines({ job }: JobRecord): string[] {
   const { id, logs, ownerThreadId, completedAt } = job;
-  const notice = expectsNotice(job)
+  const isWakeable = ownerThreadId && !isInExec(codexHome(), ownerThreadId);
+  const notice = isWakeable && expectsNotice(job)
     ? "A notice should wake this conversation when the job ends (best effort)."
     : "No notice will be sent.";
   return [
@@ -83,6 +86,8 @@ export function launchLines({ job }: JobRecord): string[] {
     `  stdout: ${logs.stdout}`,
     `  stderr: ${logs.stderr}`,
     `${completedAt ? "The job has ended already." : notice} Read its result with: ${PRODUCT} process result ${id}`,
-    ...ownerThreadId && !completedAt ? ["End your turn now. Do not wait for the job or poll it."] : [],
+    ...isWakeable && expectsNotice(job) && !completedAt
+      ? ["End your turn now. Do not wait for the job or poll it."]
+      : [],
   ];
 }

@@ -1,11 +1,17 @@
+import { join } from "node:path";
+import { codexHome } from "../../../base/homes.ts";
+import { isWithin } from "../../../base/paths.ts";
 import { PRODUCT } from "../../../base/product.ts";
 import { type SimpleCommand, simpleCommands } from "../../../base/shell.ts";
 import { isJobId } from "../../../relay/record/record.ts";
-import type { HookedToolCall, JobAction } from "../tool-call.ts";
-import { mayRunLong } from "./duration.ts";
+import { type Effect, type HookedToolCall, type JobAction, strongest } from "../tool-call.ts";
+import { mayRunLong, onlyReads } from "./duration.ts";
 
 const FOREGROUND_MARKER = /^\s*(#\s*cpj:foreground\b|CPJ_FOREGROUND=1\s)/;
-const MEMORY_PATH = /(^|\/)MEMORY\.md$|\/memories(\/|$)/;
+const MEMORY_PATH = /((^|\/)\.codex|^\$\{?CODEX_HOME\b[^}]*?\}?)\/memories(\/|$)/;
+/** With these an agent passes time, or looks for a process. */
+const WAITING = ["sleep", "wait", "ps", "pgrep", "date", "echo", "printf", "true", ":", "test", "["];
+const JOB_FILE = /\/job[-_][a-z0-9-]+\//;
 /** With a version after `npx`, or a platform in the name of a binary. */
 const PRODUCT_NAME = new RegExp(`^${PRODUCT}([@-]|$)`);
 const LAUNCHES = ["process start", "process rerun", "run"];
@@ -33,6 +39,19 @@ function actionOf(args: string[]): JobAction | [] {
   return { kind: "probe", id, waits: name === "wait" || own.includes("--wait"), consumes };
 }
 
+function effectOf(command: SimpleCommand): Effect {
+  const own = productArguments(command);
+  if (own) return [actionOf(own)].flat()[0]?.kind === "probe" ? "waits" : "acts";
+  if (command.writesFile) return "acts";
+  if (WAITING.includes(command.program)) return "waits";
+  if (!onlyReads(command)) return "acts";
+  return command.args.some((arg) => JOB_FILE.test(arg)) ? "waits" : "reads";
+}
+
+function isInMemory(path: string): boolean {
+  return MEMORY_PATH.test(path) || isWithin(path, join(codexHome(), "memories"));
+}
+
 /** What a shell command does, as far as its text shows. Undefined when it cannot be parsed. */
 export function readShellCall(script: string): HookedToolCall | undefined {
   const commands = simpleCommands(script);
@@ -40,8 +59,10 @@ export function readShellCall(script: string): HookedToolCall | undefined {
   const others = commands.filter((command) => !productArguments(command));
   return {
     actions: commands.map(productArguments).flatMap((args) => args ? actionOf(args) : []),
-    mayRunLong: others.some(mayRunLong),
+    effect: strongest(commands.map(effectOf)),
+    doubtful: others.filter(mayRunLong),
+    sleeps: others.some(({ program }) => program === "sleep"),
     isMarkedForeground: FOREGROUND_MARKER.test(script),
-    searchesMemory: others.some(({ args }) => args.some((arg) => MEMORY_PATH.test(arg))),
+    searchesMemory: others.some(({ args }) => args.some(isInMemory)),
   };
 }

@@ -1,11 +1,12 @@
+// The user's Codex rules for commands.
 import { join } from "node:path";
-import { invalidInput } from "../../base/errors.ts";
-import { codexHome } from "../../base/homes.ts";
-import { pathsIn } from "../../base/paths.ts";
-import { preview, shellCommand } from "../../base/text.ts";
-import { projectDirectories } from "../../git/project.ts";
-import { runCodex } from "../codex-config.ts";
-import type { McpCaller } from "./caller.ts";
+import { invalidInput, UserError } from "../base/errors.ts";
+import { codexHome } from "../base/homes.ts";
+import { pathsIn } from "../base/paths.ts";
+import { preview, shellCommand } from "../base/text.ts";
+import { findCodex } from "../codex/locate.ts";
+import { projectDirectories } from "../git/project.ts";
+import { runCodex } from "./codex-config.ts";
 
 const SYSTEM_CONFIG = "/etc/codex";
 const MAX_COMMANDS = 200;
@@ -29,20 +30,38 @@ async function commandsIn(argv: string[]): Promise<string[][]> {
   throw invalidInput(`The line has more than ${MAX_COMMANDS} commands to check against the user's rules. Shorten it.`);
 }
 
+async function askRules(codex: string, files: string[], words: string[]): Promise<RulesAnswer> {
+  const rules = files.flatMap((file) => ["--rules", file]);
+  return JSON.parse(
+    await runCodex(codex, ["execpolicy", "check", "--resolve-host-executables", ...rules, "--", ...words]),
+  );
+}
+
+/** A refusal by the user's rules. It quotes the command. */
+export class RuleRefusal extends UserError {}
+
 /** Refuses a command that the user's rules forbid, or that they want to be asked about, as a job cannot ask. */
-export async function checkRules(argv: string[], caller: McpCaller): Promise<void> {
-  const files = ruleFiles(caller.cwd).flatMap((file) => ["--rules", file]);
+export async function checkRules(argv: string[], cwd: string, codex: string): Promise<void> {
+  const files = ruleFiles(cwd);
   if (!files.length) return;
   for (const words of await commandsIn(argv)) {
-    const check = ["execpolicy", "check", "--resolve-host-executables", ...files, "--", ...words];
-    const { decision = "allow", matchedRules }: RulesAnswer = JSON.parse(await runCodex(caller.codex(), check));
+    const { decision = "allow", matchedRules } = await askRules(codex, files, words);
     if (decision === "allow") continue;
     const reason = matchedRules.map((rule) => rule.prefixRuleMatch).find((rule) => rule?.decision === decision);
     const what = `${preview(shellCommand(words))}${reason?.justification ? ` (${preview(reason.justification)})` : ""}`;
-    throw invalidInput(
+    throw new RuleRefusal(
       decision === "prompt"
         ? `The user's rules want approval for ${what}, and a job cannot ask. Run it in your shell, where Codex can.`
         : `The user's rules forbid ${what}. Nothing was started. Do not look for another way to run it.`,
     );
   }
+}
+
+/** Whether a rule speaks of any of these commands. Codex then lets it out of the sandbox, asks, or refuses. */
+export async function isRuledOn(commands: string[][], cwd: string, codex?: string): Promise<boolean> {
+  const files = ruleFiles(cwd);
+  for (const words of files.length ? commands.slice(0, MAX_COMMANDS) : []) {
+    if ((await askRules(codex ?? findCodex(), files, words)).decision) return true;
+  }
+  return false;
 }

@@ -1,7 +1,7 @@
 import { forEachChild, type SyntaxNode } from "unbash";
-import { invalidInput } from "../../base/errors.ts";
-import { scriptGivenTo, simpleCommands, wordsOf } from "../../base/shell.ts";
-import { shellCommand } from "../../base/text.ts";
+import { invalidInput } from "../base/errors.ts";
+import { scriptGivenTo, simpleCommands, wordsOf } from "../base/shell.ts";
+import { shellCommand } from "../base/text.ts";
 
 /** Each command in a syntax tree as it is written, with its wrappers and its program's directory. */
 function written(node: SyntaxNode, found: string[][] = []): string[][] {
