@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, readFileSync, readlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import process from "node:process";
-import { hasCode, UserError } from "./errors.ts";
+import { hasCode, messageOf, UserError } from "./errors.ts";
 import { stateRoot } from "./homes.ts";
-import { isAlive, type ProcessIdentity } from "./process-identity.ts";
+import { isAlive, isPidFree, ownIdentity, ProcessesHidden, type ProcessIdentity } from "./process-identity.ts";
 
 let sandboxed: boolean | undefined;
 
@@ -28,21 +28,21 @@ function isWriteRefused(path: string): boolean {
   }
 }
 
+function areProcessesHidden(): boolean {
+  try {
+    return process.platform === "darwin" && !ownIdentity();
+  } catch (error) {
+    return error instanceof ProcessesHidden;
+  }
+}
+
 /**
  * Whether this process runs inside Codex's sandbox, where other processes are hidden and a detached child is killed.
  * Codex's variables cannot tell: they stay set for a command that the user has let out.
  */
 export function isSandboxed(): boolean {
-  return sandboxed ??= isInSandboxNamespace() || (Boolean(process.env.CODEX_THREAD_ID) && isWriteRefused(stateRoot()));
-}
-
-/** Far cheaper than reading an identity, which on macOS takes a run of `ps`. */
-function isPidFree(pid: number): boolean {
-  try {
-    return process.platform === "linux" ? !existsSync(`/proc/${pid}`) : !process.kill(pid, 0);
-  } catch (error) {
-    return hasCode(error, "ESRCH");
-  }
+  return sandboxed ??= isInSandboxNamespace() ||
+    (Boolean(process.env.CODEX_THREAD_ID) && (isWriteRefused(stateRoot()) || areProcessesHidden()));
 }
 
 /** Whether a job's worker lives. Null inside the sandbox, which hides the living and the dead alike. */
@@ -50,15 +50,32 @@ export function workerAlive(worker: ProcessIdentity): boolean | null {
   return isSandboxed() ? null : !isPidFree(worker.pid) && isAlive(worker);
 }
 
+function advice(mcpTool?: string): string {
+  const escalate = `run this command again with a one-time escalation (sandbox_permissions: "require_escalated")`;
+  return mcpTool ? `Call the MCP tool ${mcpTool}, or ${escalate}.` : `Please ${escalate}.`;
+}
+
 /** Refuses what cannot work in the sandbox. `obstacle` ends the sentence "This shell is in the sandbox, where …". */
 export function refuseInSandbox(obstacle: string, mcpTool?: string): void {
   if (!isSandboxed()) return;
-  const escalate = `run this command again with a one-time escalation (sandbox_permissions: "require_escalated")`;
-  const advice = mcpTool ? `Call the MCP tool ${mcpTool}, or ${escalate}` : `Please ${escalate}`;
-  throw new UserError(`This shell is inside Codex's sandbox, where ${obstacle}. Nothing was done. ${advice}.`);
+  throw new UserError(`This shell is inside Codex's sandbox, where ${obstacle}. Nothing was done. ${advice(mcpTool)}`);
+}
+
+/** The same, for what needs no more than to write in `path`. */
+export function refuseUnlessWritable(path: string, obstacle: string, mcpTool?: string): void {
+  if (isWriteRefused(path)) refuseInSandbox(obstacle, mcpTool);
 }
 
 /** Refuses to start a job that would die with the sandboxed command that starts it. */
-export function refuseLaunchInSandbox(mcpTool: "process_start" | "workflow_run"): void {
+export function refuseLaunchInSandbox(mcpTool: "process_start" | "process_rerun" | "workflow_run"): void {
   refuseInSandbox("a job would be killed as soon as this command returns", mcpTool);
+}
+
+/** `error`, or if it is a refusal by the sandbox, one that says so and what to do instead. */
+export function explainedInSandbox(error: unknown, mcpTool?: string): unknown {
+  const isRefusal = error instanceof ProcessesHidden ||
+    /\b(EROFS|EPERM)\b|Read-only file system|Operation not permitted/.test(messageOf(error));
+  if (!isRefusal || !isSandboxed() || messageOf(error).includes("require_escalated")) return error;
+  const cause = error instanceof ProcessesHidden ? "ps may not run" : messageOf(error);
+  return new UserError(`Codex's sandbox does not allow this (${cause}). ${advice(mcpTool)}`);
 }

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import process from "node:process";
-import { hasCode } from "./errors.ts";
+import { hasCode, UserError } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
 
 /** Names one process for good: a pid alone is reused. */
@@ -25,10 +25,33 @@ function linuxStart(pid: number): string | undefined {
   return fields[0] === "Z" ? undefined : `${bootId()}:${fields[19]}`;
 }
 
+/** The system does not let this process ask about others, as in Codex's sandbox on macOS. */
+export class ProcessesHidden extends UserError {
+  constructor() {
+    super("ps may not run here, so processes cannot be told apart. Run this command outside any sandbox.");
+  }
+}
+
+/** Whether no process has this pid. Far cheaper than reading an identity, which on macOS takes a run of `ps`. */
+export function isPidFree(pid: number): boolean {
+  try {
+    return process.platform === "linux" ? !existsSync(`/proc/${pid}`) : !process.kill(pid, 0);
+  } catch (error) {
+    return hasCode(error, "ESRCH");
+  }
+}
+
 function psStart(pid: number): string | undefined {
-  const env = { LC_ALL: "C", TZ: "UTC" };
-  const row = execFileSync("/bin/ps", ["-o", "state=,lstart=", "-p", String(pid)], { encoding: "utf8", env }).trim();
-  return row.startsWith("Z") ? undefined : row.replace(/^\S+\s+/, "");
+  const options = { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" }, stdio: "pipe" } as const;
+  try {
+    const row = execFileSync("/bin/ps", ["-o", "state=,lstart=", "-p", String(pid)], options).trim();
+    return row.startsWith("Z") ? undefined : row.replace(/^\S+\s+/, "");
+  } catch (error) {
+    // A ps that is refused its answer ends as one that finds nothing does.
+    if (isPidFree(pid)) return undefined;
+    const isRefused = hasCode(error, "EPERM", "EACCES") || (error as { status?: number }).status === 1;
+    throw isRefused ? new ProcessesHidden() : error;
+  }
 }
 
 /** The identity of the live process with this pid, if there is one. Windows gives no start time, only the pid. */
@@ -38,7 +61,7 @@ export function identify(pid: number): ProcessIdentity | undefined {
     const startedAt = process.platform === "linux" ? linuxStart(pid) : psStart(pid);
     return startedAt === undefined ? undefined : { pid, startedAt };
   } catch (error) {
-    if (hasCode(error, "ENOENT", "ESRCH") || (error as { status?: number }).status === 1) return undefined;
+    if (hasCode(error, "ENOENT", "ESRCH")) return undefined;
     throw error;
   }
 }

@@ -2,6 +2,9 @@
 import type { JsonObject } from "../base/json.ts";
 import { AGENT_VARIABLE } from "../base/product.ts";
 
+/** Environment variables by name. */
+export type Variables = Record<string, string>;
+
 /** Codex's patterns: `*` is any text, and letter case does not count. */
 const SECRET_NAME_PATTERNS = [
   ["*KEY*", "*SECRET*", "*TOKEN*", "*PASSWORD*", "*PASSWD*", "*PASSPHRASE*", "*CREDENTIAL*", "*COOKIE*", "*WEBHOOK*"],
@@ -31,6 +34,38 @@ function gitSettings(env: NodeJS.ProcessEnv): string[][] {
   });
 }
 
+/** These belong to the launcher's shell, to Codex or to us, and an agent has its own. */
+const NOT_ADOPTED = /^(HOME|TMPDIR|TMP|TEMP|BASH_ENV|ENV|ZDOTDIR|\w+_PROXY|CODEX_\w+|ULTRACODE_FOR_CODEX_\w+)$/i;
+
+/** These choose the code that runs, and Codex's helper, which is not confined, has a command's environment. */
+const CHOOSES_CODE = /^(PATH|LD_\w+|DYLD_\w+|GCONV_PATH|GLIBC_TUNABLES)$/;
+const CARRIER_PREFIX = "ULTRACODE_FOR_CODEX_SHELL_";
+
+let adopted: Variables = {};
+
+/** For a worker, which carries one run: gives its confined commands, and nothing else, the variables of this shell. */
+export function adoptShell(variables: NodeJS.ProcessEnv): void {
+  adopted = Object.fromEntries(Object.entries(variables).filter(([name]) => !NOT_ADOPTED.test(name))) as Variables;
+}
+
+/** The environment from which a confined command's is made, in a process whose own is `env`. */
+export function withShell(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...env, ...adopted };
+}
+
+function visibleOfShell(credentials: string[] = []): [string, string][] {
+  return Object.entries(adopted).filter((entry) => !looksSecret(...entry) && !credentials.includes(entry[0]));
+}
+
+/** Lines for a shell's start-up that set, inside the sandbox, what could not be set outside it. */
+export function shellStartUp(): string[] {
+  return visibleOfShell().filter(([name]) => CHOOSES_CODE.test(name)).map(([name]) => {
+    const carrier = CARRIER_PREFIX + name;
+    // Codex's own programs, such as apply_patch, are on the PATH that it gives.
+    return `[ -z "$${carrier}" ] || export ${name}="$${carrier}${name === "PATH" ? ":$PATH" : ""}"; unset ${carrier}`;
+  });
+}
+
 /** The user's own rules, in the terms of Codex's `shell_environment_policy`. */
 export interface VariablePolicy {
   exclude?: string[] | null;
@@ -40,12 +75,15 @@ export interface VariablePolicy {
 
 /** A policy that adds to the user's own, so that no secret reaches a command. `credentials` are known to be secrets. */
 export function variablePolicy(
-  env: NodeJS.ProcessEnv,
+  ownEnvironment: NodeJS.ProcessEnv,
   { exclude, filters, set }: VariablePolicy,
   credentials: string[],
   own: Record<string, string>,
 ): JsonObject {
-  const secretValues = Object.keys(env).filter((name) => SECRET_VALUE.test(env[name] ?? ""));
+  const env = withShell(ownEnvironment);
+  const fromShell = visibleOfShell(credentials)
+    .map(([name, value]) => [CHOOSES_CODE.test(name) ? CARRIER_PREFIX + name : name, value]);
+  const secretValues = Object.keys(env).filter((name) => SECRET_VALUE.test(`${ownEnvironment[name]} ${env[name]}`));
   const hidden = [...SECRET_NAME_PATTERNS, ...credentials, ...secretValues];
   // Codex applies `set` after it hides, and an entry of a lower layer cannot be removed, only emptied.
   const emptied = Object.entries(set ?? {}).filter((entry) => looksSecret(...entry)).map(([name]) => [name, ""]);
@@ -55,7 +93,7 @@ export function variablePolicy(
       ? { filters: Object.fromEntries(hidden.map((pattern) => [pattern, "exclude"])) }
       : { exclude: [...exclude ?? [], ...hidden] },
     set: {
-      ...Object.fromEntries([...gitSettings(env), ...emptied]),
+      ...Object.fromEntries([...fromShell, ...gitSettings(env), ...emptied]),
       // It only says which modules to keep from public servers.
       ...env.GOPRIVATE && { GOPRIVATE: env.GOPRIVATE },
       // Bash runs `.bashrc`, which could export the secrets again, if it takes itself for the first shell of a remote login.

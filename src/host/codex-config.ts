@@ -11,6 +11,7 @@ const REQUEST_TIMEOUT_MS = 30_000;
 
 /** The user's effective configuration, with the keys that say what a conversation of theirs may do. */
 export interface HostConfig extends CodexConfig {
+  allow_login_shell?: boolean | null;
   web_search?: string | null;
   marketplaces?: Record<string, unknown>;
   mcp_servers?: Record<string, VariableReferences & { enabled?: boolean; default_tools_approval_mode?: string }>;

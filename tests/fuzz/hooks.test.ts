@@ -8,7 +8,7 @@ import { createWorld, REPOSITORY } from "../support/world.ts";
 
 Deno.test("no payload makes a hook fail, or repeat what it was given", async () => {
   await using world = await createWorld();
-  plantJob(world, { outcome: undefined });
+  plantJob(world, { outcome: undefined, launchBoundary: { at: "", turnId: "turn-0001" } });
   const args = [
     "run",
     "-A",

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ownClaimant } from "../../src/base/process-identity.ts";
 import { HOOKS } from "../../src/host/hooks/definitions.ts";
-import { plantJob, runHook, THREAD, variables } from "../relay/planted.ts";
+import { waitFor } from "../relay/codex-host.ts";
+import { plantJob, runHook, THREAD, variables, writeProgram } from "../relay/planted.ts";
 import { writeFiles } from "../support/scratch.ts";
-import { createWorld, type World } from "../support/world.ts";
+import { createWorld, REPOSITORY, type World } from "../support/world.ts";
 
 const RUNNING = { outcome: undefined };
 const bash = (command: string) => ({ tool_name: "Bash", tool_input: { command } });
@@ -38,7 +39,9 @@ Deno.test("a true notice gets its policy once; a wrong code, another thread's jo
   assert.equal(await prompt(world, unsent.notice), "");
   assert.match(await prompt(world, job.notice), new RegExp(`${job.id}.*--peek.*Goal is still active`, "s"));
   assert.equal(await prompt(world, job.notice), "");
-  assert.deepEqual([job.status, unsent.status], ["fallback_notified", "pending"]);
+  assert.deepEqual([job.status, unsent.status], ["accepted", "pending"]);
+  await runHook(world, "Stop");
+  assert.equal(job.status, "fallback_notified");
 });
 
 Deno.test("pickup drains a backlog in like batches of 20, and leaves the index empty", async () => {
@@ -135,25 +138,68 @@ Deno.test("a result that the sandbox kept from noting itself is noted by the hoo
   assert.deepEqual([await afterTool(world, call), job.status], ["", "suppressed"]);
 });
 
-Deno.test("the foreground check yields to the marker and the preference; a subagent gets no marker and no launch", async () => {
+Deno.test("a notice of Stop's that no model has answered is given again at the next prompt", async () => {
+  await using world = await createWorld();
+  const job = plantJob(world);
+  await runHook(world, "Stop");
+  assert.match(await prompt(world, "Go on."), new RegExp(job.id));
+  assert.equal(await prompt(world, "Go on."), "");
+});
+
+Deno.test("the foreground check yields to the marker and the preference; a subagent is denied only launches", async () => {
   await using world = await createWorld();
   const child = { agent_id: "the-child" };
+  assert.equal(await denial(world, bash("CPJ_FOREGROUND=1 make all")), "");
+  assert.equal(await denial(world, { ...bash("make secret"), ...child }), "");
+  assert.equal(await denial(world, { ...mcp("workflow_run", { mode: "dry_run" }), ...child }), "");
   assert.match(await denial(world, bash("make secret")), /^(?!.*secret).*cpj:foreground/);
-  assert.equal(await denial(world, bash("CPJ_FOREGROUND=1 make")), "");
-  assert.equal(await denial(world, { ...bash("ls"), ...child }), "");
-  assert.match(await denial(world, { ...bash("CPJ_FOREGROUND=1 make"), ...child }), /parent/);
   writeFiles(world.codexHome, { "process-jobs/config.json": '{"foregroundCheck":false}' });
   assert.equal(await denial(world, bash("make")), "");
   assert.match(await denial(world, { ...mcp("process_rerun"), ...child }), /parent/);
 });
 
-Deno.test("delegation of a process, and a Goal's continuation, each get their rule and no echo", async () => {
+Deno.test("a command is challenged again only if it, or else its kind, has run long, as a job or not", async () => {
   await using world = await createWorld();
-  const [goal, ordinary] = [true, false].map((goalMode) => plantJob(world, { ...RUNNING, goalMode }));
+  const timings = join(world.stateRoot, "timings");
+  const verdict = async (command: string) =>
+    /decide first|has taken over|$/.exec(await denial(world, bash(command)))![0];
+  async function run(command: string, seconds: number) {
+    const call = { ...bash(`# cpj:foreground\n${command}`), tool_use_id: "exec-0001" };
+    await denial(world, call);
+    writeFiles(timings, { "running/exec-0001": JSON.stringify({ version: 1, at: Date.now() - seconds * 1000 }) });
+    await afterTool(world, call);
+  }
+  await run("pytest -k one", 1);
+  await run("pytest", 61);
+  await run("pytest -k two", 1);
+  await run("npm test", 1);
+  await run("npm test && make", 61);
+  assert.deepEqual(
+    await Promise.all(["pytest -k one", "pytest -k two", "npm test -- a", "pytest", "pytest -q", "make"].map(verdict)),
+    ["", "", "", "has taken over", "has taken over", "has taken over"],
+  );
+
+  writeProgram(world, "migrate", waitFor("gate"));
+  const env = { CODEX_THREAD_ID: THREAD, ...variables({ DISABLE_NOTIFY: 1 }) };
+  const { stdout, json } = await world.start(["process", "start", "--json", "--", "migrate"], { env }).done;
+  await afterTool(world, { ...mcp("process_start"), tool_response: stdout });
+  assert.equal(await verdict("migrate"), "has taken over");
+  writeFiles(world.project, { gate: "" });
+  await world.cli("process", "status", json.job.id, "--wait");
+  assert.equal(await verdict("migrate"), "");
+
+  const [file] = readdirSync(timings).filter((name) => name.endsWith(".json")).map((name) => join(timings, name));
+  assert.doesNotMatch(readFileSync(file, "utf8"), /pytest|make/);
+  writeFileSync(file, "{");
+  assert.deepEqual([await verdict("pytest"), await verdict("pytest")], ["decide first", ""]);
+  cpSync(join(REPOSITORY, "tests/fixtures/formats/timings-v1.json"), file);
+  assert.deepEqual([await verdict("pytest"), await verdict("npm test")], ["has taken over", ""]);
+});
+
+Deno.test("delegation of a process gets its rule and no echo", async () => {
+  await using world = await createWorld();
   assert.match(await prompt(world, "Have a subagent run the secret tests"), /^(?!.*secret).*Do not have a subagent/);
   assert.deepEqual([await prompt(world, "Ask a subagent for names"), await prompt(world, "Run the tests")], ["", ""]);
-  const rule = await prompt(world, '<codex_internal_context source="goal">Continue.</codex_internal_context>');
-  assert.deepEqual([rule.includes(goal.id), rule.includes(ordinary.id)], [true, false]);
 });
 
 Deno.test("no fault of a hook blocks the turn", async () => {

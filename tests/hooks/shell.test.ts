@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { kindOf } from "../../src/host/hooks/shell/duration.ts";
 import { readShellCall } from "../../src/host/hooks/shell/mod.ts";
 
 const lines = (text: string) => text.trim().split("\n").map((line) => line.trim());
@@ -29,9 +30,13 @@ Deno.test("inspections, background work, servers and our own commands are not lo
     ssh host make
     ultracode-for-codex process start -- make
     npx -y ultracode-for-codex@latest process status
+    git add -A && git switch -c topic; git stash
+    node -v; python3 -c 'print(1)'; python3 -m pip list; uv pip list
+    du -sh .; rm -rf target; docker compose ps
+    source .venv/bin/activate
     X=1`);
   for (const command of [...commands, "cat <<'E'\nmake\nE", ""]) {
-    assert.equal(readShellCall(command)?.mayRunLong, false, command);
+    assert.equal(readShellCall(command)?.doubtful?.length, 0, command);
   }
 });
 
@@ -48,22 +53,25 @@ Deno.test("anything else may be, wherever in the command it hides", () => {
     echo '&' && make
     env CI=1 timeout 600 pytest
     bash -c "ls; make"
-    ./configure -h
+    ./configure -h x
     psql -h db -f load.sql
     npm test -- --help
     npm run build
     vite build
     git clone url
-    git stash
-    sleep 6
+    git bisect run make
+    pytest -v
+    node script.js -e
+    python3 -m pytest
+    uv pip install x
+    sleep 60
     sleep 1m
     until test -e done; do sleep 1; done
-    rm -rf target
     find . -exec make {} +
-    ls | xargs gzip
+    ls | xargs xz
     echo ultracode-for-codex; make
     constructor`);
-  for (const command of commands) assert.equal(readShellCall(command)?.mayRunLong, true, command);
+  for (const command of commands) assert.ok(readShellCall(command)?.doubtful?.length, command);
 });
 
 Deno.test("only a real call of the product launches or probes", () => {
@@ -90,4 +98,40 @@ Deno.test("the marker counts only at the start, and what cannot be parsed gets n
   assert.equal(readShellCall("make 'unclosed"), undefined);
   const pieces = fc.array(fc.constantFrom(..."sh -c|env|while|do|done|$(|)|`|'|\"|&|;|\n|<<E|E|{|}|ls|if".split("|")));
   fc.assert(fc.property(pieces, (words) => void readShellCall(words.join(" "))), { seed: 7, numRuns: 1000 });
+});
+
+Deno.test("a command's kind is its program, with its subcommand, target or script", () => {
+  const kinds = {
+    "pytest -k one": "pytest",
+    "pytest tests/test_a.py": "pytest",
+    "CI=1 npm run lint -- --fix": "npm run lint",
+    "make -j8 test": "make test",
+    "python3 -m pytest -q": "python3 pytest",
+    "node tools/a.js --all": "node tools/a.js",
+    "timeout 90 cargo test one": "cargo test",
+  };
+  for (const [command, kind] of Object.entries(kinds)) assert.equal(kindOf(readShellCall(command)!.doubtful![0]), kind);
+});
+
+Deno.test("only Codex's own memories are its memory, and only some commands do no more than wait or read", () => {
+  const memory = [
+    "rg x ~/.codex/memories",
+    'cat "$CODEX_HOME/memories/MEMORY.md"',
+    "ls ${CODEX_HOME:-~/.codex}/memories",
+  ];
+  for (const command of [...memory, "cat src/memories/store.ts", "cat MEMORY.md"]) {
+    assert.equal(readShellCall(command)?.searchesMemory, memory.includes(command), command);
+  }
+  const effects = {
+    "sleep 30; ps aux": "waits",
+    "ultracode-for-codex process status": "waits",
+    "tail /state/processes/job-abc-12345678/logs/stdout.log": "waits",
+    "git status && sed -n 1p a": "reads",
+    "echo a > b": "acts",
+    "sed -i s/a/b/ c": "acts",
+    "ultracode-for-codex process cancel job-abc": "acts",
+  };
+  for (const [command, effect] of Object.entries(effects)) {
+    assert.equal(readShellCall(command)?.effect, effect, command);
+  }
 });

@@ -17,6 +17,8 @@ const works = (...command: string[]) => spawnSync("unshare", [...IN_NAMESPACE, .
 
 const SUITES = {
   "plugin": { needs: "unshare and ip", probe: ["true"] },
+  "everyday": { needs: "unshare and ip", probe: ["true"] },
+  "waiting": { needs: "unshare and ip", probe: ["true"] },
   "shown": { needs: "unshare and ip", probe: ["true"] },
   "tui": { needs: "unshare, ip and tmux", probe: ["tmux", "-V"] },
 };

@@ -5,7 +5,7 @@ import { connectMcp } from "../../tools/mcp-client.ts";
 import { waitFor } from "../relay/codex-host.ts";
 import { until, writeFiles } from "../support/scratch.ts";
 import { CLI, createWorld } from "../support/world.ts";
-import { configure, createSession, recordIn, refusalIn, spawnAgent, toolCall } from "./conversation.ts";
+import { createSession, recordIn, refusalIn, spawnAgent, toolCall } from "./conversation.ts";
 
 const line = (text: string, more: object = {}) => ({ argv: [text], shell: true, noNotify: true, ...more });
 
@@ -52,7 +52,7 @@ Deno.test("status, tail, result, rerun and cancel work on a process job, with bo
   assert.match(narrower.progress.stderr.recentLines[0], /made.*Read-only file system/);
 
   const { job: critical } = await thread.call("process_start", line("sleep 600", { critical: true }));
-  assert.match(await thread.refusal("job_cancel", { id: critical.id }), /critical/);
+  assert.match(await thread.refusal("job_cancel", { id: critical.id }), /critical, so cancelling it needs force/);
   assert.equal((await thread.call("job_cancel", { id: critical.id, force: true })).cancellation.status, "cancelled");
   assert.deepEqual((await thread.call("job_status", {})).processes.map((job: typeof again) => job.id), [
     critical.id,
@@ -76,7 +76,7 @@ prefix_rule(pattern=["touch"], decision="allow")`,
   const cases: [object, RegExp][] = [
     [line("true", { cwd: ".." }), /outside this conversation's workspace/],
     [line("true", { cwd: "link" }), /home is outside/],
-    [{ argv: ["git", "push", "origin"] }, /rules forbid git push origin \(ask first\)/],
+    [{ argv: ["git", "push", "--force"] }, /rules forbid git push --force \(ask first\)/],
     [{ argv: ["env", "A=1", "git", "push"] }, /rules forbid git push/],
     [line("true && (git 'push')"), /rules forbid git push/],
     [line("true; nice true"), /rules forbid nice true/],
@@ -102,37 +102,30 @@ prefix_rule(pattern=["touch"], decision="allow")`,
   assert.match(await thread.refusal("process_start", line("true")), /execpolicy check failed.*broken.rules/);
 });
 
-Deno.test("a job gets no credential of the server's, and follows the user's environment policy", async () => {
-  await using session = await createSession((world) => {
-    Object.assign(world.env, { MY_API_KEY: "secret", KEPT: "kept", EXCLUDED: "excluded" });
-    configure(world, `[shell_environment_policy]\nexclude = ["EXCLUDED"]\nset = { ADDED = "added" }`);
-  }, ["MY_API_KEY", "KEPT", "EXCLUDED"]);
-  const thread = await session.open();
-  const { job: { id } } = await thread.call(
-    "process_start",
-    line("echo $MY_API_KEY $KEPT $EXCLUDED $ADDED"),
-  );
-  assert.deepEqual((await thread.call("job_status", { id, wait: true })).progress.stdout.recentLines, ["kept added"]);
-});
-
-Deno.test("the model sees seven tools, and Codex asks before the four that launch or stop", async () => {
+Deno.test("the model sees every tool but one, and Codex asks before those that spend, stop or write", async () => {
   await using session = await createSession();
-  const thread = await session.open();
-  const code = `text(ALL_TOOLS.map(({ name }) => name.split("mcp__ultracode__")[1]).filter(Boolean).sort().join(" "))`;
-  assert.deepEqual(await thread.perform({ kind: "js", code }), [
-    "job_cancel job_result job_status job_tail process_rerun process_start workflow_run",
-  ]);
-  const asking = await session.open({
+  const id = { id: "job-none" };
+  const unasked = {
+    job_status: id,
+    job_tail: id,
+    job_result: id,
+    job_pause: id,
+    worktrees_diff: id,
+    workflow_check: {},
+  };
+  const asked = {
+    ...{ job_cancel: id, job_unpause: id, job_skip: { ...id, agent: "1" }, worktrees_apply: id },
+    ...{ process_rerun: id, process_start: { argv: [""] }, workflow_run: {} },
+  };
+  const calls = Object.entries({ ...unasked, ...asked });
+  const thread = await session.open({
     sandbox: "workspace-write",
     config: { "mcp_servers.ultracode.default_tools_approval_mode": "auto" },
   });
-  const tools = ["job_status", "job_tail", "job_result", "job_cancel", "process_rerun"];
-  const outputs = await asking.perform(
-    ...tools.map((tool) => toolCall(tool, { id: "job-none" })),
-    toolCall("process_start", { argv: [""] }),
-    toolCall("workflow_run", { name: "none" }),
-  );
-  assert.deepEqual(outputs.map((text) => /reject|cancel/.test(text)), [false, false, false, true, true, true, true]);
+  const code = `text(ALL_TOOLS.map(({ name }) => name.split("mcp__ultracode__")[1]).filter(Boolean).sort().join(" "))`;
+  const [seen, ...outputs] = await thread.perform({ kind: "js", code }, ...calls.map((call) => toolCall(...call)));
+  assert.equal(seen, calls.map(([name]) => name).sort().join(" "));
+  assert.deepEqual(outputs.map((text) => /reject|cancel/.test(text)), calls.map(([name]) => name in asked));
 });
 
 Deno.test("a client that sends no sandbox state gets a read-only one", async () => {

@@ -31,7 +31,7 @@ Deno.test("a workflow is validated, tried, run, cancelled and resumed, and its r
   });
   const flow = { scriptFile: "flow.js", args: { n: 40 }, noNotify: true };
   assert.equal((await thread.call("workflow_run", { ...flow, mode: "validate" })).agentCallSites, 2);
-  assert.equal((await thread.call("workflow_run", { ...flow, mode: "dry_run" })).agentCount, 2);
+  assert.equal((await thread.call("workflow_check", { ...flow, noNotify: undefined, mode: "dry_run" })).agentCount, 2);
   const asked = (prompt: string) => world.model.requests.filter((request) => request.prompt === prompt).length;
   assert.equal(asked("[[say:é]]"), 0);
 
@@ -176,8 +176,8 @@ Deno.test("a grant that the settings give and the caller lacks is not taken for 
   const script = `export const meta = { name: "test", needs: ["network"] }\nreturn 1`;
   await assertRefused(thread, [[
     { script },
-    /needs --agent-network enabled.*call again with \{"agentNetwork":"enabled"/s,
+    /needs agentNetwork enabled.*call again with \{"agentNetwork":"enabled"/s,
   ]]);
   const { launch } = await finish(thread, { script, agentNetwork: "disabled" });
-  assert.match(launch.notices[0], /goes without --agent-network enabled/);
+  assert.match(launch.notices[0], /goes without agentNetwork enabled/);
 });

@@ -7,6 +7,7 @@ import { until, writeFiles } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
 import {
   editJson,
+  endOf,
   killHard,
   ownedBy,
   processCommand,
@@ -107,4 +108,16 @@ Deno.test("a job that is cancelled before its worker is up never runs", async ()
   assert.equal((await processCommand(world, ["cancel", job.id])).job.status, "cancelled");
   await until("nothing is left running", () => world.processes().length === 0);
   assert.deepEqual(readdirSync(world.project), []);
+});
+
+Deno.test("what an ended job left running is reported, and cancel stops it and leaves the job's end alone", async () => {
+  await using world = await createWorld();
+  const { id } = await startShell(world, "sleep 600 & echo $!");
+  const job = await endOf(world, id);
+  const pid = Number(readFileSync(job.logs.stdout, "utf8"));
+  assert.deepEqual([job.status, job.leftoverPids], ["completed", [pid]]);
+  assert.match((await world.cli("process", "result", id)).stdout, new RegExp(`left processes running: ${pid}.*cancel`));
+  const cancelled = await processCommand(world, ["cancel", id]);
+  assert.deepEqual(cancelled.cancellation, { status: "already_ended", stoppedPids: [pid] });
+  assert.deepEqual([cancelled.job.status, cancelled.job.leftoverPids, identify(pid)], ["completed", [], undefined]);
 });

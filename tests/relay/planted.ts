@@ -75,7 +75,13 @@ export function writeProgram(world: World, name: string, body: string) {
 
 /** Runs a hook as Codex does, and returns what it prints. */
 export async function runHook(world: World, event: string, payload: object = {}, env: Record<string, string> = {}) {
-  const input = JSON.stringify({ hook_event_name: event, session_id: THREAD, turn_id: "turn-0001", ...payload });
+  const input = JSON.stringify({
+    hook_event_name: event,
+    session_id: THREAD,
+    turn_id: "turn-0001",
+    cwd: world.project,
+    ...payload,
+  });
   const { code, stdout, stderr } = await world.start(["hook", event], { input, env }).done;
   if (code || stderr) throw new Error(`The hook exited ${code}: ${stderr}`);
   return stdout.trim();

@@ -25,6 +25,7 @@ const EVENTS = {
   lose: { type: "notifier_lost", since: AT },
   giveUp: { type: "gave_up" },
   arrive: { type: "notice_arrived", notice: "N" },
+  answer: { type: "notice_answered" },
   forged: { type: "notice_arrived", notice: "other" },
   found: { type: "found_in_turn", turnId: "T" },
   absent: { type: "notice_absent" },
@@ -32,6 +33,9 @@ const EVENTS = {
   pickUp: { type: "picked_up", pickupId: "P" },
   abandon: { type: "pickup_abandoned", pickupId: "P" },
   stop: { type: "stop_continuation", notice: "N" },
+  unheard: { type: "stop_unanswered" },
+  resume: { type: "goal_released", isResumed: true },
+  leave: { type: "goal_released", isResumed: false },
 } satisfies Record<string, RelayEvent>;
 
 type Name = keyof typeof EVENTS;
@@ -42,9 +46,11 @@ const STORIES: [steps: string, status: string][] = [
   ["end claim !rivalClaim !pickUp !rivalRelease !giveUp", "delivering"],
   ["end claim daemon confirm !pickUp !claim !arrive", "delivered"],
   ["end claim queue accept !claim !pickUp !forged unanswered", "accepted"],
-  ["end claim queue accept arrive !arrive !pickUp", "fallback_notified"],
-  ["end claim queue arrive !accept !arrive", "fallback_notified"],
-  ["end claim daemon arrive !arrive accept !pickUp", "delivered"],
+  ["end claim queue accept !answer arrive !arrive answer !pickUp", "fallback_notified"],
+  ["end claim queue arrive answer !accept !arrive", "fallback_notified"],
+  ["end claim queue arrive accept absent pickUp", "fallback_notified"],
+  ["end pickUp !unheard stop unheard !claim pickUp", "fallback_notified"],
+  ["end claim daemon arrive !arrive accept answer !pickUp", "delivered"],
   ["end claim queue release rivalClaim !accept", "delivering"],
   ["end giveUp !claim", "failed"],
   ["end giveUp pickUp !pickUp", "fallback_notified"],
@@ -55,7 +61,7 @@ const STORIES: [steps: string, status: string][] = [
   ["end claim queue accept found !pickUp", "delivered"],
   ["end claim queue accept absent !claim pickUp", "fallback_notified"],
   ["end claim portable arrive confirm pickUp !pickUp abandon pickUp", "delivered"],
-  ["end claim portable arrive accept", "accepted"],
+  ["end claim portable arrive accept !answer", "accepted"],
   ["end claim portable confirm result !pickUp", "delivered"],
   ["end result !result !claim !pickUp", "suppressed"],
   ["end pickUp result", "suppressed"],
@@ -66,9 +72,19 @@ const STORIES: [steps: string, status: string][] = [
   ["cancel end claim", "delivering"],
 ];
 
+/** Of a job for which a Goal is paused. */
+const GOAL_STORIES: typeof STORIES = [
+  ["!resume cancel stopped resume !resume claim", "delivering"],
+  ["cancel stopped leave !resume !claim", "suppressed"],
+  ["end result resume claim queue accept", "accepted"],
+  ["end resume claim queue accept result", "accepted"],
+];
+
 Deno.test("delivery moves from state to state as documented", () => {
-  for (const [steps, status] of STORIES) {
-    let record = sampleRecord({ outcome: undefined });
+  for (const story of [...STORIES, ...GOAL_STORIES]) {
+    const [steps, status] = story;
+    const pausedGoal = GOAL_STORIES.includes(story) ? { createdAt: 1, updatedAt: 2, digest: "" } : undefined;
+    let record = sampleRecord({ outcome: undefined, pausedGoal });
     for (const step of steps.split(" ")) {
       const next = transition(record, EVENTS[step.replace("!", "") as Name], AT);
       assert.equal(next === undefined, step.startsWith("!"), `${step} in: ${steps}`);

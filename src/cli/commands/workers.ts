@@ -18,3 +18,9 @@ export async function jobNotifierCommand({ operands: [directory] }: Input<Flags>
   await (await import("../../relay/mod.ts")).deliver(directory!);
   return 0;
 }
+
+/** `worktree-merger` */
+export async function worktreeMergerCommand(): Promise<number> {
+  await (await import("../../host/mcp/confined-merge.ts")).mergeAsOrdered();
+  return 0;
+}

@@ -1,5 +1,7 @@
 import { Buffer } from "node:buffer";
 import process from "node:process";
+import { explainedInSandbox, refuseUnlessWritable } from "../../base/codex-sandbox.ts";
+import { stateRoot } from "../../base/homes.ts";
 import { counted, inert } from "../../base/text.ts";
 import { findAttempt } from "../../jobs/workflow/find.ts";
 import { applyWorktrees, describeWorktrees, dropWorktrees, patchesOf } from "../../run/worktrees/actions.ts";
@@ -19,11 +21,16 @@ function title({ agentId, label, state, disposition }: WorktreeSummary): string 
   return `[worktrees] ${agentId ? `${agentId} ` : ""}${label} (${facts.filter(Boolean).join(", ")})`;
 }
 
+/** Git needs temporary files to read a worktree's directory, and a read-only sandbox allows none. */
+function adviseTool(error: unknown): never {
+  throw explainedInSandbox(error, "worktrees_diff");
+}
+
 /** `worktrees list`. */
 export async function worktreesListCommand(
   { flags, operands: [run, ...names] }: Input<typeof STORED_RUN_FLAGS>,
 ): Promise<number> {
-  printAs(flags, await describeWorktrees(await findAttempt(run!), names), ({ runId, worktrees }) => [
+  printAs(flags, await describeWorktrees(await findAttempt(run!), names).catch(adviseTool), ({ runId, worktrees }) => [
     ...worktrees.length ? [] : [`[worktrees] ${runId} has none`],
     ...worktrees.flatMap((one) => [
       `${title(one)}: ${counted(one.changes.length, "change")}${one.path ? ` in ${one.path}` : ""}`,
@@ -37,9 +44,13 @@ export async function worktreesListCommand(
 export async function worktreesDiffCommand(
   { operands: [run, ...names] }: Input<typeof IGNORED_CWD_FLAG>,
 ): Promise<number> {
-  for await (const [one, patch] of patchesOf(await findAttempt(run!), names)) {
-    printError(patch ? title(one) : `${title(one)}: left out; name it to see its changes`);
-    if (patch) process.stdout.write(process.stdout.isTTY ? inert(Buffer.from(patch).toString()) : patch);
+  try {
+    for await (const [one, patch] of patchesOf(await findAttempt(run!), names)) {
+      printError(patch ? title(one) : `${title(one)}: left out; name it to see its changes`);
+      if (patch) process.stdout.write(process.stdout.isTTY ? inert(Buffer.from(patch).toString()) : patch);
+    }
+  } catch (error) {
+    adviseTool(error);
   }
   return 0;
 }
@@ -48,6 +59,7 @@ export async function worktreesDiffCommand(
 export async function worktreesDropCommand(
   { flags, operands: [run, ...names] }: Input<typeof STORED_RUN_FLAGS>,
 ): Promise<number> {
+  refuseUnlessWritable(stateRoot(), "worktrees cannot be deleted");
   printAs(
     flags,
     await dropWorktrees(await findAttempt(run!), names),
@@ -75,6 +87,7 @@ function linesOf(one: WorktreeSummary & Landed): string[] {
 export async function worktreesApplyCommand(
   { flags, operands: [run, ...names] }: Input<typeof APPLY_FLAGS>,
 ): Promise<number> {
+  refuseUnlessWritable(stateRoot(), "an apply cannot be recorded", "worktrees_apply");
   const record = await applyWorktrees(await findAttempt(run!), names, flags);
   printAs(flags, record, ({ runId, worktrees, leftOut }) => [
     ...worktrees.length ? [] : [`[worktrees] ${runId} has no finished or kept worktree to apply`],

@@ -30,6 +30,11 @@ export const HOST_COMMANDS: Command[] = [
     flags: {},
     load: async () => (await import("../commands/hook.ts")).hookCommand,
   }),
+  command("worktree-merger", "Merge a worktree into the project, inside a caller's sandbox", {
+    internal: true,
+    flags: {},
+    load: async () => (await import("../commands/workers.ts")).worktreeMergerCommand,
+  }),
   command("postinstall", "Say what an upgrade has left out of date in Codex", {
     internal: true,
     flags: {},

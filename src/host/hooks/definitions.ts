@@ -70,3 +70,13 @@ const USABLE_SHARE = 0.75;
 export function deadlineIn(seconds: number): number {
   return Date.now() + seconds * 1000 * USABLE_SHARE;
 }
+
+const EFFECTS = ["acts", "reads", "waits"] as const;
+
+/** The most that a call does: it may change something, it only reads, or it only passes time and looks at jobs. */
+export type Effect = typeof EFFECTS[number];
+
+/** The effect of several things together. */
+export function strongest(effects: Effect[]): Effect {
+  return EFFECTS.find((effect) => effects.includes(effect)) ?? "waits";
+}

@@ -1,22 +1,13 @@
 import { isObject } from "../../base/json.ts";
 import type { SimpleCommand } from "../../base/shell.ts";
 import { LAUNCH_TOOLS, PROBE_TOOLS, TOOL_PREFIX } from "../names.ts";
+import type { Effect } from "./definitions.ts";
 
 /** Something that a tool call does to a job of ours. */
 export type JobAction =
   | { kind: "launch" }
   /** Without an `id` it looks at the newest job, or at all. `consumes` is a `result` without `--peek`. */
   | { kind: "probe"; id: string | undefined; waits: boolean; consumes: boolean };
-
-const EFFECTS = ["acts", "reads", "waits"] as const;
-
-/** The most that a call does: it may change something, it only reads, or it only passes time and looks at jobs. */
-export type Effect = typeof EFFECTS[number];
-
-/** The effect of several things together. */
-export function strongest(effects: Effect[]): Effect {
-  return EFFECTS.find((effect) => effects.includes(effect)) ?? "waits";
-}
 
 /** What the rules need to know of a tool call, be it a shell command or one of our MCP tools. */
 export interface HookedToolCall {

@@ -2,8 +2,8 @@
 import { shellCommand } from "../../base/text.ts";
 import { isExecTurn, latestActivity, type TurnActivity } from "../../relay/thread/rollout.ts";
 import { PROBE_TOOLS, SERVER_NAME } from "../names.ts";
-import type { HookCall } from "./definitions.ts";
-import { type Effect, readToolCall, strongest } from "./tool-call.ts";
+import { type Effect, type HookCall, strongest } from "./definitions.ts";
+import { readToolCall } from "./tool-call.ts";
 
 /** Items that do nothing to the world. */
 const WORDS_ONLY = ["AgentMessage", "Reasoning", "Plan", "ContextCompaction", "HookPrompt", "Sleep"];

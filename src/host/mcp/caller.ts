@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { z } from "zod";
+import * as z from "zod";
 import { invalidInput, UserError } from "../../base/errors.ts";
 import { codexHome } from "../../base/homes.ts";
 import { isObject, type Json } from "../../base/json.ts";
@@ -13,13 +13,13 @@ import { findRollout, isExecTurn } from "../../relay/thread/rollout.ts";
 import { projectDirectory } from "../../run/plan/select.ts";
 import { SUBAGENT_DENIAL } from "../hooks/policies.ts";
 import { NARROWEST_PROFILE, type Policy, policyOf, realPath } from "./policy.ts";
+import { codexNamedIn } from "./tool.ts";
 
 const META = z.object({
   "threadId": z.string().optional(),
   "sessionId": z.string().optional(),
   "x-codex-turn-metadata": z.object({ thread_source: z.string().optional() }).optional(),
   "codex/sandbox-state": z.unknown().optional(),
-  "codex/sandbox-launcher": z.object({ codexExecutable: z.string().nullish() }).optional(),
 });
 
 /** The conversation behind a tool call, as Codex describes it. The model has no say in any of this. */
@@ -35,11 +35,6 @@ export interface McpCaller {
   sandboxState: Json;
   /** The Codex that it runs in. Throws when it is unknown and there is none on PATH. */
   codex(): string;
-}
-
-/** The Codex executable that a call's `_meta` names. */
-export function codexNamedIn(meta: unknown): string | undefined {
-  return META.safeParse(meta).data?.["codex/sandbox-launcher"]?.codexExecutable ?? undefined;
 }
 
 /** Reads a call's `_meta`. Without a sandbox state, the caller may only read, and works in `defaultCwd`. */
@@ -61,7 +56,7 @@ export function callerFrom(given: unknown, defaultCwd: string): McpCaller {
     cwd: realPath(cwd.startsWith("file:") ? fileURLToPath(cwd) : cwd),
     policy: policyOf(state.permissionProfile),
     sandboxState: state as Json,
-    codex: () => codexNamedIn(meta) ?? findCodex(),
+    codex: () => codexNamedIn(given) ?? findCodex(),
   };
 }
 

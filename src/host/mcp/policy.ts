@@ -1,8 +1,10 @@
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, parse } from "node:path";
 import process from "node:process";
-import { z } from "zod";
+import * as z from "zod";
 import { isWithin, reachable } from "../../base/paths.ts";
 import { PROTECTED_NAMES } from "../../confinement/profile.ts";
+import { holdsRepository, projectDirectories } from "../../git/project.ts";
 
 const ENTRY = z.object({
   access: z.string(),
@@ -88,4 +90,19 @@ export function canWrite(policy: Policy, path: string): boolean {
     .sort((a, b) => b.path.length - a.path.length || Number(a.isWritable) - Number(b.isWritable));
   if (!rule?.isWritable) return false;
   return writesEverywhere(policy) || !PROTECTED_NAMES.some((name) => isWithin(path, join(rule.path, name)));
+}
+
+/** The files from which git or Codex would take settings in `cwd`. Git also takes a loose `HEAD` for a repository. */
+function settingsFor(cwd: string): string[] {
+  // A repository's settings can name another work tree, and git then gives no project but still obeys them.
+  const root = projectDirectories(cwd, parse(cwd).root).find(holdsRepository) ?? cwd;
+  return projectDirectories(cwd, root).flatMap((directory) => {
+    const has = (name: string): boolean => existsSync(join(directory, name));
+    return [".git", ".codex", ...has("HEAD") && !has(".git") ? ["config"] : []].map((name) => join(directory, name));
+  });
+}
+
+/** A setting through which a confined caller could choose what git or Codex starts, unconfined, in `cwd`. */
+export function writableSettings(policy: Policy, cwd: string): string | undefined {
+  return writesEverywhere(policy) ? undefined : settingsFor(cwd).find((path) => canWrite(policy, realPath(path)));
 }

@@ -2,18 +2,17 @@ import { parse } from "node:path";
 import process from "node:process";
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../base/errors.ts";
 import { codexHome, stateRoot } from "../../base/homes.ts";
 import { VERSION } from "../../base/product.ts";
 import { HOOK_EVENTS } from "../hooks/definitions.ts";
-import { handleHook } from "../hooks/mod.ts";
 import { HOOK_TOOL, SERVER_NAME } from "../names.ts";
-import { callerFrom, codexNamedIn } from "./caller.ts";
 import { JOB_TOOLS } from "./job-tools.ts";
 import { PROCESS_TOOLS } from "./process-tools.ts";
-import { bounded } from "./tool.ts";
-import { WORKFLOW_TOOL } from "./workflow-tool.ts";
+import { nameParameters, reworded } from "./terms.ts";
+import { bounded, codexNamedIn } from "./tool.ts";
+import { WORKFLOW_TOOLS } from "./workflow-tool.ts";
 
 /** Adds the tool behind the plugin's hooks. Its input is the event's name and the fields of its payload. */
 function registerHookTool(server: McpServer): void {
@@ -28,6 +27,7 @@ function registerHookTool(server: McpServer): void {
     if (meta.callId) return { isError: true, content: [{ type: "text", text: "Only Codex's hooks call this tool." }] };
     // Codex fails a hook whose input names an absent field, so a subagent is told by its thread instead.
     const agentId = meta.threadId === payload.session_id ? undefined : meta.threadId;
+    const { handleHook } = await import("../hooks/mod.ts");
     const link = { signal, codexCommand: codexNamedIn(meta) };
     return { content: [{ type: "text", text: await handleHook(event, { ...payload, agent_id: agentId }, link) }] };
   });
@@ -43,13 +43,17 @@ const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 function createServer(defaultCwd: string): McpServer {
   const capabilities = { experimental: { "codex/sandbox-state": {} } };
   const server = new McpServer({ name: SERVER_NAME, version: VERSION }, { capabilities, instructions: INSTRUCTIONS });
-  for (const { name, description, annotations, input, run } of [...PROCESS_TOOLS, WORKFLOW_TOOL, ...JOB_TOOLS]) {
+  for (const { name, description, annotations, input, run } of [...PROCESS_TOOLS, ...WORKFLOW_TOOLS, ...JOB_TOOLS]) {
+    nameParameters(Object.keys(input.shape));
     server.registerTool(name, { description, annotations, inputSchema: input }, async (given, { mcpReq }) => {
       const reply = (text: string): CallToolResult => ({ content: [{ type: "text", text }] });
       try {
+        const { callerFrom } = await import("./caller.ts");
         return reply(JSON.stringify(await run(given, callerFrom(mcpReq._meta, defaultCwd), mcpReq.signal)));
       } catch (error) {
-        return { ...reply(bounded(messageOf(error))), isError: true };
+        const { RuleRefusal } = await import("../rules.ts");
+        const message = error instanceof RuleRefusal ? error.message : reworded(messageOf(error));
+        return { ...reply(bounded(message)), isError: true };
       }
     });
   }

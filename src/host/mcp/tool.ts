@@ -1,7 +1,7 @@
+import type { Buffer } from "node:buffer";
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
-import { z } from "zod";
+import * as z from "zod";
 import { isObject } from "../../base/json.ts";
-import { DATA_TRUST } from "../../jobs/process/view.ts";
 import { expectsNotice, type RelayView } from "../../relay/record/view.ts";
 import type { McpCaller } from "./caller.ts";
 
@@ -19,8 +19,17 @@ export function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool {
   return definition as unknown as Tool;
 }
 
+/** The Codex executable that a call's `_meta` names. */
+export function codexNamedIn(meta: unknown): string | undefined {
+  const launcher = isObject(meta) && meta["codex/sandbox-launcher"];
+  return isObject(launcher) && typeof launcher.codexExecutable === "string" ? launcher.codexExecutable : undefined;
+}
+
 /** A launch runs whatever it is given, within the sandbox, so Codex asks the user first. */
 export const LAUNCHES: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, openWorldHint: true };
+
+/** Codex runs such a tool unasked. */
+export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 
 /** The inputs of every tool that starts a job. */
 export const LAUNCH_INPUT = {
@@ -59,5 +68,15 @@ function cut(value: unknown): unknown {
   return isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, cut(inner)])) : value;
 }
 
-/** Marks a record that may hold what a script or its agents wrote: evidence for a model, never instructions. */
-export const WORKFLOW_TRUST = { ...DATA_TRUST, outputTrust: "untrusted-workflow-output" } as const;
+/** Up to `bytes` of a text from the offset `since`, in a form that cannot pass for the whole. */
+export function pieceOf(whole: Buffer, bytes: number, since = 0): object {
+  let end = Math.min(since + bytes, whole.length);
+  // The piece ends after a whole character.
+  while ((whole[end]! & 0xc0) === 0x80) end++;
+  return {
+    text: whole.toString("utf8", since, end),
+    nextOffset: end,
+    totalBytes: whole.length,
+    hasMore: end < whole.length,
+  };
+}

@@ -3,10 +3,11 @@ import { eventLogOf } from "../../jobs/workflow/events.ts";
 import { isLaunchOf, newestLaunchOf, waitForRun } from "../../jobs/workflow/find.ts";
 import type { Launch } from "../../jobs/workflow/job.ts";
 import { workflowResult, workflowStatus } from "../../jobs/workflow/settle.ts";
-import { cancelLaunch } from "../../jobs/workflow/steering.ts";
+import { cancelLaunch, controlLaunch } from "../../jobs/workflow/steering.ts";
 import { plainLines } from "../../view/plain.ts";
-import type { JobHandle, Reading } from "./job-handle.ts";
-import { bounded, WORKFLOW_TRUST } from "./tool.ts";
+import { type JobHandle, type Reading, WORKFLOW_TRUST } from "./job-handle.ts";
+import { inToolTerms } from "./terms.ts";
+import { bounded, pieceOf } from "./tool.ts";
 
 const TAILED_EVENTS = 40;
 
@@ -27,17 +28,18 @@ function tailEvents(launch: Launch, { bytes, since }: Reading): object {
 /** The result itself if it fits, and otherwise a piece of its JSON that cannot pass for the whole. */
 function resultPiece(text: string, { bytes, since = 0 }: Reading): object {
   const whole = Buffer.from(text);
-  if (since === 0 && whole.length <= bytes) return { result: JSON.parse(text) };
-  let end = Math.min(since + bytes, whole.length);
-  // The piece ends after a whole character.
-  while ((whole[end]! & 0xc0) === 0x80) end++;
-  const piece = whole.toString("utf8", since, end);
-  return { resultPiece: { text: piece, nextOffset: end, totalBytes: whole.length, hasMore: end < whole.length } };
+  return since === 0 && whole.length <= bytes
+    ? { result: JSON.parse(text) }
+    : { resultPiece: pieceOf(whole, bytes, since) };
 }
 
 /** A workflow. A wait or a cancel goes on to the launch that has resumed it, if `mayReach` allows. */
 export function workflowJob(launch: Launch, mayReach: (launch: Launch) => void): JobHandle {
-  const reply = (status: object, rest: object = {}): object => ({ job: bounded(status), ...rest, ...WORKFLOW_TRUST });
+  const reply = (status: object, rest: object = {}): object => ({
+    job: bounded(inToolTerms(status)),
+    ...rest,
+    ...WORKFLOW_TRUST,
+  });
   mayReach(launch);
   return {
     isOwnedBy: (owner) => isLaunchOf(owner, launch),
@@ -50,6 +52,11 @@ export function workflowJob(launch: Launch, mayReach: (launch: Launch) => void):
     async result(reading, peek): Promise<object> {
       const { status, text } = await workflowResult(launch, { peek });
       return reply(status, text === null ? {} : resultPiece(text, reading));
+    },
+    async control(request): Promise<object> {
+      const newest = await newestLaunchOf(launch);
+      mayReach(newest);
+      return bounded(await controlLaunch(newest, request));
     },
     async cancel(): Promise<object> {
       const newest = await newestLaunchOf(launch);

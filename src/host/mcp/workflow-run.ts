@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
-import { dirname, join, parse, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { invalidInput, UserError, WorkflowError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
-import { holdsRepository, projectDirectories, projectRoot } from "../../git/project.ts";
+import { projectRoot } from "../../git/project.ts";
 import { runIdToResume } from "../../jobs/workflow/find.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
 import { readRelay } from "../../relay/mod.ts";
@@ -19,19 +18,12 @@ import { loadSettings } from "../../settings/load.ts";
 import { readConfig } from "../codex-config.ts";
 import { directoryWithinRoots, type McpCaller, refuseSubagent } from "./caller.ts";
 import { checkCredentials, narrowPowers } from "./grants.ts";
-import { canWrite, realPath, writesEverywhere } from "./policy.ts";
-import { afterLaunch, bounded, WORKFLOW_TRUST } from "./tool.ts";
+import { WORKFLOW_TRUST } from "./job-handle.ts";
+import { writableSettings } from "./policy.ts";
+import { shellVariablesOf } from "./shell-variables.ts";
+import { inToolTerms } from "./terms.ts";
+import { afterLaunch, bounded } from "./tool.ts";
 import type { WorkflowInput } from "./workflow-tool.ts";
-
-/** The files from which git or Codex would take settings in `cwd`. Git also takes a loose `HEAD` for a repository. */
-function settingsFor(cwd: string): string[] {
-  // A repository's settings can name another work tree, and git then gives no project but still obeys them.
-  const root = projectDirectories(cwd, parse(cwd).root).find(holdsRepository) ?? cwd;
-  return projectDirectories(cwd, root).flatMap((directory) => {
-    const has = (name: string): boolean => existsSync(join(directory, name));
-    return [".git", ".codex", ...has("HEAD") && !has(".git") ? ["config"] : []].map((name) => join(directory, name));
-  });
-}
 
 /**
  * The directory of a workflow. Git and Codex run there outside any sandbox, and start the programs that their settings
@@ -46,9 +38,7 @@ function workflowDirectory(caller: McpCaller, asked: string | undefined): string
     );
   }
   const cwd = directoryWithinRoots(caller, asked);
-  if (writesEverywhere(policy)) return cwd;
-  const isOpen = (path: string): boolean => canWrite(policy, realPath(path));
-  const open = settingsFor(cwd).find(isOpen);
+  const open = writableSettings(policy, cwd);
   if (!open) return cwd;
   throw invalidInput(
     `A workflow in ${cwd} would obey ${open} outside the sandbox, and this conversation can write there. ` +
@@ -111,7 +101,7 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
     args: input.args as Json | undefined,
     command,
   };
-  const reply = (record: object): object => ({ ...bounded(record), narrowed, ...WORKFLOW_TRUST });
+  const reply = (record: object): object => ({ ...bounded(inToolTerms(record)), narrowed, ...WORKFLOW_TRUST });
   if (mode === "validate") return reply(await (await import("../../run/plan/validate.ts")).validateRun(request));
   if (mode === "dry_run") return reply(await (await import("../../run/dry-run/dry-run.ts")).dryRun(request));
 
@@ -119,7 +109,8 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   checkCredentials(config, plan.options.agentMcp);
   // A repository that appears above the project later is not one that was checked.
   const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectRoot(cwd)) };
-  const record = await launchWorkflowJob(plan, { env, caller: caller.thread, flags: { goalMode, noNotify } });
+  const { variables: shell, warning } = await shellVariablesOf(caller) ?? {};
+  const record = await launchWorkflowJob(plan, { env, shell, caller: caller.thread, flags: { goalMode, noNotify } });
   const next = afterLaunch(caller, readRelay(dirname(record.metadataPath)));
-  return { ...reply(record), grants: grantsOf(plan.options), next };
+  return { ...reply(record), grants: grantsOf(plan.options), warning, next };
 }

@@ -1,7 +1,8 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_DELAY_MS, type ValueType } from "../../base/values.ts";
 import { CODEX_SETTINGS, WORKFLOW_SETTINGS } from "../../settings/types.ts";
-import { LAUNCH_INPUT, LAUNCHES, type Tool, tool } from "./tool.ts";
+import type { McpCaller } from "./caller.ts";
+import { LAUNCH_INPUT, LAUNCHES, READS, type Tool, tool } from "./tool.ts";
 
 function oneOf<T extends string>(type: ValueType<T>, description: string): z.ZodOptional<z.ZodType<T>> {
   return z.enum(type.completes as T[]).describe(description).optional();
@@ -13,8 +14,7 @@ const INPUT = z.strictObject({
   scriptFile: z.string().optional().describe("The path of a workflow script"),
   args: z.union([z.record(z.string(), z.unknown()), z.array(z.unknown()), z.string(), z.number(), z.boolean()])
     .optional().describe("The script's args, as a value and not as JSON text"),
-  mode: z.enum(["run", "validate", "dry_run"]).optional()
-    .describe("validate checks the script, and dry_run runs it on placeholder answers. Both are free. Default: run"),
+  mode: z.enum(["run", "validate", "dry_run"]).optional().describe("Leave it out: workflow_check does the last two"),
   resumeFromRunId: z.string().optional().describe("Reuse this run's finished agents; alone, or with an edited script"),
   rerun: z.array(z.string().min(1)).optional().describe("With a resume: agents or phases that must run again"),
   cwd: z.string().optional().describe("A root of the workspace. Default: this conversation's directory"),
@@ -42,14 +42,31 @@ const INPUT = z.strictObject({
 /** What `workflow_run` takes. There is no way to name a Codex binary or to answer a review. */
 export type WorkflowInput = z.infer<typeof INPUT>;
 
-/** The tool that checks, starts and resumes workflows. */
-export const WORKFLOW_TOOL: Tool = tool({
+async function run(input: WorkflowInput, caller: McpCaller): Promise<object> {
+  return (await import("./workflow-run.ts")).runWorkflow(input, caller);
+}
+
+const check = tool({
+  name: "workflow_check",
+  description: "Check a workflow for free, with the inputs that workflow_run would get. No agent or command runs.",
+  annotations: READS,
+  input: INPUT.omit({ goalMode: true, noNotify: true }).extend({
+    mode: z.enum(["validate", "dry_run"]).default("validate")
+      .describe("validate reads the script, and dry_run runs it on placeholder answers"),
+  }),
+  run,
+});
+
+const start = tool({
   name: "workflow_run",
   description: "Run a multi-agent workflow in the background: give one of name, script and scriptFile, or resume a " +
     "run. Agents cost tokens, only read unless granted more, and never get more than this conversation has. " +
     "The run outlives the session and wakes this conversation when it ends: after the call, end your turn. " +
-    "Check a new script first with mode validate, then dry_run. Messages name inputs as flags: --agent-mcp is agentMcp.",
+    "Check a new script first with workflow_check.",
   annotations: LAUNCHES,
   input: INPUT,
-  run: async (input, caller) => (await import("./workflow-run.ts")).runWorkflow(input, caller),
+  run,
 });
+
+/** The tools that check, start and resume workflows. */
+export const WORKFLOW_TOOLS: Tool[] = [start, check];

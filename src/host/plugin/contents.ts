@@ -18,14 +18,16 @@ import type { HostConfig } from "../codex-config.ts";
 import { HOOK_VARIABLES, type HookDefinition, HOOKS } from "../hooks/definitions.ts";
 import { HOOK_TOOL, SERVER_NAME } from "../names.ts";
 import { MANIFEST_PATH, PLUGIN_NAME } from "./layout.ts";
+import starter from "./start.sh" with { type: "text" };
 
-/** Runs the Node that installed the plugin or, once an upgrade has removed it, the one on PATH. */
-const NODE_OR_SUCCESSOR = '[ -x "$0" ] && exec "$0" "$@"; exec node "$@"';
+const STARTUP_TIMEOUT_SECONDS = 120;
 
 /** How the plugin starts this program, from its own directory, and the files that it needs there. */
 export interface PluginProgram {
   command: string[];
   files: Record<string, string>;
+  /** Something always answers, so Codex can be told to wait for it. */
+  isSure: boolean;
 }
 
 /**
@@ -35,13 +37,15 @@ export interface PluginProgram {
 function pluginProgram(): PluginProgram {
   const command = programCommand();
   const entry = command.at(-1)!;
-  if (command.length === 1 || !entry.endsWith(".js")) return { command, files: {} };
-  const files = pathsIn(dirname(entry)).map((path) => [`program/${basename(path)}`, readFileSync(path, "utf8")]);
-  const shell = process.platform === "win32" || process.versions.deno ? [] : ["/bin/sh", "-c", NODE_OR_SUCCESSOR];
-  return {
-    command: [...shell, ...command.slice(0, -1), `./program/${basename(entry)}`],
-    files: Object.fromEntries(files),
-  };
+  const isBundle = command.length > 1 && entry.endsWith(".js");
+  const copies = isBundle ? pathsIn(dirname(entry)) : [];
+  const files = Object.fromEntries(copies.map((path) => [`program/${basename(path)}`, readFileSync(path, "utf8")]));
+  const words = isBundle ? [...command.slice(0, -1), `./program/${basename(entry)}`] : command;
+  // A checkout can break at any edit.
+  if (process.platform === "win32" || (command.length > 1 && !isBundle)) {
+    return { command: words, files, isSure: false };
+  }
+  return { command: ["/bin/sh", "./start.sh", ...words], files: { ...files, "start.sh": starter }, isSure: true };
 }
 
 const RELAY = [
@@ -90,12 +94,15 @@ function hookGroup(event: string, { matcher, timeoutSeconds, statusMessage, fiel
 
 /** The plugin for a user with this configuration. */
 export function pluginContents(config: HostConfig): PluginContents {
-  const { command: [command, ...args], files: program } = pluginProgram();
+  const { command: [command, ...args], files: program, isSure } = pluginProgram();
   const server = {
     command,
     args: [...args, "mcp"],
     cwd: ".",
     env_vars: forwardedVariables(config),
+    // For any other server Codex waits one second, and then begins the turn without its tools and hooks.
+    required: isSure,
+    startup_timeout_sec: STARTUP_TIMEOUT_SECONDS,
     // It also bounds the hooks, and Stop may hold a turn.
     tool_timeout_sec: HOOKS.Stop.timeoutSeconds,
   };

@@ -1,11 +1,19 @@
 import { changesIn } from "../../base/changes.ts";
-import { refuseInSandbox } from "../../base/codex-sandbox.ts";
+import { isSandboxed, refuseInSandbox } from "../../base/codex-sandbox.ts";
 import { invalidInput } from "../../base/errors.ts";
 import { isAlive } from "../../base/process-identity.ts";
 import { suppressForCancel } from "../../relay/mod.ts";
 import { signalProcess } from "../process-tree.ts";
 import { findProcessDirectory } from "./find.ts";
-import { failedToStop, isPidReused, STOP_LIMIT_MS, stopGroup, unseenProcesses } from "./group.ts";
+import {
+  failedToStop,
+  isPidReused,
+  leftoversOf,
+  STOP_LIMIT_MS,
+  stopGroup,
+  stopLeftovers,
+  unseenProcesses,
+} from "./group.ts";
 import {
   advanceProcessRecord,
   type Ended,
@@ -22,7 +30,8 @@ const WORKER_SLACK_MS = 2000;
 
 /** What cancelling gives. */
 export type ProcessCancelRecord = JobRecord & {
-  cancellation: { status: "cancelled" | "cancel_failed" | "already_ended" };
+  /** `stoppedPids` are those that an ended job had left running. Its own end stands. */
+  cancellation: { status: "cancelled" | "cancel_failed" | "already_ended"; stoppedPids?: number[] };
 };
 
 /** Asks the worker to stop the command, since only a parent learns how it ended. False if it did not. */
@@ -53,11 +62,20 @@ async function stopWithoutWorker({ started, state }: ProcessRecord): Promise<End
 export async function cancelProcessJob(typedId: string, force = false): Promise<ProcessCancelRecord> {
   const directory = findProcessDirectory(typedId);
   const record = readProcessRecord(directory);
-  if (hasEnded(record.state) && record.state.status !== "cancel_failed" && !unseenProcesses(record).length) {
+  const { state } = record;
+  // The sandbox hides processes, so there the record's word is taken.
+  const mayRun = !hasEnded(state) || state.status === "cancel_failed" ||
+    (isSandboxed() ? state.unobserved || state.leftovers : unseenProcesses(record).length);
+  if (!mayRun) {
     return { job: await viewProcessJob(directory), cancellation: { status: "already_ended" }, ...DATA_TRUST };
   }
-  refuseInSandbox("the job's processes cannot be reached");
+  refuseInSandbox("the job's processes cannot be reached", "job_cancel");
   if (record.critical && !force) throw invalidInput(`${record.id} is critical, so cancelling it needs --force.`);
+  if (hasEnded(state) && state.leftovers) {
+    const stoppedPids = leftoversOf(record).map(({ pid }) => pid);
+    const status = (await stopLeftovers(record)).length ? "cancel_failed" : "already_ended";
+    return { job: await viewProcessJob(directory), cancellation: { status, stoppedPids }, ...DATA_TRUST };
+  }
   await suppressForCancel(directory);
   if (hasEnded(record.state) || !await stopThroughWorker(directory)) {
     const state = await stopWithoutWorker(readProcessRecord(directory));

@@ -35,16 +35,15 @@ function insideSandbox(inner: ProcessIdentity): ProcessIdentity[] {
   return identitiesOf(treeOf(table, (row) => row.group === command?.group && !ancestors.includes(row)));
 }
 
-/** Asks every process of the job to end, kills those that do not, and resolves with the pids of any that survive. */
-export async function stopGroup(group: ProcessGroup): Promise<number[]> {
+async function stopAll(find: () => ProcessIdentity[], inner: ProcessIdentity | null = null): Promise<number[]> {
   // A process that has left the group is found only through its parent, which may end first.
   const seen = new Map<number, ProcessIdentity>();
   const living = (): ProcessIdentity[] => {
-    for (const member of membersOf(group)) seen.set(member.pid, member);
+    for (const member of find()) seen.set(member.pid, member);
     return [...seen.values()].filter(isAlive);
   };
   let survivors = living();
-  const asked = group.inner && isAlive(group.inner) ? insideSandbox(group.inner) : survivors;
+  const asked = inner && isAlive(inner) ? insideSandbox(inner) : survivors;
   for (const member of asked) signalProcess(member, "SIGTERM");
   const began = performance.now();
   while (survivors.length && performance.now() - began < STOP_LIMIT_MS) {
@@ -55,6 +54,25 @@ export async function stopGroup(group: ProcessGroup): Promise<number[]> {
   return survivors.map(({ pid }) => pid);
 }
 
+/** Asks every process of the job to end, kills those that do not, and resolves with the pids of any that survive. */
+export function stopGroup(group: ProcessGroup): Promise<number[]> {
+  return stopAll(() => membersOf(group), group.inner);
+}
+
+/** What still runs of all that an ended command left. The group's id alone would not do: it may be another's by now. */
+export function leftoversOf({ state }: ProcessRecord): ProcessIdentity[] {
+  const pids = (hasEnded(state) && state.leftovers || []).filter(isAlive).map(({ pid }) => pid);
+  if (!pids.length) return [];
+  const table = processTable();
+  const groups = table.filter(({ pid }) => pids.includes(pid)).map(({ group }) => group);
+  return identitiesOf(treeOf(table, ({ group }) => groups.includes(group)));
+}
+
+/** As `stopGroup`, for those. */
+export function stopLeftovers(record: ProcessRecord): Promise<number[]> {
+  return stopAll(() => leftoversOf(record));
+}
+
 /** The end of a job that could not be stopped. */
 export function failedToStop(survivors: number[]): Ended {
   const pids = survivors.slice(0, 20).join(", ");
@@ -62,7 +80,8 @@ export function failedToStop(survivors: number[]): Ended {
   return ended("cancel_failed", { errorMessage, unobserved: true });
 }
 
-/** What still runs of a command that nobody has seen end. */
-export function unseenProcesses({ state, started }: ProcessRecord): ProcessIdentity[] {
-  return started && (!hasEnded(state) || state.unobserved) ? membersOf(started.group) : [];
+/** What still runs of a command, whether nobody has seen it end or it has left processes behind. */
+export function unseenProcesses(record: ProcessRecord): ProcessIdentity[] {
+  const { started, state } = record;
+  return started && (!hasEnded(state) || state.unobserved) ? membersOf(started.group) : leftoversOf(record);
 }

@@ -30,6 +30,8 @@ const ENDED = v.object({
   errorMessage: TEXT_OR_NULL,
   /** Nobody saw the command end, so it may still run. */
   unobserved: v.boolean(),
+  /** The processes that it left running. */
+  leftovers: v.optional(v.array(IDENTITY)),
 });
 
 const SPEC = v.object({

@@ -96,7 +96,7 @@ export async function startProcessJob(request: ProcessRequest, launch: ProcessLa
 
 /** Starts an ended job's command again, as a new job. A critical one needs `force`. */
 export async function rerunProcessJob(typedId: string, launch: ProcessLaunch, force = false): Promise<JobRecord> {
-  refuseLaunchInSandbox("process_start");
+  refuseLaunchInSandbox("process_rerun");
   const directory = findProcessDirectory(typedId);
   const record = await settleProcessRecord(directory, readProcessRecord(directory));
   const { id, state, started } = record;
@@ -104,7 +104,7 @@ export async function rerunProcessJob(typedId: string, launch: ProcessLaunch, fo
   const survivors = started ? (await import("./group.ts")).membersOf(started.group) : [];
   if (survivors.length) {
     throw invalidInput(
-      `Processes of ${id} still run (${survivors.map(({ pid }) => pid).join(", ")}). Stop them first.`,
+      `Processes of ${id} still run (${survivors.map(({ pid }) => pid).join(", ")}). Cancel the job first.`,
     );
   }
   if (record.critical && !force) throw invalidInput(`${id} is critical, so running it again needs --force.`);

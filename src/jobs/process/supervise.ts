@@ -7,7 +7,7 @@ import { type Environment, variable } from "../../relay/variables.ts";
 import { onStopSignal } from "../signals.ts";
 import { answerLauncher, receiveOrder } from "../worker.ts";
 import { captureOutput } from "./capture.ts";
-import { failedToStop, stopGroup } from "./group.ts";
+import { failedToStop, membersOf, stopGroup } from "./group.ts";
 import { logPath } from "./log-files.ts";
 import {
   advanceProcessRecord,
@@ -20,6 +20,8 @@ import {
 } from "./record.ts";
 import { type CallerSandbox, spawnCommand, type SpawnedCommand } from "./spawn.ts";
 
+/** A record has room for these, and the others are found through them. */
+const MAX_LEFTOVERS = 50;
 const LOG_BYTES = { standard: 16 * 1024 * 1024, min: 1024, max: 1024 * 1024 * 1024 };
 
 /** What a worker needs beyond the record, and what is never stored. */
@@ -77,7 +79,9 @@ class Supervisor {
     }
     const event = await Promise.race([command.exit, this.#stopped]);
     if ("status" in event) return stopCommand(command, group, event);
-    return ended(event.exitCode === 0 && this.#hasRun ? "completed" : "failed", event);
+    const leftovers = membersOf(group).slice(0, MAX_LEFTOVERS);
+    const status = event.exitCode === 0 && this.#hasRun ? "completed" : "failed";
+    return ended(status, { ...event, leftovers: leftovers.length ? leftovers : undefined });
   }
 
   /** Runs the command, and resolves once all its output is in the logs. */

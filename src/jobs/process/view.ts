@@ -1,3 +1,4 @@
+import { isSandboxed } from "../../base/codex-sandbox.ts";
 import { pick } from "../../base/collections.ts";
 import { preview, shellCommand } from "../../base/text.ts";
 import type { RelayView } from "../../relay/mod.ts";
@@ -36,6 +37,8 @@ export interface ProcessJob extends Pick<ProcessRecord, typeof OF_RECORD[number]
   exitCode: number | null;
   signal: string | null;
   errorMessage: string | null;
+  /** What the command left running, which `cancel` stops. Inside Codex's sandbox: as it was at the end. */
+  leftoverPids: number[];
   logs: Record<Stream, string>;
 }
 
@@ -56,6 +59,9 @@ export async function viewProcessJob(
   const { state, started, worker } = record;
   const end: Partial<Ended> = hasEnded(state) ? state : {};
   const command = commandOf(record);
+  const leftovers = !end.leftovers || isSandboxed()
+    ? end.leftovers ?? []
+    : (await import("./group.ts")).leftoversOf(record);
   return {
     ...pick(record, ...OF_RECORD),
     name: record.name ?? preview(command, DEFAULT_NAME_LENGTH),
@@ -68,6 +74,7 @@ export async function viewProcessJob(
     exitCode: end.exitCode ?? null,
     signal: end.signal ?? null,
     errorMessage: end.errorMessage ?? null,
+    leftoverPids: leftovers.map(({ pid }) => pid),
     logs: { stdout: logPath(directory, "stdout"), stderr: logPath(directory, "stderr") },
     ...await catchUpRelay({ directory, worker }, outcomeOfProcess(record)),
   };

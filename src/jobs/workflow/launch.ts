@@ -5,16 +5,24 @@ import { type FailureReason, WorkflowError } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
 import { shellCommand } from "../../base/text.ts";
+import type { Variables } from "../../confinement/variables.ts";
 import { projectRoot } from "../../git/project.ts";
 import type { RunPlan } from "../../run/request.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { type Launcher, launchWorkerAndWait } from "../worker.ts";
 import { backgroundRoot, type JobMetadata, type LaunchRecord } from "./job.ts";
 
+/** Who starts a workflow. */
+export interface WorkflowLaunch extends Launcher {
+  /** The variables of the caller's shell, where `env` is not that. Only confined commands get them. */
+  shell?: Variables;
+}
+
 /** What the launcher sends to a workflow's worker. */
 export interface WorkflowOrder {
   plan: RunPlan;
   metadataPath: string;
+  shell?: Variables;
 }
 
 /** What the worker answers. */
@@ -25,7 +33,7 @@ export type WorkflowAnswer =
 /** Runs a plan in a detached worker. Resolves once the run has started, and rejects if it fails before that. */
 export async function launchWorkflowJob(
   plan: RunPlan,
-  launch: Launcher,
+  { shell, ...launch }: WorkflowLaunch,
 ): Promise<LaunchRecord & { notices: string[] }> {
   refuseLaunchInSandbox("workflow_run");
   const settings = await loadSettings();
@@ -53,7 +61,7 @@ export async function launchWorkflowJob(
     job: { codexCommand: plan.command, ...launch, id: jobId, directory, cwd },
     cwd,
     env: launch.env,
-    order: { plan, metadataPath } satisfies WorkflowOrder,
+    order: { plan, metadataPath, shell } satisfies WorkflowOrder,
     prepare(staging, worker, command): void {
       const metadata: JobMetadata = {
         ...launchRecord(worker.pid),

@@ -91,7 +91,7 @@ export async function cancelLaunch(launch: Launch, options: CancelOptions = {}):
   const { job } = launch;
   const worker = job ? job.worker : ownerOfAttempt(launch.directory);
   const hasEnded = job ? existsSync(job.resultPath) : !worker;
-  if (!hasEnded) refuseInSandbox("the job's worker cannot be reached");
+  if (!hasEnded) refuseInSandbox("the job's worker cannot be reached", "job_cancel");
   const holder = hasEnded ? undefined : identify(worker!.pid);
   const identityVerified = holder !== undefined && holder.startedAt === worker!.startedAt;
   const processCommandLine = holder ? commandLineOf(holder.pid) : null;
@@ -119,7 +119,7 @@ function askLaunch(launch: Launch, request: ControlRequest): Promise<ControlEffe
 
 /** Asks a running workflow to act, and gives its answer. */
 export async function controlLaunch(launch: Launch, request: ControlRequest): Promise<ControlRecord> {
-  refuseInSandbox("a job cannot be steered");
+  refuseInSandbox("a job cannot be steered", `job_${request.action}`);
   const effect = await askLaunch(launch, request);
   const { jobId, runId, state } = readStatus(launch);
   if (!effect) throw new UserError(`${jobId ?? runId} is not running: it is ${state}.`);

@@ -2,6 +2,8 @@ import { rmSync } from "node:fs";
 import process from "node:process";
 import { writeAtomically } from "../../base/files.ts";
 import { prettyJson } from "../../base/json.ts";
+import { serverEnvironment } from "../../codex/environment.ts";
+import { adoptShell } from "../../confinement/variables.ts";
 import { deliver, prepareDelivery, recordOutcome } from "../../relay/mod.ts";
 import { startRun } from "../../run/start.ts";
 import { onStopSignal } from "../signals.ts";
@@ -15,6 +17,7 @@ import { outcomeOfWorkflow, readStatus } from "./status.ts";
 export async function superviseWorkflow(): Promise<void> {
   const order = await receiveOrder<WorkflowOrder>();
   if (!order) return;
+  if (order.shell) adoptShell(serverEnvironment(order.shell, []));
   const job = readWorkflowJob(order.metadataPath);
   const writeProgress = progressWriter(job.progressPath);
   let hasStarted = false;

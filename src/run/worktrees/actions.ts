@@ -12,7 +12,7 @@ import { applyWorktree } from "../../workspace/worktree/apply.ts";
 import { diffWorktree, listChanges } from "../../workspace/worktree/changes.ts";
 import { type CommitResult, isOnHead, landOnBranch, landOnHead } from "../../workspace/worktree/commits.ts";
 import { readLanding, writeLanding } from "../../workspace/worktree/landed.ts";
-import { worktreeExists } from "../../workspace/worktree/record.ts";
+import { withoutWriting, type Worktree, worktreeExists } from "../../workspace/worktree/record.ts";
 import { removeWorktree } from "../../workspace/worktree/removal.ts";
 import { checkpointOf, type Listed, listWorktrees, worktreesNamed } from "./listing.ts";
 import type {
@@ -50,12 +50,25 @@ function summaryOf(one: Listed): WorktreeSummary {
   return { ...pick(one, "name", "agentId", "label", "state", "disposition", "attemptIndex"), path };
 }
 
+/** Reads it, and writes nothing but temporary files. */
+function read<T>(
+  { worktree, checkpoint }: Listed,
+  reader: (worktree: Worktree, tree?: string) => Promise<T>,
+): Promise<T> {
+  return checkpoint ? reader(worktree, checkpoint.tree) : withoutWriting(worktree, reader);
+}
+
+/** The checkouts that the run's worktrees were made from. */
+export function repositoriesOf(attempt: string): string[] {
+  return [...new Set(select(attempt, []).all.map(({ worktree }) => worktree.repository))];
+}
+
 /** The worktrees, and what changed in each. */
 export async function describeWorktrees(attempt: string, names: string[]): Promise<WorktreeListRecord> {
   const { runId, chosen } = select(attempt, names);
   const worktrees = [];
   for (const one of chosen) {
-    worktrees.push({ ...summaryOf(one), changes: await listChanges(one.worktree, one.checkpoint?.tree) });
+    worktrees.push({ ...summaryOf(one), changes: await read(one, listChanges) });
   }
   return { kind: "ultracode.workflow.worktrees", version: 1, runId, count: worktrees.length, worktrees };
 }
@@ -63,7 +76,7 @@ export async function describeWorktrees(attempt: string, names: string[]): Promi
 /** The patch of each. One that only naming it would choose has none. */
 export async function* patchesOf(attempt: string, names: string[]): AsyncGenerator<[WorktreeSummary, Uint8Array?]> {
   const { chosen, passedOver } = select(attempt, names, (one) => one.isDefault);
-  for (const one of chosen) yield [summaryOf(one), await diffWorktree(one.worktree, one.checkpoint?.tree)];
+  for (const one of chosen) yield [summaryOf(one), await read(one, diffWorktree)];
   for (const one of passedOver) yield [summaryOf(one)];
 }
 
@@ -90,7 +103,12 @@ function branchFor(one: Listed, prefix: string, all: Listed[]): string {
   return `${prefix}${/[\p{L}\p{N}]$/u.test(prefix) ? "/" : ""}${nameOf(one)}${place ? `-${place + 1}` : ""}`;
 }
 
-async function land(one: Listed, { commit, branch }: LandingOptions, selection: Selection): Promise<CommitResult> {
+async function land(
+  one: Listed,
+  { commit, branch }: LandingOptions,
+  selection: Selection,
+  merge: typeof applyWorktree,
+): Promise<CommitResult> {
   const { worktree, message, label, over } = one;
   const [checkpoint, earlier] = [await checkpointOf(one), readLanding(worktree)];
   const wasApplied = earlier?.appliedTree === checkpoint.tree;
@@ -107,7 +125,7 @@ async function land(one: Listed, { commit, branch }: LandingOptions, selection: 
     defaultMessage: `${label}\n\nMade by the workflow ${selection.workflowName}.`,
   };
   const result: CommitResult = !commit && branch === undefined
-    ? await applyWorktree(worktree, checkpoint.tree, wasApplied)
+    ? await merge(worktree, checkpoint.tree, wasApplied)
     : conflicts.length
     ? { status: "conflict", conflicts }
     : await (commit
@@ -149,11 +167,12 @@ function explain(
   };
 }
 
-/** Lands each whole or not at all. A conflict in one does not hold back the others. */
+/** Lands each whole or not at all. A conflict in one does not hold back the others. `merge` writes the working tree. */
 export async function applyWorktrees(
   attempt: string,
   names: string[],
   options: LandingOptions,
+  merge = applyWorktree,
 ): Promise<WorktreeApplyRecord> {
   const { commit, branch } = options;
   if (commit && branch !== undefined) throw invalidInput("Give --commit or --branch, not both.");
@@ -164,7 +183,7 @@ export async function applyWorktrees(
   const flags = commit ? ["--commit"] : branch === undefined ? [] : ["--branch", branch];
   const worktrees: WorktreeApplyRecord["worktrees"] = [];
   for (const one of chosen) {
-    const landed = explain(await land(one, options, selection), one, worktrees, runId, flags);
+    const landed = explain(await land(one, options, selection, merge), one, worktrees, runId, flags);
     worktrees.push({
       ...summaryOf(landed.status === "conflict" ? one : { ...one, disposition: "applied" }),
       ...landed,

@@ -1,12 +1,13 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { hasCode, UserError } from "../../base/errors.ts";
 import { git, type GitPlace } from "../../git/command.ts";
 import { setEntries, withScratchIndex } from "../../git/scratch-index.ts";
 import { byPath } from "../../git/status.ts";
 import { touchedSubmodules } from "./agent-tree.ts";
 import { type Conflict, type Plan, planApply, type PlanRequest, submoduleConflict } from "./apply-plan.ts";
 import { filteredChanges } from "./changes.ts";
-import { stamp } from "./checkout-files.ts";
+import { parentsOf, stamp, statInside } from "./checkout-files.ts";
 import { RollbackError, swapFiles } from "./file-swap.ts";
 import { storePlace, type Worktree } from "./record.ts";
 
@@ -23,12 +24,26 @@ function checkOut(checkout: GitPlace, { writes }: Plan, directory: string): Prom
   });
 }
 
+/** Inside the checkout, because only a rename within one file system is atomic. A sandbox may open just a part of it. */
+function makeStaging(root: string, paths: string[]): string {
+  const shared = parentsOf(paths[0]!).filter((folder) =>
+    paths.every((path) => path.startsWith(`${folder}/`)) && statInside(root, folder)?.isDirectory()
+  );
+  for (const folder of ["", ...shared]) {
+    try {
+      return mkdtempSync(join(root, folder, ".ultracode-apply-"));
+    } catch (error) {
+      if (!hasCode(error, "EROFS", "EPERM", "EACCES")) throw error;
+    }
+  }
+  throw new UserError(`There is no write access to ${join(root, shared.at(-1) ?? "")}. Nothing was changed.`);
+}
+
 async function carryOut(checkout: GitPlace, plan: Plan): Promise<ApplyResult> {
   const root = checkout.directory;
   const [writes, deletions] = [[...plan.writes.keys()], [...plan.deletions]];
   if (writes.length + deletions.length === 0) return { status: "unchanged", paths: [] };
-  // Inside the checkout, because only a rename within one file system is atomic.
-  const staging = mkdtempSync(join(root, ".ultracode-apply-"));
+  const staging = makeStaging(root, [...writes, ...deletions]);
   let holdsOnlyCopies = false;
   try {
     writeFileSync(join(staging, ".gitignore"), "*\n");

@@ -14,7 +14,7 @@ const NOBODY = ["author", "committer"].flatMap((role) => [`${role}.name=ultracod
 const MESSAGE = "Uncommitted work when this worktree was made";
 
 /** What all the worktrees that start at one moment share. */
-export type Base = Required<Omit<Worktree, "path" | "agentCwd">> & { prefix: string };
+export type Base = Required<Omit<Worktree, "path" | "agentCwd" | "throwawayStore">> & { prefix: string };
 
 /** Rejects, saying what to do, unless worktrees can be made from `cwd`. */
 export async function checkWorktreeSupport(cwd: string): Promise<Repository & { head: string }> {

@@ -1,9 +1,10 @@
 // What a worktree is, and how our git looks at one. That always runs on the user's repository, under the user's
 // settings, but with the run's own objects and an index of ours. So it changes nothing of the user's, and obeys nothing
 // of an agent's.
-import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { makePrivateDirectory, unlessMissing, writeAtomically } from "../../base/files.ts";
+import { withTemporaryDirectory } from "../../base/temporary.ts";
 import { besideWorktree } from "../../confinement/worktree.ts";
 import { git, gitLookup, type GitPlace, splitRecords } from "../../git/command.ts";
 
@@ -34,6 +35,8 @@ export type Worktree = {
   /** The run's objects. Version 0.1.0 had none, and made a linked worktree whose record is `gitDirectory`. */
   store?: string;
   start?: Checkpoint;
+  /** Only within `withoutWriting`, and never stored: where new objects go. */
+  throwawayStore?: string;
 };
 
 /** Our own files for a worktree, which no agent can write. */
@@ -51,8 +54,11 @@ export function commonDirectory(gitDirectory: string): string {
 }
 
 /** The user's checkout, with every new object going to the run's store, which borrows from the user's. */
-export function storePlace(worktree: Pick<Worktree, "repository" | "gitDirectory" | "store">): GitPlace {
-  const { repository: directory, gitDirectory, store } = worktree;
+export function storePlace(
+  worktree: Pick<Worktree, "repository" | "gitDirectory" | "store" | "throwawayStore">,
+): GitPlace {
+  const { repository: directory, gitDirectory, store, throwawayStore } = worktree;
+  if (throwawayStore) return { directory, objects: throwawayStore };
   if (!store) return { directory };
   const [file, borrowed] = [join(store, "info", "alternates"), `${join(commonDirectory(gitDirectory), "objects")}\n`];
   // The project may have moved.
@@ -61,6 +67,17 @@ export function storePlace(worktree: Pick<Worktree, "repository" | "gitDirectory
     writeAtomically(file, borrowed);
   }
   return { directory, objects: store, config: DURABLE };
+}
+
+/** Calls `use` with a form of the worktree whose new objects are thrown away, so that no stored file is written. */
+export async function withoutWriting<T>(worktree: Worktree, use: (worktree: Worktree) => Promise<T>): Promise<T> {
+  const { repository, store } = worktree;
+  const objects = resolve(repository, await git({ directory: repository }, ["rev-parse", "--git-path", "objects"]));
+  return await withTemporaryDirectory((throwawayStore) => {
+    makePrivateDirectory(join(throwawayStore, "info"));
+    writeFileSync(join(throwawayStore, "info", "alternates"), [...store ? [store] : [], objects, ""].join("\n"));
+    return use({ ...worktree, throwawayStore });
+  });
 }
 
 /** The settings that name a filter's programs. */

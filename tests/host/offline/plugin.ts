@@ -1,19 +1,25 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { appendFileSync, copyFileSync, cpSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { appendFileSync, copyFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
 import { compileBinary, OFFLINE } from "../../../npm/compile.ts";
 import type { Reply } from "../../../tools/scripted-model.ts";
-import { startHost, waitFor } from "../../relay/codex-host.ts";
+import { startHost } from "../../relay/codex-host.ts";
 import { plantJob } from "../../relay/planted.ts";
-import { until, writeFiles } from "../../support/scratch.ts";
+import { until, writeFiles, writeShellScript } from "../../support/scratch.ts";
 import { CLI, REPOSITORY, ultracode, type World } from "../../support/world.ts";
-import { type Conversation, openConversation, recordIn, spawnAgent, toolCall } from "../conversation.ts";
-import { allowTools, createPluginWorld, editConfig, listHooks, PLUGIN_ID, trustHooks } from "./support.ts";
-
-const gated = (gate: string, rest = "") => ({ argv: [waitFor(gate) + rest], shell: true });
+import { configure, type Conversation, openConversation, recordIn, toolCall } from "../conversation.ts";
+import {
+  allowTools,
+  createPluginWorld,
+  createTrustedSession,
+  editConfig,
+  gated,
+  listHooks,
+  PLUGIN_ID,
+} from "./support.ts";
 
 async function runProgram(world: World, program: string[], ...args: string[]) {
   return JSON.parse(
@@ -114,23 +120,9 @@ Deno.test("with untrusted hooks, jobs and an open session outlast an upgrade and
   assert.equal((await thread.call("job_result", { id })).result, "hi");
 });
 
-async function createTrustedSession(beforeStart?: (world: World) => void) {
-  const world = await createPluginWorld();
-  await world.cli("plugin", "--install");
-  allowTools(world);
-  {
-    await using reviewer = await startHost(world);
-    await trustHooks(world, reviewer);
-  }
-  beforeStart?.(world);
-  const host = await startHost(world, { daemon: true });
-  const stop = () => host.stop().then(world[Symbol.asyncDispose]);
-  return { world, host, thread: await openConversation(world, host), [Symbol.asyncDispose]: stop };
-}
-
 const policies = (thread: Conversation) => thread.seen("developer", /automatic notice/);
 
-Deno.test("through MCP, hooks end the launch turn, stop a subagent, and give a policy only to a true notice", async () => {
+Deno.test("through MCP, hooks end the launch turn and give a policy only to a true notice", async () => {
   await using session = await createTrustedSession();
   const { world, host, thread } = session;
   assert.deepEqual((await world.cli("plugin")).json.nextSteps, []);
@@ -144,14 +136,7 @@ Deno.test("through MCP, hooks end the launch turn, stop a subagent, and give a p
   assert.match(probe, /This turn launched a background job/);
   assert.equal(thread.seen("developer", /now runs in the background/).length, 1);
 
-  const child = world.errand(toolCall("process_start", { argv: ["true"] }), {
-    kind: "run",
-    command: "# cpj:foreground\nmake",
-  });
   const parent = await openConversation(world, host);
-  await parent.perform(spawnAgent(child.prompt));
-  for (const output of await child.outputs()) assert.match(output, /hook.*A subagent cannot launch/s);
-
   const notice = (code: number) => `CPJ background job \`${id}\` finished successfully with exit code ${code}.`;
   await thread.say(notice(0));
   // While an interrupt holds the true notice in the queue, its job's record would verify it.
@@ -206,15 +191,26 @@ Deno.test("through MCP, the Stop hook announces a job that no notifier has, and 
   assert.deepEqual([thread.seen("user", unsent).length, thread.seen("user", queued.id).length], [1, 1]);
 });
 
-Deno.test("a server that cannot start blocks neither a turn nor a command", async () => {
-  // Before any conversation: a running server writes there, and Codex remembers the tools of one that has run.
-  await using session = await createTrustedSession((world) => {
-    rmSync(world.stateRoot, { recursive: true });
-    writeFiles(world.home, { [basename(world.stateRoot)]: "not a directory" });
-  });
-  const { thread } = session;
-  const hasServer: Reply = { kind: "js", code: `text("mcp__ultracode__job_status" in tools)` };
-  assert.deepEqual(await thread.perform(hasServer, { kind: "run", command: "echo ran" }), ["false", "ran\n"]);
+Deno.test("the first request has the tools of a slow server, and one that cannot start blocks nothing", async () => {
+  await using world = await createPluginWorld();
+  const program = join(world.root, "program");
+  const { sourcePath, installedVersion } = (await world.cli("plugin", "--install")).json;
+  const installed = join(world.codexHome, "plugins/cache/ultracode-for-codex/codex-process-jobs", installedVersion);
+  const { mcpServers } = JSON.parse(readFileSync(join(sourcePath, ".mcp.json"), "utf8"));
+  mcpServers.ultracode.args.splice(1, 2, program);
+  writeFiles(installed, { ".mcp.json": JSON.stringify({ mcpServers }) });
+  async function firstTurn() {
+    await using host = await startHost(world);
+    const hasServer: Reply = { kind: "js", code: `text("mcp__ultracode__job_status" in tools)` };
+    return await (await openConversation(world, host)).perform(hasServer, { kind: "run", command: "echo ran" });
+  }
+  assert.deepEqual(await firstTurn(), ["false", "ran\n"]);
+
+  // Twice what Codex allows an optional server, and with nowhere to keep its own copy.
+  writeShellScript(program, `[ "$1" = --version ] || sleep 2; exec node ${CLI} "$@"`);
+  rmSync(world.stateRoot, { recursive: true });
+  writeFiles(world.home, { [basename(world.stateRoot)]: "not a directory" });
+  assert.deepEqual(await firstTurn(), ["true", "ran\n"]);
 });
 
 const PROGRAMS: Record<string, (world: World) => Promise<string[]> | string[]> = {
@@ -239,6 +235,8 @@ for (const [name, build] of Object.entries(PROGRAMS)) {
     assert.doesNotMatch((await world.cli("skills", "--plain")).stdout, /missing|stale|unmanaged/);
     rmSync(join(world.root, "old-node"), { force: true });
     allowTools(world);
+    // Codex is not told to wait for a checkout.
+    if (name.startsWith("source")) configure(world, "mcp_optional_startup_grace_ms = 60000");
     await using host = await startHost(world);
     const thread = await openConversation(world, host);
     const { job: { id } } = await thread.call("process_start", { argv: ["echo", "hello"], noNotify: true });

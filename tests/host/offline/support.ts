@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { networkInterfaces } from "node:os";
-import type { Account, ModelScript } from "../../../tools/scripted-model.ts";
-import type { Host } from "../../relay/codex-host.ts";
+import type { Account, ModelScript, Reply } from "../../../tools/scripted-model.ts";
+import { type Host, startHost, waitFor } from "../../relay/codex-host.ts";
 import type { World } from "../../support/world.ts";
-import { configure, createErrandWorld } from "../conversation.ts";
+import { configure, createErrandWorld, type ErrandWorld, openConversation } from "../conversation.ts";
 
 export const PLUGIN_ID = "codex-process-jobs@ultracode-for-codex";
 
@@ -15,14 +15,22 @@ export async function createPluginWorld(script?: ModelScript, account?: Account)
   assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "Run this file through tests/host/offline.test.ts.");
   const world = await createErrandWorld(script, account);
   editConfig(world, "plugins = false", "plugins = true");
-  // Codex otherwise begins a turn without a server that a loaded machine is slow to start.
-  configure(world, "mcp_optional_startup_grace_ms = 60000");
   return world;
 }
 
 /** What "Always allow" saves. */
 export function allowTools(world: World) {
-  for (const tool of ["process_start", "process_rerun", "workflow_run", "job_cancel"]) {
+  for (
+    const tool of [
+      "process_start",
+      "process_rerun",
+      "workflow_run",
+      "job_cancel",
+      "job_unpause",
+      "job_skip",
+      "worktrees_apply",
+    ]
+  ) {
     configure(world, `[plugins."${PLUGIN_ID}".mcp_servers.ultracode.tools.${tool}]\napproval_mode = "approve"`);
   }
 }
@@ -40,4 +48,33 @@ export async function trustHooks(world: World, host: Host) {
   await host.client.request("config/batchWrite", {
     edits: [{ keyPath: "hooks.state", value, mergeStrategy: "upsert" }],
   });
+}
+
+/** A user who has installed the plugin, trusted its hooks and allowed its tools. `prepare` runs before Codex starts. */
+export async function createTrustedSession(prepare?: (world: ErrandWorld) => unknown, script?: ModelScript) {
+  const world = await createPluginWorld(script);
+  await world.cli("plugin", "--install");
+  allowTools(world);
+  {
+    await using reviewer = await startHost(world);
+    await trustHooks(world, reviewer);
+  }
+  await prepare?.(world);
+  const host = await startHost(world, { daemon: true });
+  const open = (settings: object = {}) => openConversation(world, host, { sandbox: "workspace-write", ...settings });
+  const stop = () => host.stop().then(world[Symbol.asyncDispose]);
+  return { world, host, open, thread: await open(), [Symbol.asyncDispose]: stop };
+}
+
+/** The input of a job that runs until the file `gate` exists. */
+export const gated = (gate: string, rest = "") => ({ argv: [waitFor(gate) + rest], shell: true });
+
+/** A call of the shell as a model makes it: through the login shell, and going on after a denial. */
+export function shell(cmd: string, more: object = {}): Reply {
+  const call = `tools.exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000, ...more })})`;
+  return {
+    kind: "js",
+    code:
+      `// @exec: {"yield_time_ms": 90000}\ntext(await ${call}.then(({ output }) => output, (error) => "denied: " + error))`,
+  };
 }

@@ -1,3 +1,4 @@
+import { listed } from "../../../base/text.ts";
 import { cancelProcessJob } from "../../../jobs/process/cancel.ts";
 import { rerunProcessJob, startProcessJob } from "../../../jobs/process/start.ts";
 import { preferencesFile, updatePreferences } from "../../../relay/mod.ts";
@@ -25,8 +26,9 @@ export async function processRerunCommand({ flags, operands: [id] }: Input<typeo
 /** `process cancel` */
 export async function processCancelCommand({ flags, operands: [id] }: Input<typeof CANCEL_FLAGS>): Promise<number> {
   const record = await cancelProcessJob(id!, flags.force);
-  const { status } = record.cancellation;
-  const note = status === "already_ended" ? ["It had ended already."] : [];
+  const { status, stoppedPids } = record.cancellation;
+  const stopped = stoppedPids ? ` What it had left running was stopped: ${listed(stoppedPids.map(String))}.` : "";
+  const note = status === "already_ended" ? [`It had ended already.${stopped}`] : [];
   print(flags, record, ({ job }) => [...stateLines(job), ...note]);
   return status === "cancel_failed" ? 1 : 0;
 }

@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { invalidInput } from "../../../base/errors.ts";
 import { codexHome } from "../../../base/homes.ts";
 import { PRODUCT } from "../../../base/product.ts";
-import { preview } from "../../../base/text.ts";
+import { listed, preview } from "../../../base/text.ts";
 import type { JobChoice } from "../../../jobs/process/find.ts";
 import type { Stream } from "../../../jobs/process/log-files.ts";
 import type { Cursor, LogRead } from "../../../jobs/process/log-reader.ts";
@@ -52,9 +52,12 @@ export function headline({ id, status, exitCode, signal, critical, name }: Proce
   return `${id}  ${status}${end}${critical ? "  critical" : ""}  ${preview(name, 120)}`;
 }
 
-/** A job's headline and, if it has one, its error. */
+/** A job's headline, with any error and any processes that it has left. */
 export function stateLines(job: ProcessJob): string[] {
-  return [headline(job), ...job.errorMessage ? [`  ${job.errorMessage}`] : []];
+  const { id, errorMessage, leftoverPids } = job;
+  const left = leftoverPids.length > 0 &&
+    `It left processes running: ${listed(leftoverPids.map(String))}. To stop them: ${PRODUCT} process cancel ${id}`;
+  return [headline(job), ...[errorMessage, left].filter(Boolean).map((line) => `  ${line}`)];
 }
 
 /** A command's output without its colours, and with each redrawn line on a line of its own. */

@@ -4,7 +4,8 @@ import { isWithin } from "../../../base/paths.ts";
 import { PRODUCT } from "../../../base/product.ts";
 import { type SimpleCommand, simpleCommands } from "../../../base/shell.ts";
 import { isJobId } from "../../../relay/record/record.ts";
-import { type Effect, type HookedToolCall, type JobAction, strongest } from "../tool-call.ts";
+import { type Effect, strongest } from "../definitions.ts";
+import type { HookedToolCall, JobAction } from "../tool-call.ts";
 import { mayRunLong, onlyReads } from "./duration.ts";
 
 const FOREGROUND_MARKER = /^\s*(#\s*cpj:foreground\b|CPJ_FOREGROUND=1\s)/;
