@@ -82,6 +82,16 @@ async function* hookRows(fresh: Server, old: Server): AsyncIterable<Row> {
   }
 }
 
+/** The two hooks around a command that is not known to be short, and so is timed. */
+async function timingRow({ call, project }: Server): Promise<Row> {
+  const tool_input = { command: "# cpj:foreground\nnpm test" };
+  const input = { ...TOOL_CALL, session_id: THREAD, cwd: project, tool_use_id: "exec-0001", tool_input };
+  const [value] = await medians(200, async () => {
+    for (const event of ["PreToolUse", "PostToolUse"]) await call("hook", { event, ...input });
+  });
+  return { name: "Timing a command, both hooks through MCP", value, target: 5, unit: "ms", detail: "" };
+}
+
 async function* launchRows(server: Server): AsyncIterable<Row> {
   const { call, connect } = server;
   const ids: string[] = [];
@@ -115,5 +125,6 @@ export async function* suite(): AsyncIterable<Row> {
   await using old = await startServer(world, "old");
   await addOldJobs(old);
   yield* hookRows(fresh, old);
+  yield await timingRow(fresh);
   yield* launchRows(fresh);
 }

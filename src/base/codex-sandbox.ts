@@ -73,8 +73,9 @@ export function refuseLaunchInSandbox(mcpTool: "process_start" | "process_rerun"
 
 /** `error`, or if it is a refusal by the sandbox, one that says so and what to do instead. */
 export function explainedInSandbox(error: unknown, mcpTool?: string): unknown {
+  // A recursive mkdir reports a read-only parent as missing.
   const isRefusal = error instanceof ProcessesHidden ||
-    /\b(EROFS|EPERM)\b|Read-only file system|Operation not permitted/.test(messageOf(error));
+    /\b(EROFS|EPERM)\b|^ENOENT.*, mkdir |Read-only file system|Operation not permitted/.test(messageOf(error));
   if (!isRefusal || !isSandboxed() || messageOf(error).includes("require_escalated")) return error;
   const cause = error instanceof ProcessesHidden ? "ps may not run" : messageOf(error);
   return new UserError(`Codex's sandbox does not allow this (${cause}). ${advice(mcpTool)}`);

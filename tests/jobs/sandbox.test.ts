@@ -14,6 +14,7 @@ import {
   launch,
   processCommand,
   startShell,
+  THREAD,
   UNTIL_GO,
   untilLogged,
 } from "./support/jobs.ts";
@@ -98,6 +99,10 @@ for (const [kind, home] of [["read-only", "home"], ["writable", "project"]] as c
     assert.match((await cli("cancel", id)).stderr, /inside Codex's sandbox/);
     assert.equal(JSON.parse((await cli("status", id, "--json")).stdout).job.status, "running");
 
+    if (kind === "read-only") {
+      assert.match((await cli("config", "--notify-user", "true")).stderr, /sandbox does not allow this.*escalation/);
+    }
+
     const workflow = await launch(world, FOREVER);
     const run = await sandboxed(world, "node", CLI, "run", ACCEPT, "--script", ultracode(""));
     assert.equal(run.code, 1);
@@ -114,3 +119,16 @@ for (const [kind, home] of [["read-only", "home"], ["writable", "project"]] as c
     assert.equal(JSON.parse((await cli("result", id, "--json")).stdout).stdout, "hello\n");
   });
 }
+
+Deno.test("where ps is refused, as in the sandbox of macOS, jobs are read and none is taken for dead", async () => {
+  await using world = await createWorld();
+  const { id } = await startShell(world, UNTIL_GO);
+  const preload = `--require ${join(REPOSITORY, "tests/jobs/support/without-ps.cjs")}`;
+  const cli = (env: object, ...args: string[]) => world.start(args, { env: { NODE_OPTIONS: preload, ...env } }).done;
+  const inCodex = { CODEX_THREAD_ID: THREAD };
+  assert.equal((await cli(inCodex, "process", "status", id, "--json")).json.job.status, "running");
+  assert.match((await cli(inCodex, "process", "cancel", id)).stderr, /Call the MCP tool job_cancel/);
+  assert.match((await cli(inCodex, "process", "config", "--notify-user", "true")).stderr, /ps may not run.*escalation/);
+  assert.match((await cli({}, "process", "status", id)).stderr, /^ps may not run here.*outside any sandbox/);
+  assert.equal((await processCommand(world, ["status", id])).job.status, "running");
+});

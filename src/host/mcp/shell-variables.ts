@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import process from "node:process";
-import { parseEnv, promisify } from "node:util";
+import { parseArgs, parseEnv, promisify } from "node:util";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { unlessMissing } from "../../base/files.ts";
 import { codexHome, userHome } from "../../base/homes.ts";
@@ -19,9 +19,15 @@ import type { McpCaller } from "./caller.ts";
 
 const PROBE_TIMEOUT_MS = 30_000;
 const MAX_ANCESTORS = 5;
+const CONFIG_FLAGS = {
+  profile: { type: "string", short: "p" },
+  config: { type: "string", short: "c", multiple: true },
+} as const;
 /** A profile may print anything before this. */
 const MARK = "\0variables\0";
 const PRINT = "printf '\\000variables\\000'; exec /usr/bin/env -0";
+/** A probe's proxy goes with its sandbox. */
+const PROXY = /_proxy$/i;
 /** These describe one shell, or one instance of the sandbox. */
 const OF_ONE_SHELL = /^(_|PWD|OLDPWD|SHLVL|CODEX_SANDBOX(_\w+)?)$/;
 
@@ -55,25 +61,52 @@ export function dotenvOfCodex(): Variables {
   return Object.fromEntries(Object.entries(parsed).filter(([name]) => !/^CODEX_/i.test(name))) as Variables;
 }
 
-/** The environment of the Codex that started this server, where the system shows it. */
-function environmentOfCodex(codex: string): Variables | undefined {
+/** How the Codex that started this server was itself started, where the system shows it. */
+function startOfCodex(codex: string): { env: Variables; policyFlags: string[] } | undefined {
   try {
     for (let pid = process.ppid, hops = 0; hops < MAX_ANCESTORS; pid = Number(statFields(pid)[1]), hops++) {
       if (readlinkSync(`/proc/${pid}/exe`) !== real(codex)) continue;
-      return { ...variablesIn(readFileSync(`/proc/${pid}/environ`, "utf8")), ...dotenvOfCodex() };
+      const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, "utf8");
+      const { values } = parseArgs({ args: read("cmdline").split("\0"), options: CONFIG_FLAGS, strict: false });
+      const overrides = (values.config ?? []).filter((pair) => String(pair).startsWith("shell_environment_policy"));
+      return {
+        env: { ...variablesIn(read("environ")), ...dotenvOfCodex() },
+        policyFlags: [
+          ...values.profile ? [`--profile=${values.profile}`] : [],
+          ...overrides.map((pair) => `--config=${pair}`),
+        ],
+      };
     }
   } catch { /* There is no /proc, or it is closed to us. */ }
 }
 
 /** The variables of the shell that `argv` starts. It runs the user's profile, so it runs in the caller's sandbox. */
-async function probe(caller: McpCaller, env: NodeJS.ProcessEnv, argv: string[]): Promise<Variables> {
-  const [codex, ...args] = sandboxWords({ codexExecutable: caller.codex(), sandboxState: caller.sandboxState });
+async function probe(
+  caller: McpCaller,
+  env: NodeJS.ProcessEnv,
+  argv: string[],
+  flags: string[] = [],
+): Promise<Variables> {
+  const [codex, subcommand, ...args] = sandboxWords({
+    codexExecutable: caller.codex(),
+    sandboxState: caller.sandboxState,
+  });
   const options = { cwd: caller.cwd, env, timeout: PROBE_TIMEOUT_MS, maxBuffer: Infinity };
-  const running = promisify(execFile)(codex!, [...args, ...argv], options);
+  const running = promisify(execFile)(codex!, [subcommand!, ...flags, ...args, ...argv], options);
   running.child.stdin!.end();
   const { stdout } = await running;
   if (!stdout.includes(MARK)) throw new Error("it ended before it had run a command");
   return variablesIn(stdout.slice(stdout.indexOf(MARK) + MARK.length));
+}
+
+/** What the policy sets, which a snapshot leaves out. Only `codex sandbox` can say what a `--profile` adds to that. */
+async function setByPolicy(caller: McpCaller, config: HostConfig): Promise<Variables> {
+  const { policyFlags = [] } = startOfCodex(caller.codex()) ?? {};
+  const found = policyFlags.length ? await probe(caller, process.env, ["/bin/sh", "-c", PRINT], policyFlags) : {};
+  const isInherited = (name: string, value: string): boolean =>
+    name === "PATH" ? value.includes(process.env.PATH ?? "") : value === process.env[name] || PROXY.test(name);
+  const added = Object.entries(found).filter((entry) => !isInherited(...entry));
+  return { ...config.shell_environment_policy?.set, ...Object.fromEntries(added) };
 }
 
 /** Codex saves each thread's login shell, under the policy of that very session, and replays it for each command. */
@@ -81,7 +114,7 @@ async function fromSnapshot(caller: McpCaller, snapshot: string, config: HostCon
   const replay = `[ -r "$0" ] || exit; . "$0" >/dev/null 2>&1; ${PRINT}`;
   const start = [...UNATTENDED, `HOME=${userHome()}`, `SHLVL=${NOT_FIRST_SHELL.SHLVL}`];
   const saved = await probe(caller, process.env, ["env", "-i", ...start, agentShell(), "-c", replay, snapshot]);
-  const variables = { ...saved, ...config.shell_environment_policy?.set };
+  const variables = { ...saved, ...await setByPolicy(caller, config) };
   // Codex puts the programs that it ships, such as rg, first.
   const shipped = (process.env.PATH ?? "").split(delimiter)
     .filter((folder) =>
@@ -92,11 +125,10 @@ async function fromSnapshot(caller: McpCaller, snapshot: string, config: HostCon
 
 /** Without a snapshot, Codex starts a shell on its own environment, as here. `codex sandbox` applies the policy. */
 async function fromNewShell(caller: McpCaller, config: HostConfig): Promise<ShellVariables> {
-  const inherited = environmentOfCodex(caller.codex());
+  const { env: inherited, policyFlags } = startOfCodex(caller.codex()) ?? {};
   const argv = ["env", ...UNATTENDED, agentShell(), config.allow_login_shell === false ? "-c" : "-lc", PRINT];
-  const found = await probe(caller, { ...process.env, ...inherited }, argv);
-  // The probe's proxy went with its sandbox.
-  const variables = Object.fromEntries(Object.entries(found).filter(([name]) => !/_proxy$/i.test(name)));
+  const found = await probe(caller, { ...process.env, ...inherited }, argv, policyFlags);
+  const variables = Object.fromEntries(Object.entries(found).filter(([name]) => !PROXY.test(name)));
   const warning = "Codex keeps no shell snapshot of this conversation, so the job may lack variables that the shell " +
     "has from the terminal. Check any that choose a database, cluster or account.";
   return { variables, warning: inherited ? undefined : warning };

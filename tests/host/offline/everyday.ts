@@ -6,7 +6,7 @@ import type { Reply } from "../../../tools/scripted-model.ts";
 import { commitFiles, git, until, writeFiles, writeShellScript } from "../../support/scratch.ts";
 import { portable, ultracode, type World } from "../../support/world.ts";
 import { configure, type Conversation, spawnAgent, toolCall } from "../conversation.ts";
-import { createTrustedSession, shell } from "./support.ts";
+import { createTrustedSession, exec, shell } from "./support.ts";
 
 const EVERYDAY = `
   git status --short
@@ -171,6 +171,13 @@ Deno.test("a job has the shell's variables, a workflow those less the secrets, a
       assert.deepEqual([inJob.AWS_PROFILE, inJob.ODD, inJob.ADDED], ["staging", world.env.ODD, "added"]);
     });
   }
+
+  await t.step("with what Codex's command line sets", async () => {
+    writeFiles(world.codexHome, { "staging.config.toml": `[shell_environment_policy.set]\nADDED = "staging"` });
+    const { prompt } = world.errand(toolCall("process_start", { argv: ["echo $ADDED $MORE > seen"], shell: true }));
+    await exec(world, "-s", "workspace-write", "-p", "staging", "-c", "shell_environment_policy.set.MORE=more", prompt);
+    assert.equal(readFileSync(join(world.project, "seen"), "utf8"), "staging more\n");
+  });
 
   await t.step("a workflow", async () => {
     const line = 'echo "${#NODE_ENV} $AWS_PROFILE $ADDED <$API_TOKEN$DATABASE_URL$EXCLUDED>" $(own-tool) ' +

@@ -1,13 +1,13 @@
 // Runs what the skills, the guide and the setup page show: every command, script and tool call.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { PUBLIC_COMMANDS } from "../../../src/cli/table/mod.ts";
 import { startHost } from "../../relay/codex-host.ts";
 import { commitFiles, writeFiles } from "../../support/scratch.ts";
-import { ACCEPT, REPOSITORY, type World } from "../../support/world.ts";
+import { ACCEPT, REPOSITORY, ultracode, type World } from "../../support/world.ts";
 import { openConversation } from "../conversation.ts";
 import { allowTools, createPluginWorld } from "./support.ts";
 
@@ -29,18 +29,23 @@ const BLOCKS = PAGES.flatMap(({ path, text }) =>
 );
 const blocksOf = (language: string) => BLOCKS.filter((block) => block.language === language);
 
-/** A project with an ended job of each kind, and the variables by which the pages name them. */
+/** A project with an ended job of each kind, a run with a worktree and one under way, and the variables by which the pages name them. */
 async function createProject() {
   const world = await createPluginWorld();
   commitFiles(world.project, { "Makefile": "build test:\n\t@echo $@\n" });
   const { jobId, runId } = (await world.cli("run", ACCEPT, "--name", "batch", "--args", '{"prompts":["Hi"]}')).json;
   const { job } = (await world.cli("process", "start", "--json", "--", "make", "test")).json;
+  const edit = ultracode(`return agent("[[run:touch edited]]", { isolation: "worktree" })`);
+  const edits = await world.run("--script", edit, "--agent-file-write", "enabled");
+  const live = (await world.cli("run", ACCEPT, "--script", ultracode(`return agent("[[hang]]").catch(() => 0)`))).json;
   await Promise.all([world.cli("wait", jobId), world.cli("process", "status", job.id, "--wait")]);
-  return Object.assign(world, { ids: { JOB: jobId, RUN: runId, PROCESS: job.id } as Record<string, string> });
+  const ids: Record<string, string> = { JOB: jobId, RUN: runId, PROCESS: job.id, EDITS: edits.runId, LIVE: live.jobId };
+  return Object.assign(world, { ids });
 }
 
-async function assertAllJobsSucceed(world: World) {
+async function assertAllJobsSucceed(world: World & { ids: Record<string, string> }) {
   for (const { jobId } of (await world.cli("jobs")).json.jobs) {
+    if (jobId === world.ids.LIVE) continue;
     const { json: status } = await world.cli("wait", jobId);
     assert.deepEqual([status.status, status.partial], ["completed", false], JSON.stringify(status));
   }
@@ -65,9 +70,10 @@ Deno.test("every script passes strict validation and runs, and every command suc
   for (const { path, body } of blocksOf("js")) {
     const file = `${/name: "(.+?)"/.exec(body)![1]}.js`;
     writeFiles(world.project, { [file]: body });
-    const checked = await world.cli("run", ACCEPT, file, "--validate", "--strict");
+    const grants = body.includes('needs: ["worktree"]') ? ["--agent-file-write", "enabled"] : [];
+    const checked = await world.cli("run", ACCEPT, file, ...grants, "--validate", "--strict");
     assert.equal(checked.code, 0, `${path}: ${checked.stdout}`);
-    const run = await world.run(file);
+    const run = await world.run(file, ...grants);
     const [end] = run.named("workflow.completed");
     assert.deepEqual([end?.partial, end?.agentCount > 1], [false, true], `${path}: ${run.stdout}`);
   }
@@ -77,6 +83,7 @@ Deno.test("every script passes strict validation and runs, and every command suc
     if (line.includes("--resume-from-run-id")) await assertAllJobsSucceed(world);
   }
   await assertAllJobsSucceed(world);
+  assert.ok(existsSync(join(world.project, "edited")));
   assert.equal((await world.cli("--llm-guide")).stdout, PAGES[0].text);
 });
 
@@ -90,5 +97,6 @@ Deno.test("every tool call succeeds", async () => {
   for (const { tool, body } of blocksOf("json")) {
     await thread.call(tool, JSON.parse(body.replace(/\$([A-Z]+)/g, (_, name) => world.ids[name])));
   }
+  assert.ok(existsSync(join(world.project, "edited")));
   await assertAllJobsSucceed(world);
 });

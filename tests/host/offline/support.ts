@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { networkInterfaces } from "node:os";
+import { promisify } from "node:util";
+import { PINNED_CODEX } from "../../../tools/pinned-codex.ts";
 import type { Account, ModelScript, Reply } from "../../../tools/scripted-model.ts";
 import { type Host, startHost, waitFor } from "../../relay/codex-host.ts";
 import type { World } from "../../support/world.ts";
@@ -77,4 +80,11 @@ export function shell(cmd: string, more: object = {}): Reply {
     code:
       `// @exec: {"yield_time_ms": 90000}\ntext(await ${call}.then(({ output }) => output, (error) => "denied: " + error))`,
   };
+}
+
+/** Starts `codex exec`. */
+export function exec({ project, env }: World, ...args: string[]) {
+  const running = promisify(execFile)(PINNED_CODEX, ["exec", "--skip-git-repo-check", ...args], { cwd: project, env });
+  running.child.stdin!.end();
+  return running;
 }

@@ -1,14 +1,11 @@
 // Threads that wait for a job in ways of their own: a Goal, `codex exec` and an ephemeral thread.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
-import { PINNED_CODEX } from "../../../tools/pinned-codex.ts";
 import type { ModelScript, Reply } from "../../../tools/scripted-model.ts";
 import { killHard } from "../../jobs/support/jobs.ts";
 import { until, writeFiles } from "../../support/scratch.ts";
 import { ultracode, type World } from "../../support/world.ts";
 import { recordIn, toolCall } from "../conversation.ts";
-import { createTrustedSession, gated, shell } from "./support.ts";
+import { createTrustedSession, exec, gated, shell } from "./support.ts";
 
 const say = (text: string): Reply => ({ kind: "say", text });
 const jobOf = async (world: World, id: string) => (await world.cli("process", "status", id, "--json")).json.job;
@@ -68,6 +65,17 @@ Deno.test("a Goal that can only wait is paused, and goes on by itself however it
     await goal.goesOn();
   });
 
+  await t.step("a model that calls it blocked", async () => {
+    const goal = await begin(() => ({
+      kind: "js",
+      code: `text(await tools.goals__update_goal({ status: "blocked" }))`,
+    }));
+    await goal.paused();
+    assert.equal(goal.thread.seen("tool", /"status":"blocked"/).length, 1);
+    goal.endJob();
+    await goal.goesOn();
+  });
+
   await t.step("after a worker's death, the next command resumes it", async () => {
     const goal = await begin(() => undefined);
     await goal.paused();
@@ -116,12 +124,6 @@ const readResult: ModelScript = ({ latest, body: { input } }) => {
 Deno.test("where nothing can wake a thread, nothing is challenged, and the turn is held for its jobs", async (t) => {
   await using session = await createTrustedSession(undefined, readResult);
   const { world, host: { client }, open } = session;
-  function exec(...args: string[]) {
-    const options = { cwd: world.project, env: world.env };
-    const running = promisify(execFile)(PINNED_CODEX, ["exec", "--skip-git-repo-check", ...args], options);
-    running.child.stdin!.end();
-    return running;
-  }
   let gates = 0;
   function launchErrand() {
     const gate = `gate-${gates++}`;
@@ -142,7 +144,7 @@ Deno.test("where nothing can wake a thread, nothing is challenged, and the turn 
   for (const form of ["exec", "exec --ephemeral", "exec resume"]) {
     await t.step(form, async () => {
       const { prompt, launched, endJob } = launchErrand();
-      const running = exec(...form.split(" ").slice(1), ...form.endsWith("resume") ? [stored] : [], prompt);
+      const running = exec(world, ...form.split(" ").slice(1), ...form.endsWith("resume") ? [stored] : [], prompt);
       const { id, ownerThreadId } = await launched();
       stored ||= ownerThreadId;
       const before = world.model.requests.length;
@@ -156,7 +158,7 @@ Deno.test("where nothing can wake a thread, nothing is challenged, and the turn 
 
   await t.step("an exec that is killed has not heard of its job, and the thread's next turn does", async () => {
     const { prompt, launched, endJob } = launchErrand();
-    const running = exec(prompt);
+    const running = exec(world, prompt);
     const { id, ownerThreadId: threadId } = await launched();
     running.child.kill("SIGKILL");
     await running.catch(() => {});
