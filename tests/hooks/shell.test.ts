@@ -80,6 +80,7 @@ Deno.test("only a real call of the product launches or probes", () => {
     ["cd a && X=1 /opt/bin/ultracode-for-codex process start -- make --help", [{ kind: "launch" }]],
     ["npm exec -- ultracode-for-codex process rerun job-abc", [{ kind: "launch" }]],
     ["node node_modules/ultracode-for-codex/npm/dist/cli.js run a.js", [{ kind: "launch" }]],
+    ["ultracode-for-codex review --detach", [{ kind: "launch" }]],
     ["ultracode-for-codex run --validate a.js", []],
     ["echo ultracode-for-codex process start", []],
     ["ultracode-for-codex process cancel job-abc", []],

@@ -1,6 +1,7 @@
 // Codex continues an active Goal as soon as a turn ends, so one that can only wait for a job is paused until it ends.
 import { hashJson } from "../../base/hash.ts";
 import { withLock } from "../../base/lock.ts";
+import { RpcError } from "../../codex/client.ts";
 import { isAwaited, type Job, type PausedGoal, readRelayRecord, type RelayRecord } from "../record/record.ts";
 import { apply, updateRecord } from "../record/store.ts";
 import { goalLock } from "../record/thread-index.ts";
@@ -14,7 +15,11 @@ function withGoal<T>(record: RelayRecord, use: (goal: Goal | null, client: Relay
   return withLock(goalLock(threadId), async () => {
     const client = await startLeanServer(record);
     try {
-      return await use((await client.request("thread/goal/get", { threadId })).goal, client);
+      const { goal } = await client.request("thread/goal/get", { threadId }).catch((error) => {
+        if (error instanceof RpcError && /not found/i.test(error.message)) return { goal: null };
+        throw error;
+      });
+      return await use(goal, client);
     } finally {
       client.end("The Goal has been dealt with.");
     }

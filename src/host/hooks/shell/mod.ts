@@ -15,7 +15,7 @@ const WAITING = ["sleep", "wait", "ps", "pgrep", "date", "echo", "printf", "true
 const JOB_FILE = /\/job[-_][a-z0-9-]+\//;
 /** With a version after `npx`, or a platform in the name of a binary. */
 const PRODUCT_NAME = new RegExp(`^${PRODUCT}([@-]|$)`);
-const LAUNCHES = ["process start", "process rerun", "run"];
+const LAUNCHES = ["process start", "process rerun", "run", "review", "task", "goal", "resume", "answer"];
 const PROBES = ["process status", "process tail", "process result", "status", "result", "logs", "wait", "watch"];
 const LAUNCHES_NOTHING = ["--help", "-h", "--validate", "--dry-run"];
 
