@@ -9,6 +9,7 @@ import { isHarmlessDotenv } from "./dotenv.ts";
 import { type GitConfig, readGitConfig } from "./git-config.ts";
 import { findProjectSecrets } from "./project-secrets.ts";
 import { findStores } from "./stores.ts";
+import { withShell } from "./variables.ts";
 
 /** Each denied path slows every command, so a directory that is denied piece by piece gives at most this many. */
 const MAX_PIECES = 200;
@@ -105,7 +106,7 @@ function isUnderAny(path: string, paths: Set<string>): boolean {
 export async function findHidden(root: string, env = process.env, logFolders: string[] = []): Promise<Hidden> {
   const readingGit = readGitConfig(root, env);
   const home = real(userHome(env));
-  const { paths, expected } = findStores(env, logFolders);
+  const { paths, expected } = findStores(withShell(env), logFolders);
   // A link may lead to /dev/null, to a socket or back to the home, and denying any of those would break commands.
   const isStore = (path: string): boolean => {
     const stats = statSync(path, { throwIfNoEntry: false });

@@ -9,6 +9,7 @@ import { replaceHiddenSettings } from "./git-config.ts";
 import type { Hidden } from "./hidden.ts";
 import { type Network, networkTable, proxyStartUp } from "./network.ts";
 import { NO_START_UP, Scratch } from "./scratch.ts";
+import { shellStartUp, withShell } from "./variables.ts";
 import { besideWorktree, redirections, repositoryRules } from "./worktree.ts";
 
 /** The name under which Codex gets a profile of ours. */
@@ -90,7 +91,7 @@ function writeRules(root: string, temporary: string[], guarded: string[], inWork
 
 /** Sets up a new `scratch` for `access`. Throws a `UserError` when the directory is unfit, which Codex would not notice. */
 export function confine(access: Access, scratch: Scratch, surroundings: Surroundings): Confinement {
-  const { hidden: hiddenInProject, env } = surroundings;
+  const [hiddenInProject, env] = [surroundings.hidden, withShell(surroundings.env)];
   const { canWrite, network } = access;
   const [cwd] = reachable([access.cwd]);
   if (!cwd) throw new UserError(`The agent's directory ${access.cwd} does not exist.`);
@@ -128,6 +129,7 @@ export function confine(access: Access, scratch: Scratch, surroundings: Surround
   const variables = access.lacksScratch ? NO_START_UP : {
     ...cacheVariables({ cwd, checkout, canWrite, canDownload, scratch: scratch.path, stores }, env),
     ...scratch.startUp([
+      ...shellStartUp(),
       ...proxyStartUp(network),
       ...worktree ? redirections(project, worktree, env) : [],
       ...replaceHiddenSettings(gitConfig, hidden, project, scratch),
