@@ -46,7 +46,8 @@ export async function main(argv: string[]): Promise<number> {
   }
   try {
     return await dispatch(argv);
-  } catch (error) {
+  } catch (thrown) {
+    const error = (await import("../base/codex-sandbox.ts")).explainedInSandbox(thrown);
     const isExpected = error instanceof UserError || (error instanceof Error && "syscall" in error);
     printError(isExpected ? error.message : `${PRODUCT} hit a bug of its own.\n${(error as Error).stack ?? error}`);
     return 1;

@@ -1,6 +1,7 @@
 import process from "node:process";
 import { checkClaude, type ClaudeReadiness } from "../../backends/claude/readiness.ts";
 import { checkCodex, type CodexReadiness } from "../../backends/codex/readiness.ts";
+import { refuseInSandbox } from "../../base/codex-sandbox.ts";
 import { PRODUCT, VERSION } from "../../base/product.ts";
 import { capabilitiesOf } from "../../engine/agent/profile.ts";
 import { offeredVersion, staleReminders } from "../../host/plugin/layout.ts";
@@ -40,6 +41,7 @@ function linesOf(setup: Setup, effort: string): string[] {
 
 /** `setup`, also called `doctor`. */
 export async function setupCommand({ flags }: Input<typeof SETUP_FLAGS>): Promise<number> {
+  refuseInSandbox("Codex itself cannot run");
   const { run: settings } = await loadSettings();
   const effort = flags["reasoning-effort"] ?? settings.reasoningEffort;
   const cwd = projectDirectory(flags.cwd);
