@@ -60,12 +60,22 @@ export class Provider extends EventEmitter {
       const usage = { input_tokens: 0, output_tokens: 0 };
       return { kind: "items", items: [{ type: "compaction", encrypted_content: "So far." }], usage };
     }
-    const outputs = input.slice(at).flatMap(({ type, output }) => type?.endsWith("_call_output") ? JSON.stringify(output) : []);
+    const outputs = input.slice(at).flatMap(({ type, output }) =>
+      type?.endsWith("_call_output") ? JSON.stringify(output) : []
+    );
     // A compaction, and the account that stands for one, tell of a call with no output of its own.
-    const isCompacted = input.slice(at).some(({ type }, index) => type === "compaction" || texts[at + index]!.includes("You called"));
-    const point = { prompt: texts[at] ?? "", outputs: isCompacted ? ["compacted", ...outputs] : outputs, hasSchema: Boolean(schema) };
+    const isCompacted = input.slice(at).some(({ type }, index) =>
+      type === "compaction" || texts[at + index]!.includes("You called")
+    );
+    const point = {
+      prompt: texts[at] ?? "",
+      outputs: isCompacted ? ["compacted", ...outputs] : outputs,
+      hasSchema: Boolean(schema),
+    };
     const reply = this.#replyAt(point, [...FAILURES, ...HOSTED]);
-    return reply.kind === "run" && / long\b/.test(point.prompt) ? { ...reply, inputTokens: FULL_CONTEXT_TOKENS } : reply;
+    return reply.kind === "run" && / long\b/.test(point.prompt)
+      ? { ...reply, inputTokens: FULL_CONTEXT_TOKENS }
+      : reply;
   }
 
   /** Claude Code's model. */
@@ -95,9 +105,11 @@ export class Provider extends EventEmitter {
     const hasResult = outputs.length > cutOffCount;
     log.points.add(hasResult ? "answer" : `call ${cutOffCount}`);
     // As a model would, it looks before it repeats a call that was cut off.
-    const append = (file: string): string => `${cutOffCount ? `[ -s ${file} ] || ` : ""}echo ${label} >>${file}; sleep 0.05`;
+    const append = (file: string): string =>
+      `${cutOffCount ? `[ -s ${file} ] || ` : ""}echo ${label} >>${file}; sleep 0.05`;
     const look = "sleep 0.05; cat notes.txt";
-    const command = { tool: look, long: look, claude: look, writer: append("work.txt"), builder: append(`${label}.built`) }[kind!];
+    const command =
+      { tool: look, long: look, claude: look, writer: append("work.txt"), builder: append(`${label}.built`) }[kind!];
     if (command && !hasResult) {
       this.tally.did("tool calls");
       return { kind: "run", command };

@@ -37,15 +37,20 @@ export async function soakWorkflow(scene: Scene, name: string, dice: Dice): Prom
       : ["--script-file", SCRIPT, "--args", JSON.stringify({ chains })];
     const question = end?.questions?.[0];
     tally.did(question ? "answers to a question" : runIds.length ? "resumes" : "workflows started");
-    if (question && answered.size === answered.add(question.label).size) tally.fault("questions asked again", question.label);
-    const attempt = await (question
-      ? startByAnswer(scene, [dice.pick(runIds), question.questionId, `yes to ${question.label}`])
-      : dice.pick([startAttached, startInBackground])(scene, [...flags, ...source]));
+    if (question && answered.size === answered.add(question.label).size) {
+      tally.fault("questions asked again", question.label);
+    }
+    const attempt =
+      await (question
+        ? startByAnswer(scene, [dice.pick(runIds), question.questionId, `yes to ${question.label}`])
+        : dice.pick([startAttached, startInBackground])(scene, [...flags, ...source]));
     const isStruck = blowsToGo-- > 0 && await strike(scene, name, attempt, dice.fork(`blow ${blowsToGo}`));
     end = await attempt.end;
     events.push(...end.events);
     runIds.push(...end.events.flatMap(({ event, runId }) => event === "workflow.started" ? [runId!] : []));
-    if (!end.answers && !end.questions?.length && !isStruck) return tally.fault("results lost", `${name} failed by itself: ${end.output}`);
+    if (!end.answers && !end.questions?.length && !isStruck) {
+      return tally.fault("results lost", `${name} failed by itself: ${end.output}`);
+    }
   } while (!end.answers || blowsToGo > 0);
 
   const agents = chains.flat();

@@ -79,7 +79,9 @@ export class Providers {
 
   #choices(provider: string | undefined): ModelChoices {
     const { plan, plan: { options, tiers }, script } = this;
-    const named = script.agentSites.filter((site) => site.provider || !site.mayChooseProvider || !options.agentProviders.length)
+    const named = script.agentSites.filter((site) =>
+      site.provider || !site.mayChooseProvider || !options.agentProviders.length
+    )
       .map((site) => routeOf(site, undefined, tiers))
       .flatMap((route) => route.provider === provider && route.model || []);
     return {

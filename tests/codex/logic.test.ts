@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { condensed } from "../../src/backends/codex/condense.ts";
+import { CUT_OFF } from "../../src/backends/prompts.ts";
 import { UsageMeter } from "../../src/backends/codex/usage.ts";
 import { classifyTurnError } from "../../src/backends/codex/failures.ts";
 import { textOf, userMessage } from "../../src/backends/codex/items.ts";
@@ -9,7 +10,7 @@ import { finishedWorkIn, tryHeader } from "../../src/backends/codex/transcript.t
 import { onlyReads } from "../../src/confinement/refusals.ts";
 import { looksSecret } from "../../src/confinement/variables.ts";
 
-Deno.test("a transcript cut anywhere, any number of times, keeps every finished call once and no other", () => {
+Deno.test("a transcript cut anywhere, any number of times, keeps every call once, with an output", () => {
   const aTry = fc.record({ responses: fc.array(fc.integer({ min: 1, max: 3 }), { maxLength: 4 }), cut: fc.nat(30) });
   fc.assert(
     fc.property(fc.array(aTry, { maxLength: 5 }), (tries) => {
@@ -35,10 +36,12 @@ Deno.test("a transcript cut anywhere, any number of times, keeps every finished 
 
         const { items } = finishedWorkIn(transcript);
         const ids = (list, type) => list.filter((item) => item.type === type).map(({ call_id }) => call_id).sort();
-        const finished = ids(transcript, "function_call_output");
-        assert.deepEqual([ids(items, "function_call"), ids(items, "function_call_output")], [finished, finished]);
+        const called = ids(transcript, "function_call");
+        const cutOff = items.filter(({ output }) => output === CUT_OFF);
+        assert.equal(cutOff.length, called.length - ids(transcript, "function_call_output").length);
+        assert.deepEqual([ids(items, "function_call"), ids(items, "function_call_output")], [called, called]);
         assert.deepEqual(items.slice(0, inherited.length), inherited);
-        assert.equal(JSON.stringify(items).split('"prompt"').length - 1, finished.length ? 1 : 0);
+        assert.equal(JSON.stringify(items).split('"prompt"').length - 1, called.length ? 1 : 0);
         items.forEach(({ leadsTo }, index) => leadsTo && assert.equal(items[index + 1].call_id, leadsTo));
       }
     }),

@@ -21,7 +21,9 @@ Deno.test("a call, a type and a tier each choose a provider, which needs its gra
   await using world = await createWorld();
   using local = await addLocal(world);
   using claude = await addClaude(world);
-  writeFiles(world.project, { ".codex/agents/private.toml": 'model_provider = "local"\nmodel = "small"\ndeveloper_instructions = "Work."' });
+  writeFiles(world.project, {
+    ".codex/agents/private.toml": 'model_provider = "local"\nmodel = "small"\ndeveloper_instructions = "Work."',
+  });
   world.writeSettings({ codex: { tiers: { opus: { provider: "claude" } } } });
   const script = portable(`return parallel([
     () => agent("own [[say:a]]"),
@@ -30,8 +32,16 @@ Deno.test("a call, a type and a tier each choose a provider, which needs its gra
     () => agent("by tier [[say:d]]", { model: "opus" }),
     () => agent("by id [[say:e]]", { model: "claude-haiku-4-5" })])`);
   const refused = await world.run("--script", script);
-  assert.match(refused.stderr, /an agent runs on local[^]*type "private" runs on local[^]*runs on claude[^]*--agent-providers claude,local/);
-  const declined = await world.run("--script", portable(`return agent("x", { provider: "local" })`), "--agent-providers", "disabled");
+  assert.match(
+    refused.stderr,
+    /an agent runs on local[^]*type "private" runs on local[^]*runs on claude[^]*--agent-providers claude,local/,
+  );
+  const declined = await world.run(
+    "--script",
+    portable(`return agent("x", { provider: "local" })`),
+    "--agent-providers",
+    "disabled",
+  );
   assert.match(declined.json.failure.error, /needs --agent-providers local/);
   assert.equal(world.model.requests.length + local.requests.length, 0, "nothing falls back to another provider");
 
@@ -73,8 +83,12 @@ Deno.test("a provider that the script names is checked before any spend, and hol
 Deno.test("a provider at its limit holds no other back, and nothing fails over", async () => {
   await using world = await createWorld();
   let isLimited = true;
-  using claude = await addClaude(world, { script: () => isLimited ? { kind: "limit", resetsAt: Date.now() + 3_600_000 } : undefined });
-  const script = portable(`return parallel([0, 1, 2, 3, 4, 5].map((n) => () => agent("[[say:" + n + "]]", { provider: n < 3 ? "claude" : undefined })))`);
+  using claude = await addClaude(world, {
+    script: () => isLimited ? { kind: "limit", resetsAt: Date.now() + 3_600_000 } : undefined,
+  });
+  const script = portable(
+    `return parallel([0, 1, 2, 3, 4, 5].map((n) => () => agent("[[say:" + n + "]]", { provider: n < 3 ? "claude" : undefined })))`,
+  );
   const flags = ["--agent-providers", "claude", "--agent-concurrency", "2"];
   const run = world.startRun("--script", script, ...flags);
   await until("Codex's agents are done", () => run.output.named("workflow.agent.completed").length === 3);
@@ -89,9 +103,17 @@ Deno.test("a provider at its limit holds no other back, and nothing fails over",
 Deno.test("a conversation never goes to another provider: not along a thread, nor when the default changes", async () => {
   await using world = await createWorld({ script: ({ outputs }) => outputs.length ? { kind: "hang" } : undefined });
   const sent = [];
-  using _local = await addLocal(world, { onRequest: (body) => sent.push(JSON.stringify(body)), script: () => ({ kind: "say", text: "afresh" }) });
-  const thread = ultracode(`await agent("one", { thread: "t" }); return agent("two", { thread: "t", provider: "local" })`);
-  assert.match((await world.run("--script", thread, "--agent-providers", "local")).json.failure.error, /began with provider: none/);
+  using _local = await addLocal(world, {
+    onRequest: (body) => sent.push(JSON.stringify(body)),
+    script: () => ({ kind: "say", text: "afresh" }),
+  });
+  const thread = ultracode(
+    `await agent("one", { thread: "t" }); return agent("two", { thread: "t", provider: "local" })`,
+  );
+  assert.match(
+    (await world.run("--script", thread, "--agent-providers", "local")).json.failure.error,
+    /began with provider: none/,
+  );
 
   const run = world.startRun("--script", ultracode(`return agent("[[run:echo SEEN_BY_$((1+1))]]")`));
   await until("it has the tool's result", () => world.model.requests.length === 3);

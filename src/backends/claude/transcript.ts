@@ -44,7 +44,6 @@ interface Response extends Extract<Item, { type: "said" }> {
 
 type Step = Words | Response;
 
-
 function callsIn({ content }: Response): JsonObject[] {
   return content.filter(({ type }) => type === "tool_use");
 }

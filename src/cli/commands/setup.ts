@@ -27,7 +27,9 @@ function linesOf(setup: Setup, effort: string): string[] {
     `Codex: ${codex.installed ? `${codex.version ?? "unknown version"} at ${codex.command}` : "not found"}`,
     ...auth.checked ? [`sign-in: ${signIn}`] : [],
     ...model.selected ? [`model: ${model.selected} at ${effort} effort`] : [],
-    `Claude Code, which is optional: ${claude.installed ? `${claude.version ?? "unknown version"} at ${claude.command}. ${claude.detail}` : "not found"}`,
+    `Claude Code, which is optional: ${
+      claude.installed ? `${claude.version ?? "unknown version"} at ${claude.command}. ${claude.detail}` : "not found"
+    }`,
     ...skills.map(({ name, state }) => `skill ${name}: ${state}`),
     `plugin: ${pluginVersion ? `${pluginVersion} was installed; ${PRODUCT} plugin --plain checks it` : "missing"}`,
     ...reminders,
@@ -46,10 +48,8 @@ export async function setupCommand({ flags }: Input<typeof SETUP_FLAGS>): Promis
   const effort = flags["reasoning-effort"] ?? settings.reasoningEffort;
   const cwd = projectDirectory(flags.cwd);
   const choices = { command: flags.command, model: flags.model, cwd };
-  const [readiness, claude] = await Promise.all([
-    checkCodex({ ...choices, effort, capabilities: capabilitiesOf(settings) }),
-    checkClaude({ codex: flags.command ?? "codex", cwd }),
-  ]);
+  const readiness = await checkCodex({ ...choices, effort, capabilities: capabilitiesOf(settings) });
+  const claude = await checkClaude({ codex: readiness.codex.command, cwd });
   const trial = flags.try && readiness.ready
     ? await (await import("../../run/trial.ts")).runTrial({ ...choices, reasoningEffort: effort })
     : null;

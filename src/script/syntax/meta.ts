@@ -50,7 +50,10 @@ export function readMeta(tree: Tree): { meta: ScriptMeta; dialect?: Dialect; dem
   function readNeed(need: Json, index: number): Demand {
     const [path, host] = [["needs", index], /^network:(.*)/.exec(String(need))?.[1]];
     if (typeof need !== "string" || !(host === undefined ? NEED.test(need) : HOST_NAME.test(host))) {
-      expect(path, '"worktree", "write", "search", "network", "network:HOST", "mcp:SERVER", "provider:NAME" or "read:PATH"');
+      expect(
+        path,
+        '"worktree", "write", "search", "network", "network:HOST", "mcp:SERVER", "provider:NAME" or "read:PATH"',
+      );
     }
     return { ...tree.source.position(metaNode(tree, path).start), need, why: `meta.needs has "${need}"` };
   }
