@@ -8,7 +8,7 @@ export const HOOK_TOOL = "hook";
 export const TOOL_PREFIX: string = `mcp__${SERVER_NAME}__`;
 
 /** The tools that start a job. */
-export const LAUNCH_TOOLS: string[] = ["process_start", "process_rerun", "workflow_run"];
+export const LAUNCH_TOOLS: string[] = ["process_start", "process_rerun", "workflow_run", "workflow_answer"];
 
 /** The tools that look at a job. */
 export const PROBE_TOOLS: string[] = ["job_status", "job_tail", "job_result"];

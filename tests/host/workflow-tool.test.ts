@@ -181,3 +181,32 @@ Deno.test("a grant that the settings give and the caller lacks is not taken for 
   const { launch } = await finish(thread, { script, agentNetwork: "disabled" });
   assert.match(launch.notices[0], /goes without agentNetwork enabled/);
 });
+
+Deno.test("workflow_answer carries a run on only within the caller's grants, and no tool grants a provider", async () => {
+  await using session = await createSession();
+  const { world } = session;
+  const thread = await session.open();
+  const script = ultracode(`return [await ask("Go?", { schema: { type: "boolean" } })]`);
+  const { launch, job, result } = await finish(thread, { script, maxTokens: 1000 });
+  assert.deepEqual([job.status, result.questions[0].question], ["waiting", "Go?"]);
+  const { jobId: id } = await thread.call("workflow_answer", { id: launch.jobId, value: "yes", noNotify: true });
+  await thread.call("job_status", { id, wait: true });
+  assert.deepEqual((await thread.call("job_result", { id })).result, [true]);
+
+  for (
+    const [flags, refusal] of [[["--allow", "network"], /no network access/], [
+      ["--agent-providers", "claude"],
+      /only the user/,
+    ]]
+  ) {
+    const { runId } = await world.run("--script", script, ...flags);
+    const [output] = await thread.perform(toolCall("workflow_answer", { id: runId, value: true }));
+    assert.match(refusalIn(output), refusal);
+  }
+  await assertRefused(thread, [
+    [{ script: ultracode(`return agent("x", { provider: "claude" })`) }, /only the user can allow/],
+    [{ agentProviders: ["claude"] }, /agentProviders/],
+  ]);
+  world.writeSettings({ workflow: { agentProviders: ["claude"] } });
+  assert.deepEqual((await finish(thread, { script: ultracode("return budget.providers") })).result, ["claude"]);
+});

@@ -24,6 +24,15 @@ const POLICIES: Record<PolicyName, string> = {
 const GOAL_WAITS = "When the Goal continues, do the authorised work that does not depend on a running job. If there " +
   "is none, end the turn at once, and do not mark the Goal blocked: it is then paused, and goes on when the job ends.";
 
+const ASKS =
+  "A workflow with the status waiting has stopped to ask the user. Read its questions with job_result, put " +
+  "them to the user, and end your turn. Give workflow_answer only what they then say: never answer for them.";
+
+function policyFor({ jobs, profile }: Announcement): string {
+  const waiting = jobs.filter(({ outcome }) => outcome?.status === "waiting").length;
+  return [waiting < jobs.length && POLICIES[profile], waiting && ASKS].filter(Boolean).join(" ");
+}
+
 function listed({ jobs }: Announcement): string {
   return jobs.map((job) => `- ${noticeLine(job)}`).join("\n");
 }
@@ -31,20 +40,22 @@ function listed({ jobs }: Announcement): string {
 /** For a notice that matches the saved records. */
 export function noticePolicy(announcement: Announcement): string {
   return "This prompt is an automatic notice, not the user's words. The saved job records confirm it:\n" +
-    `${listed(announcement)}\n${POLICIES[announcement.profile]}`;
+    `${listed(announcement)}\n${policyFor(announcement)}`;
 }
 
 /** For ended jobs that no visible notice has announced. */
 export function pickupPolicy(announcement: Announcement): string {
   return `Background work of this conversation has ended, and the user may not have seen that:\n` +
-    `${listed(announcement)}\n${POLICIES[announcement.profile]}\n` +
+    `${listed(announcement)}\n${policyFor(announcement)}\n` +
     "Keep to the user's current request as well. If you write commentary, mention this there, and in any case say " +
     "it in your final answer, because commentary is folded away. Do so even if an earlier turn holds a notice of it.";
 }
 
 /** For jobs that have ended while the turn was held. */
-export function heldPolicy({ jobs, profile }: Announcement): string {
-  return `${formatNotice(jobs)}\n${POLICIES[profile]}\nYour next answer may be the last: make it complete.`;
+export function heldPolicy(announcement: Announcement): string {
+  return `${formatNotice(announcement.jobs)}\n${
+    policyFor(announcement)
+  }\nYour next answer may be the last: make it complete.`;
 }
 
 /** For a turn that has been held for as long as a hook can. */

@@ -82,10 +82,36 @@ export function narrowPowers(
   };
 }
 
+/** A provider gets the project's contents, which the conversation cannot send it. So only the settings grant one. */
+export function refuseProviders({ agentProviders: wanted = [] }: Partial<Grants>, settings: Grants): void {
+  const lacking = wanted.filter((name) => !settings.agentProviders?.includes(name));
+  if (!lacking.length) return;
+  throw invalidInput(
+    `This workflow sends the project's contents to ${lacking.join(", ")}, which only the user can allow: in ` +
+      "workflow.agentProviders of their settings, or by running it in a terminal. Nothing was started.",
+  );
+}
+
+/** Refuses to carry on a run that has more than the caller. */
+export function refuseWiderRun(grants: Grants, settings: Grants, ceiling: Ceiling): void {
+  refuseProviders(grants, settings);
+  for (const power of POWERS) {
+    const { lack } = fit(power, grants, ceiling);
+    if (!lack) continue;
+    throw invalidInput(
+      `The run has ${power} ${
+        grants[power]
+      }, but ${lack}. Nothing was answered. The user can give its answerCommand in a terminal.`,
+    );
+  }
+}
+
 /** Refuses a run whose provider or MCP servers need a variable that Codex did not pass on to this server. */
-export function checkCredentials(config: HostConfig, mcpServers: string[]): void {
+export function checkCredentials(config: HostConfig, { agentMcp: mcpServers, agentProviders = [] }: Grants): void {
   const needs = [
-    [`The model provider ${config.model_provider}`, config.model_providers?.[config.model_provider ?? ""]?.env_key],
+    ...[config.model_provider ?? "", ...agentProviders].map((
+      name,
+    ) => [`The model provider ${name}`, config.model_providers?.[name]?.env_key]),
     ...mcpServers.map((name) => [`The MCP server ${name}`, config.mcp_servers?.[name]?.bearer_token_env_var]),
   ];
   const [who, name] = needs.find(([, name]) => name && !process.env[name] && !(name in dotenvOfCodex())) ?? [];

@@ -5,25 +5,28 @@ import type { Json } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
 import { projectRoot } from "../../git/project.ts";
-import { runIdToResume } from "../../jobs/workflow/find.ts";
+import { answerIfRunning } from "../../jobs/workflow/answering.ts";
+import { findAttempt, findLaunch, newestLaunchOf, runIdToResume } from "../../jobs/workflow/find.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
+import { readStart } from "../../journal/reader.ts";
 import { readRelay } from "../../relay/mod.ts";
 import { UnmetNeeds } from "../../run/plan/needs.ts";
 import { planRun } from "../../run/plan/plan.ts";
 import { resolveRequest } from "../../run/plan/resolve.ts";
 import type { RunPlan, RunRequest, Selector } from "../../run/request.ts";
+import { planAnswer } from "../../run/resume/answer.ts";
 import { readSourceRun } from "../../run/resume/source-run.ts";
 import { flagFor, grantsOf } from "../../settings/grants.ts";
 import { loadSettings } from "../../settings/load.ts";
-import { readConfig } from "../codex-config.ts";
+import { type HostConfig, readConfig } from "../codex-config.ts";
 import { directoryWithinRoots, type McpCaller, refuseSubagent } from "./caller.ts";
-import { checkCredentials, narrowPowers } from "./grants.ts";
+import { checkCredentials, narrowPowers, refuseProviders, refuseWiderRun } from "./grants.ts";
 import { WORKFLOW_TRUST } from "./job-handle.ts";
 import { writableSettings } from "./policy.ts";
 import { shellVariablesOf } from "./shell-variables.ts";
 import { inToolTerms } from "./terms.ts";
 import { afterLaunch, bounded } from "./tool.ts";
-import type { WorkflowInput } from "./workflow-tool.ts";
+import type { AnswerInput, WorkflowInput } from "./workflow-tool.ts";
 
 /**
  * The directory of a workflow. Git and Codex run there outside any sandbox, and start the programs that their settings
@@ -65,6 +68,7 @@ async function planUnreviewed(request: RunRequest): Promise<RunPlan> {
     return await planRun(request);
   } catch (error) {
     if (error instanceof UnmetNeeds) {
+      refuseProviders(error.grants, (await loadSettings()).run);
       error.message += `\nNothing was started. If the user agrees, call again with ${JSON.stringify(error.grants)}.`;
     }
     if (!(error instanceof WorkflowError) || error.reason !== "workflow_permission_denied") throw error;
@@ -80,9 +84,32 @@ async function planUnreviewed(request: RunRequest): Promise<RunPlan> {
   }
 }
 
+async function launch(
+  plan: RunPlan,
+  config: HostConfig,
+  caller: McpCaller,
+  { goalMode, noNotify }: WorkflowInput,
+): Promise<object> {
+  checkCredentials(config, plan.options);
+  // A repository that appears above the project later is not one that was checked.
+  const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectRoot(plan.cwd)) };
+  const { variables: shell, warning } = await shellVariablesOf(caller) ?? {};
+  const record = await launchWorkflowJob(plan, { env, shell, caller: caller.thread, flags: { goalMode, noNotify } });
+  const next = afterLaunch(caller, readRelay(dirname(record.metadataPath)));
+  return { ...bounded(inToolTerms(record)), ...WORKFLOW_TRUST, grants: grantsOf(plan.options), warning, next };
+}
+
 /** Checks, tries or launches a workflow with no more power than its caller has. */
 export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Promise<object> {
-  const { mode = "run", goalMode, noNotify, name: _name, script: _script, scriptFile: _file, ...choices } = input;
+  const {
+    mode = "run",
+    goalMode: _goalMode,
+    noNotify: _noNotify,
+    name: _name,
+    script: _script,
+    scriptFile: _file,
+    ...choices
+  } = input;
   if (mode === "run") refuseSubagent(caller);
   const cwd = workflowDirectory(caller, input.cwd);
   const selector = selectorOf(input, caller);
@@ -92,6 +119,7 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   const resumeFromRunId = input.resumeFromRunId && await runIdToResume(input.resumeFromRunId);
   const asked = { ...choices, resumeFromRunId, agentMcp: choices.agentMcp && [...new Set(choices.agentMcp)].sort() };
   const resumed = resumeFromRunId ? readSourceRun(resumeFromRunId, cwd).runtime.grants : undefined;
+  if (resumed && mode === "run") refuseProviders(resumed, settings);
   const { powers, narrowed } = narrowPowers({ asked, settings, resumed }, { policy: caller.policy, config, cwd });
   const request: RunRequest = {
     ...asked,
@@ -105,12 +133,24 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
   if (mode === "validate") return reply(await (await import("../../run/plan/validate.ts")).validateRun(request));
   if (mode === "dry_run") return reply(await (await import("../../run/dry-run/dry-run.ts")).dryRun(request));
 
-  const plan = await planUnreviewed(request);
-  checkCredentials(config, plan.options.agentMcp);
-  // A repository that appears above the project later is not one that was checked.
-  const env = { ...process.env, GIT_CEILING_DIRECTORIES: dirname(projectRoot(cwd)) };
-  const { variables: shell, warning } = await shellVariablesOf(caller) ?? {};
-  const record = await launchWorkflowJob(plan, { env, shell, caller: caller.thread, flags: { goalMode, noNotify } });
-  const next = afterLaunch(caller, readRelay(dirname(record.metadataPath)));
-  return { ...reply(record), grants: grantsOf(plan.options), warning, next };
+  return { ...await launch(await planUnreviewed(request), config, caller, input), narrowed };
+}
+
+/** Gives a run the user's answer, if the run has no more power than its caller. */
+export async function answerWorkflow(input: AnswerInput, caller: McpCaller): Promise<object> {
+  const { id, question, value } = input;
+  refuseSubagent(caller);
+  const newest = await newestLaunchOf(await findLaunch(id));
+  const { runId, runtime: { cwd, grants } } = readStart(newest.directory ?? await findAttempt(id));
+  const command = caller.codex();
+  const [config, { run: settings }] = await Promise.all([
+    readConfig(command, workflowDirectory(caller, cwd)),
+    loadSettings(),
+  ]);
+  refuseWiderRun(grants, settings, { policy: caller.policy, config, cwd });
+  const given = typeof value === "string" ? { text: value } : { value: value as Json };
+  const taken = await answerIfRunning(newest, question, given);
+  if (taken) return taken;
+  const { plan, questionId } = await planAnswer(runId, question, given, { command });
+  return { ...await launch(plan, config, caller, input), questionId };
 }

@@ -8,19 +8,35 @@ function oneOf<T extends string>(type: ValueType<T>, description: string): z.Zod
   return z.enum(type.completes as T[]).describe(description).optional();
 }
 
+const JSON_VALUE = z.union([
+  z.record(z.string(), z.unknown()),
+  z.array(z.unknown()),
+  z.string(),
+  z.number(),
+  z.boolean(),
+]);
+
 const INPUT = z.strictObject({
   name: z.string().optional().describe("A built-in (code-review, task, goal, batch) or a saved workflow"),
   script: z.string().optional().describe("The source of a workflow script"),
   scriptFile: z.string().optional().describe("The path of a workflow script"),
-  args: z.union([z.record(z.string(), z.unknown()), z.array(z.unknown()), z.string(), z.number(), z.boolean()])
-    .optional().describe("The script's args, as a value and not as JSON text"),
+  args: JSON_VALUE.optional().describe("The script's args, as a value and not as JSON text"),
   mode: z.enum(["run", "validate", "dry_run"]).optional().describe("Leave it out: workflow_check does the last two"),
   resumeFromRunId: z.string().optional().describe("Reuse this run's finished agents; alone, or with an edited script"),
   rerun: z.array(z.string().min(1)).optional().describe("With a resume: agents or phases that must run again"),
   cwd: z.string().optional().describe("A root of the workspace. Default: this conversation's directory"),
   model: z.string().min(1).optional(),
   reasoningEffort: oneOf(CODEX_SETTINGS.reasoningEffort, "Of agents that name none"),
-  budget: z.int().positive().optional().describe("Start no agent once this many output tokens are spent"),
+  budget: z.union([z.int().positive(), z.literal("none")]).optional().describe(
+    "Start no agent once this many output tokens are spent",
+  ),
+  maxTokens: z.union([z.int().positive(), z.literal("none")]).optional().describe(
+    "Stop, resumably, at this much uncached input plus output",
+  ),
+  maxQuota: z.union([z.int().min(1).max(100), z.literal("none")]).optional().describe(
+    "Treat this percentage of the plan's quota as a usage limit",
+  ),
+  agentTimeout: z.int().min(1000).optional().describe("Fail an agent that works for this many milliseconds"),
   agentConcurrency: z.int().positive().optional().describe("The most agents at once. Default: 16"),
   maxAgents: z.int().positive().optional().describe("The most agents in the run. Default: 1000"),
   timeoutMs: z.int().min(0).max(MAX_DELAY_MS).optional().describe("Fail the run, resumably, after this long"),
@@ -39,7 +55,7 @@ const INPUT = z.strictObject({
   ...LAUNCH_INPUT,
 });
 
-/** What `workflow_run` takes. There is no way to name a Codex binary or to answer a review. */
+/** What `workflow_run` takes. There is no way to name a Codex binary, to grant a provider or to answer a review. */
 export type WorkflowInput = z.infer<typeof INPUT>;
 
 async function run(input: WorkflowInput, caller: McpCaller): Promise<object> {
@@ -68,5 +84,24 @@ const start = tool({
   run,
 });
 
-/** The tools that check, start and resume workflows. */
-export const WORKFLOW_TOOLS: Tool[] = [start, check];
+const ANSWER_INPUT = z.strictObject({
+  id: z.string().min(1).describe("Any id of the run"),
+  question: z.string().min(1).optional().describe("Its id, such as question_1. Needed if several are open"),
+  value: JSON_VALUE.describe("The user's answer: text, or a value that fits the question's schema"),
+  ...LAUNCH_INPUT,
+});
+
+/** What `workflow_answer` takes. */
+export type AnswerInput = z.infer<typeof ANSWER_INPUT>;
+
+const answer = tool({
+  name: "workflow_answer",
+  description: "Give a workflow the user's answer to its question, and carry it on with the grants that it had. " +
+    "Pass only what the user has said: never answer for them. After the call, end your turn.",
+  annotations: LAUNCHES,
+  input: ANSWER_INPUT,
+  run: async (input, caller) => (await import("./workflow-run.ts")).answerWorkflow(input, caller),
+});
+
+/** The tools that check, start, resume and answer workflows. */
+export const WORKFLOW_TOOLS: Tool[] = [start, check, answer];

@@ -14,6 +14,7 @@ import { VERSION } from "../../base/product.ts";
 import { variablesNamedBy } from "../../codex/environment.ts";
 import { programCommand } from "../../jobs/program.ts";
 import { VARIABLE_PREFIX } from "../../relay/variables.ts";
+import { loadSettings } from "../../settings/load.ts";
 import type { HostConfig } from "../codex-config.ts";
 import { HOOK_VARIABLES, type HookDefinition, HOOKS } from "../hooks/definitions.ts";
 import { HOOK_TOOL, SERVER_NAME } from "../names.ts";
@@ -68,11 +69,21 @@ const SURROUNDINGS = [
   ["CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "PKG_CONFIG_PATH", "SDKROOT", "DEVELOPER_DIR", "CUDA_HOME"],
 ].flat();
 
+/** Where Claude Code finds its sign-in and its service. */
+const CLAUDE = [
+  ["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "NODE_EXTRA_CA_CERTS"],
+  ["API_KEY", "AUTH_TOKEN", "BASE_URL", "CUSTOM_HEADERS"].map((name) => `ANTHROPIC_${name}`),
+].flat();
+
 /** The variables that Codex is to pass on to the server, which otherwise gets little but `HOME` and `PATH`. */
-function forwardedVariables(config: HostConfig): string[] {
+function forwardedVariables(config: HostConfig, providers: string[]): string[] {
   const grantable = Object.values(config.mcp_servers ?? {})
     .filter((server) => server.default_tools_approval_mode === "approve");
-  const credentials = [config.model_providers?.[config.model_provider ?? ""], ...grantable].flatMap(variablesNamedBy);
+  const credentials = [
+    ...[config.model_provider ?? "", ...providers].map((name) => config.model_providers?.[name]),
+    ...grantable,
+  ]
+    .flatMap(variablesNamedBy).concat(providers.includes("claude") ? CLAUDE : []);
   return [...new Set([...HOOK_VARIABLES, ...RELAY, ...SURROUNDINGS, ...credentials])].sort();
 }
 
@@ -92,14 +103,14 @@ function hookGroup(event: string, { matcher, timeoutSeconds, statusMessage, fiel
   return { matcher, hooks: [{ ...handler, timeout: timeoutSeconds, statusMessage }] };
 }
 
-/** The plugin for a user with this configuration. */
-export function pluginContents(config: HostConfig): PluginContents {
+/** The plugin for a user with this configuration, and with their settings. */
+export async function pluginContents(config: HostConfig): Promise<PluginContents> {
   const { command: [command, ...args], files: program, isSure } = pluginProgram();
   const server = {
     command,
     args: [...args, "mcp"],
     cwd: ".",
-    env_vars: forwardedVariables(config),
+    env_vars: forwardedVariables(config, (await loadSettings()).run.agentProviders),
     // For any other server Codex waits one second, and then begins the turn without its tools and hooks.
     required: isSure,
     startup_timeout_sec: STARTUP_TIMEOUT_SECONDS,

@@ -58,7 +58,7 @@ export async function installPlugin(codex: string): Promise<void> {
   if (!await isFeatureOn(codex, "plugins")) {
     throw new UserError("Plugins are turned off in Codex. Turn them on with: codex features enable plugins");
   }
-  writeMarketplace(pluginContents(await readConfig(codex, codexHome())));
+  writeMarketplace(await pluginContents(await readConfig(codex, codexHome())));
   await runCodex(codex, ["plugin", "marketplace", "add", marketplaceRoot(), "--json"]);
   await runCodex(codex, ["plugin", "add", PLUGIN_ID, "--json"]);
 }
@@ -94,7 +94,7 @@ export async function pluginStatus(codex: string, action: PluginRecord["action"]
   const [config, hooks = []] = installed
     ? await Promise.all([readConfig(codex, codexHome()), listHooks(codex, codexHome())])
     : [];
-  const isCurrent = config && installed?.version === pluginContents(config).version;
+  const isCurrent = config && installed?.version === (await pluginContents(config)).version;
   const record = {
     kind: "ultracode.plugin",
     version: 1,

@@ -169,6 +169,5 @@ export function readStatus(launch: Launch): LaunchStatus {
 /** What the relay is told of a job that is over. */
 export function outcomeOfWorkflow({ status, state, partial }: LaunchStatus): JobOutcome | undefined {
   if (status === "running") return undefined;
-  if (status === "waiting") return { status: "partial" };
   return { status: status === "completed" && partial ? "partial" : state === "cancelled" ? state : status };
 }

@@ -22,6 +22,7 @@ export async function superviseWorkflow(): Promise<void> {
   const writeProgress = progressWriter(job.progressPath);
   let hasStarted = false;
   const run = startRun(order.plan, {
+    ownsSigint: true,
     origin: { jobId: job.jobId },
     onEvent(event): void {
       writeProgress(event);

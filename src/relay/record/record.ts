@@ -8,7 +8,15 @@ import { readRecord, TEXT, TEXT_OR_NULL, unlessDamaged } from "../../base/stored
 export const JOB_ID_PATTERN = "job[-_][a-z0-9][a-z0-9-]{2,76}";
 
 /** The ends that a notice can name. The last two belong to workflows. */
-export const END_STATUSES = ["completed", "failed", "cancelled", "cancel_failed", "partial", "exited_unknown"] as const;
+export const END_STATUSES = [
+  "completed",
+  "failed",
+  "cancelled",
+  "cancel_failed",
+  "partial",
+  "waiting",
+  "exited_unknown",
+] as const;
 
 /** The kinds of Codex client. */
 export const SURFACES = ["app", "cli", "vscode", "remote", "unknown"] as const;

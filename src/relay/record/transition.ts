@@ -71,7 +71,7 @@ export function awaitsAnswer({ status, sent }: Delivery): boolean {
 }
 
 function ranToItsEnd({ status, exitCode }: JobOutcome): boolean {
-  return status === "completed" || status === "partial" || (status === "failed" && typeof exitCode === "number");
+  return ["completed", "partial", "waiting"].includes(status) || (status === "failed" && typeof exitCode === "number");
 }
 
 function isSilenced({ resultViewedAt, goalResumedAt }: RelayRecord): boolean {
