@@ -1,11 +1,13 @@
 // Running and replaying agents, against the bare client and against one `codex exec` for each agent.
 import { join } from "node:path";
 import process from "node:process";
+import { pathToFileURL } from "node:url";
 import { bundle } from "../npm/bundle.ts";
-import { ACCEPT, createWorld, ultracode, type World } from "../tests/support/world.ts";
+import { ACCEPT, createWorld, REPOSITORY, ultracode, type World } from "../tests/support/world.ts";
 import { PINNED_CODEX } from "../tools/pinned-codex.ts";
+import { startServer } from "./mcp-server.ts";
 import { execute, medians, peakMegabytes, type Program, ratio, type Row, timed } from "./measure.ts";
-import { bareNode, cli, measured, program } from "./programs.ts";
+import { bareNode, cli, COMMANDS, measured, program } from "./programs.ts";
 
 const FAN_OUT = ultracode(
   "const ask = (_, i) => agent(`item ${i}${args.marker}`);\n" +
@@ -17,7 +19,7 @@ function attached(world: World, ...flags: string[]): Program {
 }
 
 function fanOut(world: World, count: number, marker = ""): Program {
-  return attached(world, "--script", FAN_OUT, "--args", JSON.stringify({ count, marker }));
+  return attached(world, "--script", FAN_OUT, "--args", JSON.stringify({ count, marker }), "--max-agents", "2000");
 }
 
 async function expectAll(run: Program, count: number): Promise<void> {
@@ -36,6 +38,30 @@ async function oneProcessEach(world: World, count: number): Promise<void> {
       await execute(program(world, PINNED_CODEX, "exec", "--skip-git-repo-check", `item ${index}`));
     }
   }));
+}
+
+const THROUGH_LIBRARY = `const { run } = await import(${
+  JSON.stringify(pathToFileURL(join(REPOSITORY, "npm/dist/mod.js")))
+});
+const { outcome } = await run({ selector: { script: ${JSON.stringify(FAN_OUT)} }, args: { count: 200, marker: "" } });
+console.log((await outcome).result);`;
+
+/** The same 200 agents by the two other ways in. */
+async function* otherInterfaces(world: World, bare: () => Promise<unknown>): AsyncIterable<Row> {
+  await using server = await startServer(world, "mcp");
+  const throughMcp = async (): Promise<void> => {
+    const { jobId: id } = JSON.parse(
+      await server.call("workflow_run", { script: FAN_OUT, args: { count: 200, marker: "" } }),
+    );
+    await server.call("job_status", { id, wait: true });
+    if (JSON.parse(await server.call("job_result", { id })).result !== 200) throw new Error("Not all agents answered.");
+  };
+  const throughLibrary = (): Promise<void> =>
+    expectAll(program(world, "node", "--input-type=module", "-e", THROUGH_LIBRARY), 200);
+  const isNpm = measured.command === COMMANDS.npm;
+  const [floor, mcp, library] = await medians(3, bare, throughMcp, isNpm ? throughLibrary : () => {});
+  yield ratio("The same through MCP", mcp, floor, 1.1);
+  if (isNpm) yield ratio("The same through the library", library, floor, 1.1);
 }
 
 async function* growth(world: World): AsyncIterable<Row> {
@@ -76,11 +102,11 @@ export async function* suite(): AsyncIterable<Row> {
   yield ratio("20 agents, against a bare client that hides one path", ...await contest(20, 5));
   const [many, manyBare] = await contest(200, 5);
   yield ratio("200 agents, against a bare client that hides one path", many, manyBare, 1.1);
+  yield* otherInterfaces(world, () => bare(200));
+  yield ratio("2,000 agents, against ten times that client's 200", await timed(() => ours(2000)), manyBare * 10, 1.1);
   yield ratio("200 agents, against one `codex exec` each", many, await timed(() => oneProcessEach(world, 200)));
 
-  let peak = 0;
-  const most = await timed(async () => peak = await peakMegabytes(fanOut(world, 1000), 200));
-  yield ratio("1,000 agents, against five times our 200", most, many * 5);
+  const peak = await peakMegabytes(fanOut(world, 1000), 200);
   yield { name: "Memory of the process tree at 1,000 agents", detail: "", value: peak, target: 350, unit: "MB" };
 
   const [replay, requests] = [await resumeOfNewest(world), world.model.requests.length];

@@ -1,16 +1,13 @@
 // What the MCP server costs: a hook with nothing to say, and launches against the same from the command line.
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { identify } from "../src/base/process-identity.ts";
-import { NARROWEST_PROFILE } from "../src/host/mcp/policy.ts";
 import { THREAD } from "../tests/relay/planted.ts";
 import { until } from "../tests/support/scratch.ts";
-import { ACCEPT, createWorld, ultracode, type World } from "../tests/support/world.ts";
-import { connectMcp, type McpClient } from "../tools/mcp-client.ts";
-import { PINNED_CODEX } from "../tools/pinned-codex.ts";
+import { ACCEPT, createWorld, ultracode } from "../tests/support/world.ts";
+import { type Server, startServer } from "./mcp-server.ts";
 import { medians, ratio, type Row } from "./measure.ts";
-import { bareNode, cli, measured } from "./programs.ts";
+import { bareNode, cli } from "./programs.ts";
 
 const OLD_JOBS = 1000;
 const SCRIPT = ultracode('return agent("Hello")');
@@ -22,38 +19,6 @@ const HOOK_INPUTS = {
   PostToolUse: { ...TOOL_CALL, tool_response: "main.ts\n" },
   Stop: {},
 };
-
-interface Server extends AsyncDisposable {
-  project: string;
-  env: World["env"];
-  state: string;
-  connect(): Promise<McpClient>;
-  call(name: string, input: object): Promise<string>;
-}
-
-async function startServer(world: World, name: string): Promise<Server> {
-  const [project, state] = [world.project, join(world.root, name)];
-  const env = { ...world.env, ULTRACODE_FOR_CODEX_HOME: state, CODEX_PROCESS_JOBS_DISABLE_NOTIFY: "1" };
-  const _meta = {
-    "threadId": THREAD,
-    "codex/sandbox-state": { permissionProfile: NARROWEST_PROFILE, sandboxCwd: pathToFileURL(project).href },
-    "codex/sandbox-launcher": { codexExecutable: PINNED_CODEX },
-  };
-  const connect = (): Promise<McpClient> => connectMcp([...measured.command, "mcp"], project, env);
-  const client = await connect();
-  return {
-    project,
-    env,
-    state,
-    connect,
-    async call(name, input): Promise<string> {
-      const { isError, content } = await client.request("tools/call", { name, arguments: input, _meta });
-      if (isError) throw new Error(content[0]?.text);
-      return content[0]!.text;
-    },
-    [Symbol.asyncDispose]: client[Symbol.asyncDispose],
-  };
-}
 
 /** Copies of one of the thread's jobs that has ended and been read. */
 async function addOldJobs({ call, state }: Server): Promise<void> {

@@ -4,7 +4,7 @@ import process from "node:process";
 import type { Row, Suite } from "./measure.ts";
 import { COMMANDS, measured } from "./programs.ts";
 
-const SUITES = ["agents", "claude", "scale", "jobs", "relay", "review", "changing", "host"];
+const SUITES = ["agents", "limits", "claude", "scale", "jobs", "relay", "review", "changing", "host"];
 
 function figure(value: number, unit: Row["unit"]): string {
   return unit === "x" ? `${value.toFixed(2)}x` : `${value.toFixed(value < 100 && unit ? 1 : 0)} ${unit}`.trim();

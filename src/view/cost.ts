@@ -26,7 +26,7 @@ export function unknownPhrase({ unknownResponses }: Tokens): string | undefined 
 }
 
 /** The kinds that are not zero, on one line. Empty if nothing was spent. */
-export function tokensPhrase(tokens: Tokens): string {
+function tokensPhrase(tokens: Tokens): string {
   const counts = TOKEN_KINDS.flatMap(([kind, name]) => tokens[kind] ? `${compactCount(tokens[kind])} ${name}` : []);
   return [counts.join(", ").replace(/.$/, "$& tokens"), unknownPhrase(tokens)].filter(Boolean).join(", and ");
 }

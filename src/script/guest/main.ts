@@ -31,7 +31,7 @@ const LOCALE_METHODS: [object, keyof Extras["localeMethods"]][] = [
 ];
 
 /** Adds what QuickJS lacks. Few scripts use any of it, so its code is evaluated on first use. */
-export function installExtras(): void {
+function installExtras(): void {
   for (const name of EXTRA_GLOBALS) {
     defineProperty(global, name, {
       configurable: true,

@@ -13,7 +13,7 @@ export type WorktreeChange =
   | { status: "renamed"; path: string; oldPath: string };
 
 /** The tree id of the agent's files. Rejects when the worktree is gone. */
-export async function requireAgentTree(worktree: Worktree): Promise<string> {
+async function requireAgentTree(worktree: Worktree): Promise<string> {
   if (!worktreeExists(worktree)) {
     throw new UserError(`The worktree ${worktree.path} is gone, or ${worktree.repository} no longer knows it.`);
   }

@@ -4,7 +4,7 @@ import type { FileChange, Hunk } from "../../../script/globals.ts";
 export type LineMap = (line: number) => number | undefined;
 
 /** The lines of a hunk, each with its leading sign. */
-export function bodyOf({ text }: Hunk): string[] {
+function bodyOf({ text }: Hunk): string[] {
   return text.split("\n").slice(1, -1);
 }
 
@@ -25,7 +25,7 @@ function mapThrough(hunks: Hunk[]): LineMap {
 }
 
 /** Follows a line through the later steps of a change, to its place in the working tree. */
-export function toWorkingTree(laterDiffs: FileChange["diffs"]): LineMap {
+function toWorkingTree(laterDiffs: FileChange["diffs"]): LineMap {
   const maps = laterDiffs.map(({ hunks }) => mapThrough(hunks));
   return (line) => maps.reduce<number | undefined>((at, map) => at && map(at), line);
 }
