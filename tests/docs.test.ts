@@ -5,9 +5,14 @@ import { FLAG_REFERENCE } from "../tools/flag-reference.ts";
 import { REPOSITORY } from "./support/world.ts";
 
 const read = (path) => readFileSync(join(REPOSITORY, path), "utf8");
-const TOPICS = readdirSync(join(REPOSITORY, "docs")).filter((name) => name.endsWith(".md")).map((name) =>
-  `docs/${name}`
-);
+const TOPICS = readdirSync(join(REPOSITORY, "docs"), { recursive: true, encoding: "utf8" })
+  .filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`);
+
+Deno.test("the guide has at most 6,000 words, and the whole manual 30,000", () => {
+  const wordsIn = (...pages) => pages.flatMap((page) => read(page).match(/\S+/g)).length;
+  const [guide, whole] = [wordsIn("docs/guide.md"), wordsIn("README.md", ...TOPICS)];
+  assert.ok(guide <= 6000 && whole <= 30_000, `The guide has ${guide} words, and the manual ${whole}.`);
+});
 
 Deno.test("the command reference is in step with the flag table", () => {
   assert.equal(
