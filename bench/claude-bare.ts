@@ -12,7 +12,8 @@ if (!command) throw new Error("Name two numbers of agents, the tools, and the co
 const SERVER = { capabilities: { tools: {} }, serverInfo: { name: "bare", version: "0" } };
 
 async function runAgent(index: number): Promise<void> {
-  const child = spawn(command!, args, { stdio: ["pipe", "pipe", "ignore"] });
+  // As ours are, since Linux shares out a busy CPU by session.
+  const child = spawn(command!, args, { stdio: ["pipe", "pipe", "ignore"], detached: true });
   const send = (line: object): boolean => child.stdin.write(`${JSON.stringify(line)}\n`);
   const lines = new LineSplitter();
   let answer = "";
