@@ -3,8 +3,11 @@
 import process from "node:process";
 import { resume, run } from "../../mod.ts";
 import { ClaudeBackend } from "../../src/backends/claude/backend.ts";
+import { claimProcess } from "../../src/base/product.ts";
 import { findCodex } from "../../src/codex/locate.ts";
 
+// As the command does, which lets it tune Node.
+claimProcess();
 const [provider, json] = process.argv.slice(2);
 const { runId, ...given } = JSON.parse(json!);
 const backend = provider === "claude" ? new ClaudeBackend({ codex: findCodex(), cwd: process.cwd() }) : undefined;

@@ -1,6 +1,7 @@
 import { abortable } from "../../base/async.ts";
 import { invalidInput, messageOf, UserError, WorkflowError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
+import { tuneNode20 } from "../../base/product.ts";
 import {
   type AgentBackend,
   AgentError,
@@ -45,6 +46,8 @@ export class ClaudeBackend implements AgentBackend {
 
   async prepare({ model, otherModels, capabilities = READ_ONLY }: ModelChoices, signal: AbortSignal): Promise<string> {
     signal.throwIfAborted();
+    // From here on the process mostly forks, which takes longer the more memory it has.
+    await tuneNode20("--semi-space-growth-factor=1");
     const { cwd } = this.options;
     const installation = findClaude(this.options);
     const ended = AbortSignal.any([signal, this.#closed.signal]);
