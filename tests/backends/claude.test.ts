@@ -279,18 +279,21 @@ Deno.test("the check for setup costs no request, and says what to do", async () 
 Deno.test("under Deno and Bun too, agents that are mid-turn ask nothing after kill -9", async () => {
   for (const runtime of [[process.execPath, "run", "-A"], [join(REPOSITORY, bunExecutable())]]) {
     const killed = Promise.withResolvers();
-    await using rig = await createRig("claude", { script: () => killed.promise });
+    await using rig = await createRig("claude", {
+      script: ({ prompt }) => /^0/.test(prompt) ? killed.promise : undefined,
+    });
     rig.env.DENO_NO_UPDATE_CHECK = "1";
     const run = await rig.start(
-      "return parallel([1, 2].map((n) => () => agent(`${n} [[run:ls]] [[turns:50]]`)))",
+      "return parallel([0, 1, 2].map((n) => () => agent(`${n} [[run:sleep 600]] [[turns:50]]`)))",
       {},
       runtime,
     );
-    await until("both wait for the model", () => rig.requests.length === 2);
+    const isMidTurn = () => rig.requests.length === 3 && rig.running(/^sleep 600/).length === 2;
+    await until("one waits for the model, and two for a command", isMidTurn);
     process.kill(run.pid, "SIGKILL");
     await run.done;
     killed.resolve();
     await until("Claude Code is gone", () => !rig.running(/^\S*claude --print/).length);
-    assert.equal(rig.requests.length, 2);
+    assert.equal(rig.requests.length, 3);
   }
 });

@@ -1,6 +1,7 @@
 import type { Buffer } from "node:buffer";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import process from "node:process";
+import type { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { abortable, afterAwake } from "../../base/async.ts";
 import { type Json, parseObject } from "../../base/json.ts";
@@ -15,20 +16,20 @@ import { TOOLS } from "./tools.ts";
 
 const START_TIMEOUT_MS = 120_000;
 const EXIT_GRACE_MS = 3000;
-const LAST_WORDS_MS = 2000;
+const LAST_WORDS_MS = 200;
 const STDERR_CHARACTERS = 4000;
 
 /**
- * Claude Code finishes its turn when its parent dies, and pays for it. So beside it a shell waits on a pipe that we
- * never write. When our end closes, be it in `stop` or because we were killed, that ends the whole group. The
- * outer shell stays to collect it, since a container may have nobody else who does.
+ * Claude Code finishes its turn when its parent dies, and pays for it. Even the end of its input, or SIGTERM, fails a
+ * waiting tool call and sets off a request. So its input passes through a shell, which kills the whole group at the end
+ * of ours, unless we have first sent a line on the fourth pipe. The outer shell lets go of the output, so that we see
+ * Claude Code end, and stays to collect both, since a container may have nobody else who does.
  */
 const GUARD = `
-(trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 2; kill -KILL 0) </dev/null >/dev/null 2>&1 &
-"$@" 3<&-
-status=$?
-{ kill -KILL $!; wait; } 2>/dev/null
-exit $status`;
+exec 4<&0
+{ command -p cat <&4; read -r _ <&3 || kill -KILL 0; } 2>/dev/null | "$@" 3<&- 4<&- &
+exec >/dev/null 2>&1
+wait $!`;
 
 /** A call of one of our tools. */
 export interface ToolRequest {
@@ -56,6 +57,7 @@ export class ClaudeChild {
   readonly #child: ChildProcessWithoutNullStreams;
   #greet: ((greeting: Greeting) => void) | undefined;
   #hasGreeted = false;
+  #wasKilled = false;
 
   constructor(installation: Installation, purpose: Purpose, private readonly listener: Listener) {
     // Apart from the agent's own scratch space, which its commands can write.
@@ -81,14 +83,15 @@ export class ClaudeChild {
     const outputEnded = Promise.all(
       [child.stdout, child.stderr].map((stream) => new Promise((resolve) => stream?.on("close", resolve))),
     );
+    child.stdout?.on("end", () => this.#endInput());
     this.exited = new Promise<AgentError>((resolve) => {
       child.on("error", ({ message }) => resolve(new AgentError("transient", `Claude Code did not start: ${message}`)));
-      // What has exited may be a wrapper, while Claude Code still clears up.
       child.on("exit", (code, signal) => {
         const finish = (): void => {
           clearTimeout(timer);
           resolve(classifyExit(signal ?? code!, stripVTControlCharacters(stderr), this.#hasGreeted));
         };
+        // The pipes close at once unless some descendant holds them.
         const timer = setTimeout(finish, LAST_WORDS_MS);
         void outputEnded.then(finish);
       });
@@ -119,33 +122,40 @@ export class ClaudeChild {
   /** Lets it end by itself. Only between turns, since it would finish one first. */
   leave(): Promise<void> {
     this.#ended.abort(new AgentError("transient", "Claude Code was closed."));
-    this.#child.stdin?.end();
+    this.#endInput();
     return this.exited.finally(afterAwake(EXIT_GRACE_MS, () => void this.stop()));
   }
 
   /** Ends it now. */
   stop(reason: AgentError = new AgentError("transient", "Claude Code was stopped.")): Promise<void> {
-    // At once, since the guard must first be woken. It follows up with SIGKILL.
-    if (!this.ended.aborted) this.#signalGroup("SIGTERM");
     this.#ended.abort(reason);
-    this.#child.stdio?.[3]?.destroy();
+    this.#killGroup();
     return this.exited;
+  }
+
+  #endInput(): void {
+    const { stdin, stdio } = this.#child;
+    if (!stdin?.writable) return;
+    (stdio[3] as Writable).write("\n");
+    stdin.end();
   }
 
   #clearUp(reason: AgentError): void {
     this.#ended.abort(reason);
-    this.#signalGroup("SIGKILL");
+    this.#killGroup();
     for (const stream of this.#child.stdio ?? []) stream?.destroy();
   }
 
-  #signalGroup(signal: NodeJS.Signals): void {
+  /** Only once, since its id may then be given to another. */
+  #killGroup(): void {
     try {
-      process.kill(-this.#child.pid!, signal);
+      if (!this.#wasKilled) process.kill(-this.#child.pid!, "SIGKILL");
     } catch { /* The group is empty, or never began. */ }
+    this.#wasKilled = true;
   }
 
   #send(line: object): void {
-    if (!this.ended.aborted) this.#child.stdin?.write(`${JSON.stringify(line)}\n`);
+    if (!this.ended.aborted && this.#child.stdin?.writable) this.#child.stdin.write(`${JSON.stringify(line)}\n`);
   }
 
   #ask(subtype: string, fields: object = {}): void {
