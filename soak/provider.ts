@@ -53,7 +53,7 @@ export class Provider extends EventEmitter {
   /** Codex's model. */
   reply({ body: { input }, schema }: ModelRequest): Reply {
     const texts = input.map(({ role, content }) => role === "user" && content?.[0]?.text || "");
-    const at = texts.findLastIndex((text) => text.startsWith("soak "));
+    const at = Math.max(0, texts.findLastIndex((text) => text.startsWith("soak ")));
     if (input.at(-1)!.type === "compaction_trigger") {
       this.tally.did("compactions");
       // It costs nothing here, so that the journal counts only an agent's own responses.

@@ -29,6 +29,7 @@ const CASES = {
   },
   "review-then-verify.js": {
     args: {},
+    code: 3,
     script: ({ prompt }) => prompt.includes("security") ? REFUSE : undefined,
     check: ({ confirmed, anglesNotReviewed }) =>
       assert.deepEqual([confirmed.length, anglesNotReviewed], [4, ["security"]]),
@@ -54,6 +55,7 @@ const CASES = {
   },
   "research-sweep.js": {
     args: { question: "Why?" },
+    code: 3,
     flags: ["--agent-web-search", "enabled"],
     script: ({ prompt }) =>
       prompt.startsWith("Split") ? say(["open", "shut"]) : prompt.includes(": shut") ? REFUSE : undefined,
@@ -75,14 +77,14 @@ const CASES = {
 
 for (const name of readdirSync(example("")).filter((name) => name.endsWith(".js"))) {
   Deno.test(`the example ${name} validates strictly, dry-runs and runs`, async () => {
-    const { args, flags = [], script, check } = CASES[name];
+    const { args, flags = [], script, check, code = 0 } = CASES[name];
     await using world = await createWorld({ script });
     commitFiles(world.project, { "a.txt": "old\n", "b.txt": "old\n" });
     const request = [example(name), "--args", JSON.stringify(args), ...flags];
     assert.deepEqual((await world.cli("run", ACCEPT, "--validate", "--strict", ...request)).json.warnings, []);
     assert.equal((await world.cli("run", ACCEPT, "--dry-run", ...request)).code, 0);
     const run = await world.run(...request);
-    assert.equal(run.code, 0, run.stdout);
+    assert.equal(run.code, code, run.stdout);
     await check(run.json, world, run);
   });
 }

@@ -84,12 +84,12 @@ Deno.test("result prints a review as Markdown or SARIF, and says in both what it
 
   assertSarif(sarif!.json);
   const [{ results, invocations: [{ executionSuccessful, toolExecutionNotifications }] }] = sarif!.json.runs;
-  const artifact = (uri: string) => ({ artifactLocation: { uri, uriBaseId: "%SRCROOT%" } });
-  assert.deepEqual([results[0].level, results[1].level, executionSuccessful], ["error", "note", false]);
-  assert.deepEqual(results[0].locations[0].physicalLocation, {
-    ...artifact("app/%C3%A9%20%231.js"),
-    region: { startLine: 2 },
+  const artifact = (uri: string, startLine = 1) => ({
+    artifactLocation: { uri, uriBaseId: "%SRCROOT%" },
+    region: { startLine },
   });
+  assert.deepEqual([results[0].level, results[1].level, executionSuccessful], ["error", "note", false]);
+  assert.deepEqual(results[0].locations[0].physicalLocation, artifact("app/%C3%A9%20%231.js", 2));
   assert.deepEqual(results[1].locations[0].physicalLocation, artifact("top.js"));
   assert.match(results[0].message.text, /!\\\[i\\\]\(https.*\{\{0\}\}/s);
   assert.deepEqual(toolExecutionNotifications.at(-1).locations[0].physicalLocation, artifact("app/.env"));

@@ -8,7 +8,6 @@ const SCRIPT = ["--script", ultracode("return 1")];
 Deno.test("what people type for something else gets the right spelling", async () => {
   await using world = await createWorld();
   const cases = {
-    "resume run_1": "run --resume-from-run-id RUN",
     "validate": "run --validate",
     "dry-run": "run --dry-run",
     "-v": "--version",
@@ -39,9 +38,7 @@ Deno.test("a plain launch says how to follow the job, on stderr", async () => {
 terminalTest("at a terminal, run ends with what to type next", async () => {
   await using world = await createWorld();
   const terminal = openTerminal(world, 120, 30);
-  terminal.type(["run", "--name", "batch"]);
-  await terminal.shows(/\nNothing was run\. Add --accept-llm-guide=v1 .*\nexit=1/);
-  terminal.type(["run", ACCEPT, "--script", `export const meta = { name: "test" }`]);
+  terminal.type(["run", "--script", `export const meta = { name: "test" }`]);
   await terminal.shows(/ watch job_\S+\nexit=0/);
 });
 

@@ -115,7 +115,7 @@ Deno.test("an observer that throws ends its own try alone", async () => {
   assert.equal((await rig.ask("[[say:fine]]")).answer, "fine");
 });
 
-Deno.test("an agent carries on after its last finished tool call, over several tries", async () => {
+Deno.test("an agent carries on after its last tool call, finished or cut off, over several tries", async () => {
   const reasoning = (step) => ({ type: "reasoning", summary: [], encrypted_content: `thought ${step}` });
   const call = (step, cmd) => ({
     type: "custom_tool_call",
@@ -125,7 +125,8 @@ Deno.test("an agent carries on after its last finished tool call, over several t
   });
   let stuckAt: number | undefined;
   await using rig = await createRig({
-    script({ outputs: { length: step } }) {
+    script({ outputs }) {
+      const step = outputs.filter((output) => !output.includes("cut off")).length;
       if (step === 5) return { kind: "say", text: "done" };
       const cmd = step === stuckAt ? "sleep 600" : `echo ${step} >> steps`;
       return { kind: "items", items: [reasoning(step), call(step, cmd)] };
@@ -145,18 +146,29 @@ Deno.test("an agent carries on after its last finished tool call, over several t
   stuckAt = undefined;
   assert.equal((await rig.ask("THE PROMPT", { write: "workspace", transcript })).answer, "done");
   assert.equal(readFileSync(join(rig.project, "steps"), "utf8"), "0\n1\n2\n3\n4\n");
-  assert.equal(
-    JSON.stringify(rig.bodies.at(-1).input).match(/THE \w+|thought \d|step \d|You were interrupted/g).join(", "),
-    "THE RULE, THE PROMPT, thought 0, step 0, thought 1, step 1, You were interrupted, " +
-      "thought 2, step 2, thought 3, step 3, You were interrupted, thought 4, step 4",
+  const told = JSON.stringify(rig.bodies.at(-1).input).match(
+    /THE \w+|thought \d|step \d|cut off\. It|You were interrupted/g,
+  );
+  const steps = (...numbers) => numbers.flatMap((step) => [`thought ${step}`, `step ${step}`]);
+  const cut = ["cut off. It", "You were interrupted"];
+  assert.deepEqual(
+    told,
+    [
+      ["THE RULE", "THE PROMPT"],
+      [steps(0), cut],
+      [steps(0, 1, 2), cut],
+      [steps(2), cut],
+      [steps(2, 3, 4), cut],
+      steps(4),
+    ].flat(2),
   );
 });
 
 Deno.test("the stored sample of a transcript still continues", async () => {
   await using rig = await createRig();
   const sample = readFileSync(new URL("../fixtures/formats/codex-transcript-v1.json", import.meta.url), "utf8");
-  const { answer, finished } = await rig.ask("[[run:cat a.txt]]", { transcript: JSON.parse(sample) });
-  assert.match(answer, /from the earlier try/);
+  const { finished } = await rig.ask("[[run:cat a.txt]]", { transcript: JSON.parse(sample) });
+  assert.match(JSON.stringify(rig.bodies.at(-1).input), /from the earlier try.*This call was cut off/);
   assert.deepEqual(finished, []);
 });
 

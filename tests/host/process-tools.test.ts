@@ -115,7 +115,12 @@ Deno.test("the model sees every tool but one, and Codex asks before those that s
   };
   const asked = {
     ...{ job_cancel: id, job_unpause: id, job_skip: { ...id, agent: "1" }, worktrees_apply: id },
-    ...{ process_rerun: id, process_start: { argv: [""] }, workflow_run: {} },
+    ...{
+      process_rerun: id,
+      process_start: { argv: [""] },
+      workflow_run: {},
+      workflow_answer: { ...id, value: "yes" },
+    },
   };
   const calls = Object.entries({ ...unasked, ...asked });
   const thread = await session.open({

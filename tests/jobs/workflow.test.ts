@@ -119,7 +119,7 @@ Deno.test("partial work never looks complete, and a result that looks like a fai
     ownedBy(),
   );
   const { code, stdout, stderr } = await world.cli("wait", partial.jobId, "--result");
-  assert.deepEqual([code, JSON.parse(stdout)], [0, [null]]);
+  assert.deepEqual([code, JSON.parse(stdout)], [3, [null]]);
   assert.match(stderr, /^Failed: agent_1 \(bad\).*\nThe result is partial: 1 agent failed.*To finish it: /);
   assertHas((await world.cli("status", partial.jobId)).json, {
     status: "completed",

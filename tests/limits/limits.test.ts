@@ -100,11 +100,11 @@ Deno.test("a change past 48 MiB is refused, never cut", async () => {
 Deno.test("a hook takes 1 MiB of payload, and no command in it holds the hook up", async () => {
   await using world = await createWorld();
   const hook = (command: string) => {
-    const input = JSON.stringify({ session_id: THREAD, tool_name: "Bash", tool_input: { command } });
+    const input = JSON.stringify({ session_id: THREAD, cwd: world.project, tool_name: "Bash", tool_input: { command } });
     return world.start(["hook", "PreToolUse"], { input, env }).done;
   };
   assert.match((await hook(`${"env ".repeat(10)}make`)).stdout, /"deny"/);
-  assert.match((await hook(`${"while ".repeat(60)}make${"; do :; done".repeat(60)}`)).stdout, /"deny"/);
+  assert.match((await hook(`${"while ".repeat(60)}pytest${"; do :; done".repeat(60)}`)).stdout, /"deny"/);
   for (
     const command of ["env ".repeat(16_000), "$(".repeat(30_000), "$(".repeat(500_000), "cat <<a ".repeat(130_000)]
   ) {

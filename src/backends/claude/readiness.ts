@@ -12,8 +12,6 @@ export interface ClaudeReadiness {
   command: string;
   installed: boolean;
   version: string | null;
-  /** The model of an agent that names none. */
-  model: string | null;
   /** What to do next, or that all is well. */
   detail: string;
 }
@@ -31,16 +29,15 @@ export async function checkClaude(options: ClaudeOptions): Promise<ClaudeReadine
   let found: Installation | undefined;
   try {
     found = findClaude(options);
-    const { version, models } = await surveyClaude(found, options.cwd, new AbortController().signal);
-    const detail = `Claude Code is ready to run agents on ${models.defaultModel}.`;
-    return { ready: true, command: found.command, installed: true, version, model: models.defaultModel, detail };
+    const { version } = await surveyClaude(found, options.cwd, new AbortController().signal);
+    const detail = "Claude Code is ready to run agents.";
+    return { ready: true, command: found.command, installed: true, version, detail };
   } catch (error) {
     return {
       ready: false,
       command: found?.command ?? options.command ?? "claude",
       installed: found !== undefined,
       version: found ? await versionOf(found) : null,
-      model: null,
       detail: error instanceof UserError ? error.message : notReady(messageOf(error)),
     };
   }
