@@ -107,8 +107,8 @@ await world.cli("wait", jobId);
 const { reportPath } = (await world.cli("report", jobId)).json;
 
 await using browser = await chromium.launch({ executablePath: which.sync("chromium") });
-const page = await browser.newPage({ viewport: { width: 1100, height: 900 }, deviceScaleFactor: 1.5 });
+const page = await browser.newPage({ viewport: { width: 1100, height: 1665 }, deviceScaleFactor: 1.5 });
 await page.setContent(pageOf(screen));
 await page.locator("pre").screenshot({ path: join(REPOSITORY, "docs/images/watch.png") });
 await page.goto(pathToFileURL(reportPath).href);
-await page.screenshot({ path: join(REPOSITORY, "docs/images/report.png"), fullPage: true });
+await page.screenshot({ path: join(REPOSITORY, "docs/images/report.png") });
