@@ -10,8 +10,8 @@ const PATIENCE_MS = 30_000;
 /** A half-written file, a lock, a job's staging directory. */
 const TEMPORARY = /(\.tmp|\.lock|\/\.job[^/]*)$/;
 
-/** Codex's sandbox keeps one such folder for each user, for good, however a run ends. */
-const SANDBOX_REGISTRY = /^codex-bwrap-synthetic-mount-targets-\d+$/;
+/** Codex's sandbox and Claude Code each keep one such folder for a user, for good, however a run ends. */
+const LASTING = /^(codex-bwrap-synthetic-mount-targets-\d+|cc-socks)$/;
 
 /** It also leaves these empty mount points when it is killed: https://github.com/openai/codex/issues/31599 */
 const MOUNT_POINT = /^\.(git|codex|agents|aws)$/;
@@ -34,7 +34,7 @@ export function checkFiles({ world, tally, keptWorktrees }: Scene): void {
     ...lines("worktree", "list").slice(1).map((line) => line.split(" ")[0]!),
     ...stored.filter((path) => /\/worktrees\/run_[^/]+\/agent_\d+$/.test(path)),
   ]);
-  const temporary = readdirSync(world.env.TMPDIR!).filter((name) => !SANDBOX_REGISTRY.test(name));
+  const temporary = readdirSync(world.env.TMPDIR!).filter((name) => !LASTING.test(name));
   if (temporary.some((name) => MOUNT_POINT.test(name))) tally.did("rounds in which Codex's sandbox left mount points");
   const left = [
     ...temporary.filter((name) => !MOUNT_POINT.test(name)).map((name) => `$TMPDIR/${name}`),

@@ -12,6 +12,10 @@ import { createRig, PROVIDERS } from "./rig.ts";
 
 const fresh = () => new AbortController().signal;
 
+const transcriptsOf = ({ stateRoot }) =>
+  readdirSync(stateRoot, { recursive: true }).filter((name) => /transcripts.*jsonl$/.test(name))
+    .map((name) => readFileSync(join(stateRoot, name), "utf8")).join("");
+
 for (const provider of PROVIDERS) {
   const test = (name: string, run: () => Promise<void>) => Deno.test(`${provider}: ${name}`, run);
 
@@ -186,10 +190,7 @@ for (const provider of PROVIDERS) {
     const body = 'await agent("EARLIER [[say:noted]]", { thread: "t" }); return agent("work [[go]]", { thread: "t" })';
     const run = await rig.start(body, grants);
     await until("one command has finished", () => rig.requests.length === 3);
-    const stored = () =>
-      readdirSync(rig.stateRoot, { recursive: true }).filter((name) => /transcripts.*jsonl$/.test(name))
-        .map((name) => readFileSync(join(rig.stateRoot, name), "utf8")).join("");
-    await until("it is stored", () => /_call_output|"type":"result"/.test(stored()));
+    await until("it is stored", () => /_call_output|"type":"result"/.test(transcriptsOf(rig)));
     process.kill(run.pid, "SIGKILL");
     await run.done;
     isKilled = true;
@@ -202,5 +203,18 @@ for (const provider of PROVIDERS) {
     assert.equal(readFileSync(join(rig.project, "log"), "utf8"), "0\n1\n");
     assert.match(JSON.stringify(rig.bodies[3]), /EARLIER.*"noted".*work \[\[go.*echo 0.*You were interrupted/);
     assert.equal(rig.requests.length, 5);
+  });
+
+  test("a call that a kill cut off is told of, and not bought again", async () => {
+    await using rig = await createRig(provider, {
+      script: ({ outputs }) =>
+        outputs.length ? { kind: "say", text: outputs[0] } : { kind: "run", command: "sleep 600" },
+    });
+    const run = await rig.start('return agent("work")');
+    await until("the call is stored", () => rig.requests.length && /"type":"item".*sleep 600/.test(transcriptsOf(rig)));
+    process.kill(run.pid, "SIGKILL");
+    await until("nothing is left", () => !rig.processes().length);
+    assert.match((await rig.play(undefined, { runId: run.runId() })).result, /This call was cut off/);
+    assert.equal(rig.requests.length, 2);
   });
 }

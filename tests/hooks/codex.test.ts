@@ -77,6 +77,21 @@ Deno.test("a notice that an interrupt holds in the queue is picked up at the nex
   assert.deepEqual([seen("developer", job.id).length, await thread.queued(), await thread.notices()], [1, [], []]);
 });
 
+Deno.test("a prompt that joins the turn of a notice does not have it announced again", async () => {
+  await using session = await createSession();
+  const { world, host, thread, steps, seen } = session;
+  await thread.say("Hello.");
+  steps.push(async () => {
+    await host.client.request("turn/start", { threadId: thread.id, input: [{ type: "text", text: "Go on." }] });
+    return { kind: "say", text: "Noted." };
+  });
+  const job = plantJob(world, { ownerThreadId: thread.id });
+  await job.notify();
+  await until("the turn ends", async () => (await thread.turns())[1]?.status === "completed");
+  assert.deepEqual([seen("user", "Go on.").length, seen("developer", job.id).length], [1, 1]);
+  assert.equal(job.status, "fallback_notified");
+});
+
 Deno.test("a job whose worker was killed is failed, and announced, by a Stop hook", async () => {
   await using session = await createSession();
   const { world, thread, steps, seen } = session;

@@ -100,7 +100,12 @@ Deno.test("a change past 48 MiB is refused, never cut", async () => {
 Deno.test("a hook takes 1 MiB of payload, and no command in it holds the hook up", async () => {
   await using world = await createWorld();
   const hook = (command: string) => {
-    const input = JSON.stringify({ session_id: THREAD, cwd: world.project, tool_name: "Bash", tool_input: { command } });
+    const input = JSON.stringify({
+      session_id: THREAD,
+      cwd: world.project,
+      tool_name: "Bash",
+      tool_input: { command },
+    });
     return world.start(["hook", "PreToolUse"], { input, env }).done;
   };
   assert.match((await hook(`${"env ".repeat(10)}make`)).stdout, /"deny"/);

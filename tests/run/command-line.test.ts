@@ -18,7 +18,7 @@ Deno.test("bad input gets one clear message, and nothing is spent or stored", as
     [["--args", "{oops}"], /^--args is not valid JSON: .*Quote it/],
     [["--args-file", "broken.json"], /^broken\.json is not valid JSON/],
     [["--args-file", "utf16.json"], /is not UTF-8; save it as UTF-8/],
-    [["--args", "1", "--args-file", "broken.json"], /not both/],
+    [["--args", "1", "--args-file", "broken.json"], /only one of --args/],
     [["--name", "batch"], /^Give only one of/],
     [["--budget", "lots"], /^--budget must be a number of tokens.*got "lots"/],
     [["--reasoning-effort", "huge"], /^--reasoning-effort must be one of none, minimal/],

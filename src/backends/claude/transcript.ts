@@ -89,12 +89,9 @@ function answerAt(steps: Step[], index: number): string | undefined {
   return isBlank(text) ? undefined : text;
 }
 
-/** The API refuses a response that is only thinking. A call with no result is made again, if the model still wants it. */
+/** The API refuses a response that is only thinking. */
 function isWorthSending(step: Step): boolean {
-  if (step.type !== "said") return true;
-  const calls = callsIn(step);
-  if (!calls.length) return !isBlank(textOf(step.content));
-  return step.results.length > 0 || calls.some(({ name }) => name === OUTPUT_TOOL);
+  return step.type !== "said" || callsIn(step).length > 0 || !isBlank(textOf(step.content));
 }
 
 function resultOf({ results }: Response, call: JsonObject): Result {
@@ -143,7 +140,7 @@ export function finishedWorkIn(transcript: Json[]): FinishedWork {
   for (const { isCondensed, steps } of partsIn(transcript)) {
     if (isCondensed) given = condensed(everything, summary);
     const end = steps.findLastIndex((step, index) =>
-      step.type === "summary" || (step.type === "said" && step.results.length > 0) || answerAt(steps, index)
+      step.type === "summary" || (step.type === "said" && callsIn(step).length > 0) || answerAt(steps, index)
     );
     if (end >= 0) answer = answerAt(steps, end);
     for (const step of steps.slice(0, end + 1).filter(isWorthSending)) {

@@ -41,6 +41,7 @@ export function reopenStopNotices(jobs: Job[]): Promise<void> {
 /** Claims ended jobs that the thread has not heard of. When none of its current `jobs` has ended, this costs nothing. */
 export async function claimEndedJobs(call: HookCall, jobs: Job[], atStop = false): Promise<Announcement | undefined> {
   if (!jobs.some(({ record }) => record.outcome) || call.signal?.aborted) return undefined;
-  const options = { atStop, canBeWoken: (await import("./turn.ts")).canBeWoken(call), deadline: call.deadline };
+  const { deadline, turnId } = call;
+  const options = { atStop, canBeWoken: (await import("./turn.ts")).canBeWoken(call), deadline, turnId };
   return (await import("../../relay/deliver/pickup.ts")).pickUp(call.threadId, options);
 }

@@ -19,7 +19,8 @@ export async function onUserPromptSubmit(call: HookCall): Promise<string> {
   const { prompt } = call.payload;
   if (typeof prompt !== "string" || call.isSubagent) return "";
   if (isNotice(prompt.trim())) {
-    const verified = await (await import("../../relay/deliver/pickup.ts")).verifyNotice(call.threadId, prompt.trim());
+    const { verifyNotice } = await import("../../relay/deliver/pickup.ts");
+    const verified = await verifyNotice(call.threadId, prompt.trim(), call.turnId);
     return verified ? noticePolicy(verified) : "";
   }
   if (call.isRelayTurn) return "";

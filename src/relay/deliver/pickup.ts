@@ -6,6 +6,7 @@ import { isKnownDead, ownClaimant } from "../../base/process-identity.ts";
 import { type Job, needsRecap, type RelayRecord } from "../record/record.ts";
 import { applyToAll, releaseIfStale } from "../record/store.ts";
 import { openJobs, pickupFile, unfinishedPickups } from "../record/thread-index.ts";
+import { awaitsAnswer } from "../record/transition.ts";
 import { firstBatch, formatNotice, type PolicyName, policyNameOf } from "./notice.ts";
 
 const LOOKUP_PAUSE_MS = 60_000;
@@ -17,9 +18,15 @@ export interface Announcement {
 }
 
 /** The jobs of the notice that `prompt` is, if it was sent to this thread and has not arrived before. */
-export async function verifyNotice(threadId: string, prompt: string): Promise<Announcement | undefined> {
+export async function verifyNotice(
+  threadId: string,
+  prompt: string,
+  turnId?: string,
+): Promise<Announcement | undefined> {
   const named = openJobs(threadId).filter(({ record }) => prompt.includes(record.id));
-  const jobs = (await applyToAll(named, { type: "notice_arrived", notice: prompt })).map(({ record }) => record);
+  const jobs = (await applyToAll(named, { type: "notice_arrived", notice: prompt, turnId })).map(({ record }) =>
+    record
+  );
   if (!jobs[0]) return undefined;
   const isPortable = jobs[0].delivery.sent?.transport === "app-server";
   return { jobs, profile: policyNameOf(jobs[0], isPortable ? "portable-turn" : "visible-turn") };
@@ -38,11 +45,13 @@ async function undoAbandonedPickups(threadId: string): Promise<void> {
 }
 
 /** Finds out what became of notices that were sent and have not arrived. */
-async function settleSent(threadId: string, queueRunsNext: boolean): Promise<void> {
+async function settleSent(threadId: string, queueRunsNext: boolean, turnId: string | undefined): Promise<void> {
   const jobs: Job[] = [];
   for (const job of openJobs(threadId)) jobs.push(await releaseIfStale(job));
   const unsettled = jobs.filter(({ record: { delivery } }) =>
     delivery.status === "accepted" &&
+    // The user has typed into the very turn that the notice began.
+    !(awaitsAnswer(delivery) && turnId && delivery.sent.turnId === turnId) &&
     // A queued notice brings a hidden policy, which a Stop hook cannot give.
     !(queueRunsNext && delivery.sent.transport === "codex-queue") &&
     !(delivery.lookupFailedAt && Date.now() - Date.parse(delivery.lookupFailedAt) < LOOKUP_PAUSE_MS)
@@ -56,6 +65,7 @@ function isUnannounced({ record }: Job): boolean {
 
 /** How a hook picks jobs up. */
 export interface PickupOptions {
+  turnId?: string;
   /** The hook is Stop, and will give the notice as its reason. */
   atStop: boolean;
   /** False in `codex exec` and in an ephemeral thread. */
@@ -66,11 +76,11 @@ export interface PickupOptions {
 
 /** Claims one batch of the thread's ended, unannounced jobs. The caller must do nothing but print afterwards. */
 export async function pickUp(threadId: string, options: PickupOptions): Promise<Announcement | undefined> {
-  const { atStop, canBeWoken, deadline } = options;
+  const { atStop, canBeWoken, deadline, turnId } = options;
   const profileInHook = (record: RelayRecord): PolicyName =>
     policyNameOf(record, record.delivery.status === "delivered" ? "recap" : canBeWoken ? "visible-turn" : "last-turn");
   await undoAbandonedPickups(threadId);
-  await settleSent(threadId, atStop && canBeWoken);
+  await settleSent(threadId, atStop && canBeWoken, turnId);
   for (const { directory, record } of openJobs(threadId).filter(isUnannounced)) {
     if (!record.ownerChecked) await (await import("../thread/owner.ts")).checkOwner(directory);
   }

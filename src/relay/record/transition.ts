@@ -21,7 +21,7 @@ export type RelayEvent =
   /** The tries are used up, or the idle watch has expired. */
   | { type: "gave_up" }
   /** The prompt of a turn is this text. */
-  | { type: "notice_arrived"; notice: string }
+  | { type: "notice_arrived"; notice: string; turnId?: string }
   /** The model has answered in the turn that the notice began. */
   | { type: "notice_answered" }
   /** What Codex said when asked for the notice: a turn has it, or nothing has it any more, or no answer. */
@@ -47,20 +47,20 @@ function afterNotifier(delivery: Delivery, event: NotifierEvent, at: string): De
     case "confirmed":
       return sent && { status: "delivered", sent: { ...sent, turnId: event.turnId } };
     case "accepted":
-      return sent && { status: "accepted", sent: { ...sent, turnId: event.turnId } };
+      return sent && { status: "accepted", sent: { ...sent, turnId: event.turnId ?? sent.turnId } };
     case "released":
       return sent?.verifiedAt ? { status: "accepted", sent } : { status: "pending" };
   }
 }
 
-function afterArrival(delivery: Delivery, notice: string, at: string): Delivery | undefined {
+function afterArrival(delivery: Delivery, notice: string, at: string, turnId?: string): Delivery | undefined {
   if (delivery.status === "fallback_notified") {
     return delivery.stopNotice === notice ? { ...delivery, stopNotice: undefined } : undefined;
   }
   if (delivery.status !== "delivering" && delivery.status !== "accepted") return undefined;
   if (delivery.sent?.notice !== notice || delivery.sent.verifiedAt) return undefined;
   // The turn may yet end before any model has had the notice.
-  return { ...delivery, sent: { ...delivery.sent, verifiedAt: at } };
+  return { ...delivery, sent: { ...delivery.sent, verifiedAt: at, ...turnId && { turnId } } };
 }
 
 /** Whether the job's notice has begun a turn, in which no model is yet known to have answered. */
@@ -109,7 +109,7 @@ function nextDelivery(record: RelayRecord, event: RelayEvent, at: string): Deliv
     case "gave_up":
       return status === "pending" ? { status: "failed" } : undefined;
     case "notice_arrived":
-      return afterArrival(delivery, event.notice, at);
+      return afterArrival(delivery, event.notice, at, event.turnId);
     case "notice_answered":
       if (!sent || !awaitsAnswer(delivery)) return undefined;
       return sent.transport === "codex-queue"
