@@ -133,6 +133,16 @@ for (const isInGit of [true, false]) {
   });
 }
 
+Deno.test("goal gives up after a round that changes nothing, unless more rounds are asked for", async () => {
+  await using world = await createWorld({ script: () => say("I am blocked.") });
+  const args = (more = {}) => ["--args", JSON.stringify({ task: "x", check: "false", ...more }), "--allow", "write"];
+  const run = await world.run("--name", "goal", ...args());
+  assert.deepEqual([run.code, run.json.rounds], [3, 2]);
+  assert.match(run.json.summary, /changed no file\. The builder said: "I am blocked\."/);
+  const { json } = await world.run("--resume-from-run-id", run.runId, ...args({ maxRounds: 4 }));
+  assert.deepEqual([json.rounds, world.model.requests.length], [4, 4]);
+});
+
 Deno.test("goal fails when its verifier does", async () => {
   await using world = await createWorld({ script: ({ schema }) => schema ? REFUSED : say("Done.") });
   const run = await world.run("--name", "goal", "--args", '{"task":"x"}', "--agent-file-write", "workspace");

@@ -61,21 +61,22 @@ async function runCheck(command: string, round: number): Promise<Check> {
   };
 }
 
-async function verify(goal: Goal, round: number): Promise<Check[]> {
-  const before = await fingerprint(`before:${round}`);
+async function verify(goal: Goal, round: number, before: string): Promise<Check[]> {
   const options = { key: `verify:${round}`, schema: verdictOn(goal) };
   const verdict = await agent<Record<string, Omit<Check, "criterion">>>(verifierPrompt(goal), options);
   const checks = goal.criteria.map((criterion, at) => ({ criterion, ...verdict[`criterion${at + 1}`]! }));
   return before === await fingerprint(`after:${round}`) ? checks : [...checks, VERIFIER_EDITED];
 }
 
-async function playRound(goal: Goal, last: Round | undefined): Promise<Round> {
+async function playRound(goal: Goal, last: Round | undefined): Promise<[Round, files: string]> {
   const round = (last?.round ?? 0) + 1;
   phase("Build");
   const report = await agent(builderPrompt(goal, last), { key: `build:${round}`, thread: "builder" });
   phase("Verify");
   const checked = goal.check === undefined ? [] : [await runCheck(goal.check, round)];
-  return { round, report, checks: checked[0]?.met === false ? checked : [...await verify(goal, round), ...checked] };
+  const files = await fingerprint(`before:${round}`);
+  const checks = checked[0]?.met === false ? checked : [...await verify(goal, round, files), ...checked];
+  return [{ round, report, checks }, files];
 }
 
 /** Builds and verifies until every criterion is met or the rounds run out. An agent that fails fails the run. */
@@ -83,20 +84,25 @@ export async function run(): Promise<GoalResult> {
   const { task, check, criteria = DEFAULT_CRITERION, maxRounds = DEFAULT_ROUNDS } = args;
   const goal = { task, check, criteria: [criteria].flat() };
   const history: Round[] = [];
+  let earlierFiles: string | undefined;
   while (true) {
-    const latest = await playRound(goal, history.at(-1));
+    const [latest, files] = await playRound(goal, history.at(-1));
+    // More rounds would buy the same again, so they are played only if the user has asked for them.
+    const isStuck = files === earlierFiles && args.maxRounds === undefined;
+    earlierFiles = files;
     history.push(latest);
     const { round, checks } = latest;
     const met = checks.filter((check) => check.met).length;
     const converged = met === checks.length;
     const score = `${met} of ${checks.length} criteria met after round ${round}.`;
-    if (!converged && round < maxRounds) {
+    if (!converged && !isStuck && round < maxRounds) {
       log(score);
       continue;
     }
+    const stuck = isStuck ? ` That round changed no file. The builder said: "${latest.report.slice(0, 500)}"` : "";
     const summary = converged
       ? `Converged: ${score}`
-      : `Did not converge: ${score} The changes so far are in the files. To go on, resume with --arg maxRounds=${
+      : `Did not converge: ${score}${stuck} The changes so far are in the files. To go on, resume with --arg maxRounds=${
         Math.min(50, round + DEFAULT_ROUNDS)
       }.`;
     log(summary);
