@@ -1,5 +1,5 @@
 // Carries out one migration in many places at once, each in a worktree of its own.
-//   --args '{"change":"replace moment with date-fns","check":"npm test"}' --agent-file-write enabled
+//   --arg change="replace moment with date-fns" --arg check="npm test" --allow worktree
 // Then: ultracode-for-codex worktrees diff <run>, and worktrees apply <run> --commit.
 export const meta = {
   name: "migrate-in-worktrees",
@@ -11,9 +11,10 @@ export const meta = {
   ],
 };
 
-if (!args?.change) throw new Error(`Say what to migrate: --args '{"change":"…"}'`);
+if (!args?.change) throw new Error(`Say what to migrate: --arg change=…`);
 const check = args.check ?? "npm test";
 const ROUNDS = 3;
+const tailOf = ({ stdout, stderr }) => (stdout + stderr).slice(-4000);
 
 const PARTS = {
   type: "array",
@@ -31,6 +32,11 @@ const VERDICT = {
 };
 
 phase("Survey");
+// A check that fails before any edit would have every part paid for, and then discarded.
+const baseline = await exec(check, { worktree: "baseline" });
+await worktree("baseline").discard();
+if (!baseline.ok) throw new Error(`${check} fails before any change:\n${tailOf(baseline)}`);
+
 const parts = await agent(
   `Find every place that this migration touches: ${args.change}\n` +
     "Group the files into parts that can be changed separately. No file may be in two parts.",
@@ -39,6 +45,7 @@ const parts = await agent(
 if (!parts) return null;
 
 phase("Migrate");
+const problems = {};
 const verdicts = await parallel(parts.map((part) => async () => {
   const at = { worktree: part.name, thread: part.name, label: `migrate:${part.name}` };
   await agent(`Carry out this migration: ${args.change}\nChange only these paths:\n${part.paths.join("\n")}`, at);
@@ -49,14 +56,22 @@ const verdicts = await parallel(parts.map((part) => async () => {
         .diff()}`,
       { worktree: part.name, readOnly: true, schema: VERDICT, label: `review:${part.name}` },
     );
-    if (review?.isSound) return worktree(part.name).keep(`Migrate ${part.name}: ${args.change}`);
-    if (round < ROUNDS) await agent(`Mend this:\n${review?.problems ?? tests.stdout + tests.stderr}`, at);
+    // The reviewer failed, which says nothing of the change: a resume asks again.
+    if (review === null) return null;
+    if (review.isSound) return worktree(part.name).keep(`Migrate ${part.name}: ${args.change}`);
+    problems[part.name] = review.problems ?? tailOf(tests);
+    if (round < ROUNDS) await agent(`Mend this:\n${problems[part.name]}`, at);
   }
-  return worktree(part.name).discard();
+  await worktree(part.name).discard();
+  // Throwing makes the run partial.
+  throw new Error(`${part.name} did not pass in ${ROUNDS} rounds.`);
 }));
 
 const names = parts.map((part) => part.name);
 return {
   migrated: names.filter((_, index) => verdicts[index]?.kept),
-  needsAttention: names.filter((_, index) => !verdicts[index]?.kept),
+  needsAttention: names.filter((_, index) => !verdicts[index]?.kept).map((name) => ({
+    name,
+    problem: problems[name] ?? null,
+  })),
 };

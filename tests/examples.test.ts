@@ -37,6 +37,7 @@ const CASES = {
   "migrate-in-worktrees.js": {
     args: { change: "rename old to new", check: "! grep bad *.txt" },
     flags: ["--agent-file-write", "enabled"],
+    code: 3,
     script({ prompt, outputs }) {
       if (prompt.startsWith("Find")) return say(["a", "b"].map((name) => ({ name, paths: [`${name}.txt`] })));
       if (prompt.startsWith("Review")) return say({ isSound: true, problems: "" });
@@ -45,7 +46,7 @@ const CASES = {
       }
     },
     async check(result, world, run) {
-      assert.deepEqual(result, { migrated: ["a"], needsAttention: ["b"] });
+      assert.deepEqual(result, { migrated: ["a"], needsAttention: [{ name: "b", problem: "b.txt:bad\n" }] });
       await world.cli("worktrees", "apply", run.runId);
       assert.deepEqual(["a.txt", "b.txt"].map((name) => readFileSync(join(world.project, name), "utf8")), [
         "new\n",
