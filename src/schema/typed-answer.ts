@@ -21,7 +21,7 @@ export async function checkAnswer(given: GivenAnswer, schema: Json): Promise<Jso
   const size = nestingFault(whole) ? Infinity : Buffer.byteLength(JSON.stringify(whole) ?? "");
   if (size > MAX_ANSWER_BYTES) throw invalidInput(`An answer may have ${MAX_ANSWER_BYTES} bytes. Name a file instead.`);
   if (schema === null) {
-    if (typeof whole === "string" && whole.trim()) return whole;
+    if (typeof whole !== "object" && `${whole ?? ""}`.trim()) return `${whole}`;
     throw invalidInput("The answer must be text that is not blank.");
   }
   const { read } = await (await import("./contract.ts")).compileContract(schema, "any");

@@ -193,6 +193,18 @@ Deno.test("workflow_answer carries a run on only within the caller's grants, and
   await thread.call("job_status", { id, wait: true });
   assert.deepEqual((await thread.call("job_result", { id })).result, [true]);
 
+  // A second answer to the first job must not approve what the run has asked since.
+  const twice = await finish(thread, { script: ultracode(`return [await ask("Port?"), await ask("Delete?")]`) });
+  const first = { id: twice.launch.jobId, noNotify: true };
+  const { jobId: second } = await thread.call("workflow_answer", { ...first, value: 8080 });
+  await thread.call("job_status", { id: second, wait: true });
+  assert.equal((await thread.call("job_result", { id: first.id })).result.questions[0].question, "Delete?");
+  const [stale] = await thread.perform(toolCall("workflow_answer", { ...first, value: "yes" }));
+  assert.match(refusalIn(stale), /has gone on since/);
+  const { jobId: last } = await thread.call("workflow_answer", { ...first, question: "question_2", value: "no" });
+  await thread.call("job_status", { id: last, wait: true });
+  assert.deepEqual((await thread.call("job_result", { id: last })).result, ["8080", "no"]);
+
   for (
     const [flags, refusal] of [[["--allow", "network"], /no network access/], [
       ["--agent-providers", "claude"],

@@ -40,8 +40,8 @@ export async function listJobs(caller: McpCaller): Promise<object> {
   )
     .sort((a, b) => b.metadata.launchedAt.localeCompare(a.metadata.launchedAt)).slice(0, LISTED_JOBS);
   const workflows = (await Promise.all(owned.map((job) => workflowStatus(launchOfJob(job))))).map((job) => {
-    const { jobId: id, runId, workflowName, status, partial, launchedAt: createdAt } = job;
-    return { id, runId, name: preview(workflowName), status, partial, createdAt };
+    const { jobId: id, runId, workflowName, status, partial, launchedAt: createdAt, resumedAs } = job;
+    return { id, runId, name: preview(workflowName), status, partial, createdAt, ...resumedAs && { resumedAs } };
   });
   return { processes, workflows, ...DATA_TRUST };
 }

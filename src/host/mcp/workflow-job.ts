@@ -50,7 +50,10 @@ export function workflowJob(launch: Launch, mayReach: (launch: Launch) => void):
     },
     tail: async (reading) => reply(await workflowStatus(launch), { events: tailEvents(launch, reading) }),
     async result(reading, peek): Promise<object> {
-      const { status, text } = await workflowResult(launch, { peek });
+      // The questions of a launch that has been carried on are no longer the open ones.
+      const current = (await workflowStatus(launch)).state === "waiting" ? await newestLaunchOf(launch) : launch;
+      mayReach(current);
+      const { status, text } = await workflowResult(current, { peek });
       return reply(status, text === null ? {} : resultPiece(text, reading));
     },
     async control(request): Promise<object> {

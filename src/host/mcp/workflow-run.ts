@@ -5,7 +5,7 @@ import type { Json } from "../../base/json.ts";
 import { PRODUCT } from "../../base/product.ts";
 import { shellCommand } from "../../base/text.ts";
 import { projectRoot } from "../../git/project.ts";
-import { answerIfRunning } from "../../jobs/workflow/answering.ts";
+import { answerIfRunning, noteAnswered } from "../../jobs/workflow/answering.ts";
 import { findAttempt, findLaunch, newestLaunchOf, runIdToResume } from "../../jobs/workflow/find.ts";
 import { launchWorkflowJob } from "../../jobs/workflow/launch.ts";
 import { readStart } from "../../journal/reader.ts";
@@ -140,7 +140,12 @@ export async function runWorkflow(input: WorkflowInput, caller: McpCaller): Prom
 export async function answerWorkflow(input: AnswerInput, caller: McpCaller): Promise<object> {
   const { id, question, value } = input;
   refuseSubagent(caller);
-  const newest = await newestLaunchOf(await findLaunch(id));
+  const named = await findLaunch(id);
+  const newest = await newestLaunchOf(named);
+  // The answer was meant for what that launch asked, and must not land on a question that the user has not seen.
+  if (newest !== named && question === undefined) {
+    throw invalidInput(`The run has gone on since ${id}. Read its open questions with job_result, and name the one.`);
+  }
   const { runId, runtime: { cwd, grants } } = readStart(newest.directory ?? await findAttempt(id));
   const command = caller.codex();
   const [config, { run: settings }] = await Promise.all([
@@ -152,5 +157,7 @@ export async function answerWorkflow(input: AnswerInput, caller: McpCaller): Pro
   const taken = await answerIfRunning(newest, question, given);
   if (taken) return taken;
   const { plan, questionId } = await planAnswer(runId, question, given, { command });
-  return { ...await launch(plan, config, caller, input), questionId };
+  const record = await launch(plan, config, caller, input);
+  await noteAnswered(newest);
+  return { ...record, questionId };
 }

@@ -1,5 +1,6 @@
 // A question can be answered while other steps of its run go on, and also in the moment in which the run stops to wait.
 import { UserError } from "../../base/errors.ts";
+import { suppressForResult } from "../../relay/mod.ts";
 import { STOPPING } from "../../run/control.ts";
 import { refuseAgent } from "../../run/resume/answer.ts";
 import type { GivenAnswer } from "../../schema/typed-answer.ts";
@@ -21,4 +22,9 @@ export async function answerIfRunning(
     if (!(error instanceof UserError) || (error.message !== STOPPING && !isOver(launch))) throw error;
     await untilOver(launch, {});
   }
+}
+
+/** Once another launch has taken the answer, a notice of this one would have the question put again. */
+export async function noteAnswered({ job }: Launch): Promise<void> {
+  if (job) await suppressForResult(job.directory);
 }

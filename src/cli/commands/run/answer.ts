@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import process from "node:process";
 import { refuseInSandbox } from "../../../base/codex-sandbox.ts";
-import { answerIfRunning } from "../../../jobs/workflow/answering.ts";
+import { answerIfRunning, noteAnswered } from "../../../jobs/workflow/answering.ts";
 import { findLaunch, newestLaunchOf } from "../../../jobs/workflow/find.ts";
 import { planAnswer } from "../../../run/resume/answer.ts";
 import { grantsOf } from "../../../settings/grants.ts";
@@ -23,6 +23,7 @@ export async function answerCommand({ flags, operands }: Input<typeof ANSWER_FLA
   if (taken) return printAs({ plain: isText || undefined }, taken, controlLines), 0;
   const { plan, questionId } = await planAnswer(basename(launch.directory ?? operands[0]!), question, given);
   await detach(plan, flags, isText ? "text" : { questionId, grants: grantsOf(plan.options) });
+  await noteAnswered(launch);
   printError(`[job] It keeps the grants that it had. ${describeGrants(plan.options)}`);
   return 0;
 }
