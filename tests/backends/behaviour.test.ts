@@ -207,14 +207,16 @@ for (const provider of PROVIDERS) {
 
   test("a call that a kill cut off is told of, and not bought again", async () => {
     await using rig = await createRig(provider, {
-      script: ({ outputs }) =>
-        outputs.length ? { kind: "say", text: outputs[0] } : { kind: "run", command: "sleep 600" },
+      script: ({ body }) =>
+        JSON.stringify(body).includes("This call was cut off")
+          ? { kind: "say", text: "told" }
+          : { kind: "run", command: "sleep 600" },
     });
-    const run = await rig.start('return agent("work")');
+    const run = await rig.start('return agent("work [[go]]")');
     await until("the call is stored", () => rig.requests.length && /"type":"item".*sleep 600/.test(transcriptsOf(rig)));
     process.kill(run.pid, "SIGKILL");
     await until("nothing is left", () => !rig.processes().length);
-    assert.match((await rig.play(undefined, { runId: run.runId() })).result, /This call was cut off/);
+    assert.equal((await rig.play(undefined, { runId: run.runId() })).result, "told");
     assert.equal(rig.requests.length, 2);
   });
 }

@@ -79,6 +79,10 @@ Deno.test("a command has an agent's confinement and grants", async () => {
     );
     assert.deepEqual([printed(wide), liveIn(wide).length], [["TOKEN=secret", "secret", "wrote", "works", ""], 4]);
     assert.equal(existsSync(join(world.project, "barred")), false);
+    const homely = `return [await ${sh("mkdir ~/.tool")}, await ${sh("HOME=$TMPDIR sh -c 'mkdir ~/.tool'")}]`;
+    const atHome = await world.run("--script", portable(homely), ...WRITE);
+    assert.deepEqual(atHome.json.map(({ ok }) => ok), [false, true]);
+    assert.match(noticesOf(atHome), /failed to write in your home.*HOME=\$TMPDIR/);
   } finally {
     listener.close();
   }

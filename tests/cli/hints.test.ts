@@ -19,7 +19,7 @@ Deno.test("what people type for something else gets the right spelling", async (
     "run --background": "--execution background",
     "run --high": "--reasoning-effort high or --verbosity high",
     "status --json": "--format json",
-    "export --format markdown": "result --format markdown",
+    "export --format markdown": "review --format markdown or resume --format markdown or result --format markdown",
   };
   for (const [typed, meant] of Object.entries(cases)) {
     const { code, stderr } = await world.cli(...typed.split(" "));

@@ -125,8 +125,7 @@ Deno.test("an agent carries on after its last tool call, finished or cut off, ov
   });
   let stuckAt: number | undefined;
   await using rig = await createRig({
-    script({ outputs }) {
-      const step = outputs.filter((output) => !output.includes("cut off")).length;
+    script({ outputs: { length: step } }) {
       if (step === 5) return { kind: "say", text: "done" };
       const cmd = step === stuckAt ? "sleep 600" : `echo ${step} >> steps`;
       return { kind: "items", items: [reasoning(step), call(step, cmd)] };

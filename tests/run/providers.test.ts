@@ -38,11 +38,12 @@ Deno.test("a call, a type and a tier each choose a provider, which needs its gra
   );
   const declined = await world.run(
     "--script",
-    portable(`return agent("x", { provider: "local" })`),
+    portable(`return [await agent("x", { provider: "local" })]`),
     "--agent-providers",
     "disabled",
   );
-  assert.match(declined.json.failure.error, /needs --agent-providers local/);
+  assert.deepEqual([declined.code, declined.json], [3, [null]]);
+  assert.match(declined.named("workflow.agent.failed")[0].error, /needs --agent-providers local/);
   assert.equal(world.model.requests.length + local.requests.length, 0, "nothing falls back to another provider");
 
   const run = await world.run("--script", script, "--agent-providers", "local,claude");

@@ -204,7 +204,7 @@ Deno.test("options choose the model and effort, and tiers follow the settings", 
     opus: "gpt-6.2-sol high low",
     moved: "gpt-5.5 xhigh low",
   });
-  assert.match(run.named("workflow.notice")[0].message, /xhigh/);
+  assert.match(run.named("workflow.notice").at(-1).message, /xhigh/);
 
   const refused = await world.run("--script", script, "--model", "gpt-5.5", "--reasoning-effort", "max");
   assert.deepEqual([refused.json.failure.reason, refused.json.failure.runId], ["workflow_input_invalid", null]);

@@ -140,7 +140,11 @@ Deno.test("the cost of all attempts is given by model, phase and kind of token",
   const [run] = (await world.cli("runs")).json.runs;
   assert.deepEqual(run.cost, {
     total: times(3, 1),
-    byModel: [{ model: "gpt-6-sol", ...times(2) }, { model: "gpt-5.5", ...times(1, 1) }],
+    byModel: [{ provider: null, model: "gpt-6-sol", ...times(2) }, {
+      provider: null,
+      model: "gpt-5.5",
+      ...times(1, 1),
+    }],
     byPhase: [{ phase: "One", ...times(1) }, { phase: "Two", ...times(2, 1) }],
   });
   const line = /Cost of all attempts: 300 uncached, 900 cache-written, 1.8k cached, 60 output, 90 reasoning tokens/;

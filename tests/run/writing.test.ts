@@ -38,7 +38,7 @@ Deno.test("a script that edits, run read-only, says so; resumed with write acces
   for (const id of [runId, first.stderr.match(/as (run_\S+)/)[1]]) {
     assert.match((await world.run("--resume-from-run-id", id)).stderr, /had --agent-file-write workspace\./);
   }
-  assert.equal((await world.run("--resume-from-run-id", runId, "--agent-file-write", "disabled")).code, 0);
+  assert.equal((await world.run("--resume-from-run-id", runId, "--agent-file-write", "disabled")).code, 3);
 });
 
 Deno.test("sixteen worktree agents see uncommitted work, and the checkout is untouched until apply", async () => {

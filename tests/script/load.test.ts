@@ -184,11 +184,11 @@ workflow({ scriptPath: "a.js" }); workflow(args.name)`,
   );
   assert.deepEqual(script.agentSites, [
     {
-      ...{ line: 6, column: 3, hasSchema: true, hasKey: true },
+      ...{ line: 6, column: 3, hasSchema: true, hasKey: true, mayChooseProvider: true },
       schema: { type: "object", properties: { NAME: { type: "string", enum: ["a", "bc"] } } },
       ...{ model: "m", effort: "low", isolation: "worktree" },
     },
-    { line: 7, column: 1, hasSchema: true, hasKey: false },
+    { line: 7, column: 1, hasSchema: true, hasKey: false, mayChooseProvider: false },
   ]);
   assert.deepEqual(script.workflowSites, [{ line: 8, column: 1, target: { scriptPath: "a.js" } }, {
     line: 8,

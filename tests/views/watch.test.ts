@@ -34,7 +34,7 @@ Deno.test("into a pipe, watch prints plain lines until the job ends, with wait's
   await until("it is under way", () => watching.output.stdout.includes("[agent:2] doomed failed"));
   world.release();
   const { code, stdout } = await watching.done;
-  assert.equal(code, 0);
+  assert.equal(code, 3);
   assert.equal(stdout, (await world.cli("logs", jobId, "--plain")).stdout);
   assert.match(stdout, /Completed in part: 1 agent failed/);
   assert.ok(!stdout.includes("\x1b"));
@@ -105,7 +105,7 @@ terminalTest("an attached run shows the view, yields to the shell, and leaves a 
 
   world.release();
   terminal.type([...run, "--resume-from-run-id", /run_\S{36}/.exec(left)[0]], { before: "TERM=dumb" });
-  assert.equal(await terminal.exitCode(), 0);
+  assert.equal(await terminal.exitCode(), 3);
   assert.match(terminal.history(), /^\[agent:3] slow completed/m);
   assert.doesNotMatch(terminal.history(), /━/);
 });

@@ -84,7 +84,7 @@ class CodexBackend implements AgentBackend {
         throw invalidInput(
           `Your Codex configuration has no model provider ${
             JSON.stringify(this.options.provider)
-          }. Add it to config.toml.`,
+          }. Add it to config.toml. Claude Code is called claude.`,
         );
       }
       throw invalidInput(

@@ -2,7 +2,8 @@
 // `codex sandbox` in place of a thread.
 import { existsSync } from "node:fs";
 import { invalidInput } from "../../base/errors.ts";
-import { real } from "../../base/paths.ts";
+import { userHome } from "../../base/homes.ts";
+import { isWithin, real } from "../../base/paths.ts";
 import { preview, shellCommand } from "../../base/text.ts";
 import type { CodexConfig, Requirements } from "../../codex/protocol.ts";
 import type { Confiner } from "../../confinement/confiner.ts";
@@ -32,7 +33,14 @@ function lackNotice(
     return `A command failed on the hidden file ${file}. To allow that, pass ${shellCommand(["--agent-read", file])}.`;
   }
   if (host) return `A command was stopped from reaching ${host}. To allow that, add it to --agent-network.`;
-  if (readOnly || sandbox.canWrite || !wasKeptFromWriting(line, sandbox.cwd, refusedPaths(output), sandbox)) return;
+  const refused = refusedPaths(output);
+  if (readOnly || sandbox.canWrite || !wasKeptFromWriting(line, sandbox.cwd, refused, sandbox)) {
+    const isInHome = (path: string): boolean =>
+      isWithin(path, userHome()) && ![sandbox.checkout, sandbox.project].some((top) => isWithin(path, top));
+    return refused.some(isInHome)
+      ? "A command failed to write in your home, which no grant allows. Point it elsewhere, as in HOME=$TMPDIR COMMAND."
+      : undefined;
+  }
   return `A command was kept from writing. To allow that, pass --agent-file-write ${
     worktree ? "enabled" : "workspace"
   }.`;

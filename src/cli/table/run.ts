@@ -59,7 +59,7 @@ export const COMMON_FLAGS = {
     repeats: true,
   },
   ...PARTIAL_FLAG,
-  "permission": { type: SETTING.permission, summary: "Answer the review of a saved workflow" },
+  "permission": { type: SETTING.permission, summary: "Approve or refuse a saved workflow" },
   "timeout-ms": { type: SETTING.timeoutMs, summary: "Fail the run, resumably, after this long; 0 is never" },
   "heartbeat-ms": { type: SETTING.heartbeatMs, summary: "Report that the run lives this often; 0 is never" },
   "stall-timeout-ms": { type: SETTING.stallTimeoutMs, summary: "Retry an agent that is silent this long; 0 is never" },

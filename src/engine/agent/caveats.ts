@@ -61,9 +61,10 @@ function unforeseen({ prompt, options }: HostCall<"agent">, profile: Profile, sc
   );
 }
 
-/** What is said of a Claude model's id that only stands for a tier here. */
-export function claudeNotices(named: string | undefined, { provider, model }: Tier): string[] {
-  if (provider || !named || !/^claude-/i.test(named) || model === named) return [];
+/** What is said of a Claude model's name that only stands for a tier here. A bare one misleads once Claude is granted. */
+export function claudeNotices(named: string | undefined, { provider, model }: Tier, grants: Grants): string[] {
+  const misleading = grants.agentProviders?.includes("claude") ? /^(claude-|(fable|opus|sonnet|haiku)$)/i : /^claude-/i;
+  if (provider || !named || !misleading.test(named) || model === named) return [];
   return [
     `${named} does not run on Claude, but on your Codex's provider. For Claude, give its call or its tier the provider claude.`,
   ];
@@ -76,7 +77,7 @@ export function caveatsOf(call: HostCall<"agent">, profile: Profile, script: Scr
     ...ignored.map(ignoredOptionNotice),
     ...disallowedTools.filter((name) => !WITHHELD.test(name))
       .map((name) => `disallowedTools names ${name}, which is ignored: agents read and search with their shell.`),
-    ...claudeNotices(call.options.model ?? profile.type?.model, profile.semanticOpts),
+    ...claudeNotices(call.options.model ?? profile.type?.model, profile.semanticOpts, grants),
     ...profile.type ? typeNotices(agentType!, profile.type, script, grants) : [],
     ...script.dialect === "portable" ? unforeseen(call, profile, script) : [],
   ];

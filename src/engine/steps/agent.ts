@@ -112,8 +112,10 @@ class AgentStep implements StepSpec {
     };
     if (isExhausted(context)) throw new BudgetError(context);
     if (lane.provider !== undefined && !runtime.grants.agentProviders?.includes(lane.provider)) {
-      throw invalidInput(
-        `This agent is to run on another provider, which needs ${shellCommand(["--agent-providers", lane.provider])}.`,
+      const flag = shellCommand(["--agent-providers", lane.provider]);
+      throw new WorkflowError(
+        "workflow_agent_terminal",
+        `This agent is to run on another provider, which needs ${flag}.`,
       );
     }
     const enter = (): Promise<Workplace> =>

@@ -35,7 +35,7 @@ async function examine(
     ...script.ignoredOptions.map(ignoredOptionNotice),
     ...script.pastedAnswers,
     ...script.agentSites.flatMap((site) =>
-      site.mayChooseProvider ? [] : claudeNotices(site.model, routeOf(site, undefined, tiers))
+      site.mayChooseProvider ? [] : claudeNotices(site.model, routeOf(site, undefined, tiers), options)
     ),
   ]];
   const check = async ({ line, column }: Position, action: () => unknown): Promise<void> => {

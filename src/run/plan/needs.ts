@@ -107,10 +107,10 @@ export function withoutNotices(needs: Need[]): string[] {
 export class UnmetNeeds extends WorkflowError {
   readonly reasons: string;
   readonly grants: Partial<Grants>;
-  /** What declines them instead. */
-  readonly refusals: Partial<Grants>;
+  /** What declines them instead, unless the script cannot go without. */
+  readonly refusals: Partial<Grants> | undefined;
 
-  constructor(name: string, needs: Need[], options: Grants) {
+  constructor(name: string, needs: Need[], options: Grants, mayGoWithout = true) {
     const lines = needs.slice(0, LISTED).map((need) => `  ${describeNeed(need)}`);
     if (needs.length > LISTED) lines.push(`  … and ${needs.length - LISTED} more; --validate lists them.`);
     const refusals = Object.fromEntries(needs.map(({ need }) => [optionFor(need), "disabled"]));
@@ -118,9 +118,9 @@ export class UnmetNeeds extends WorkflowError {
       Object.entries(refusals).flatMap(([option, value]) => flagFor(option, value)).join(" ")
     }.`;
     const reasons = [`${name} needs more than it was granted:`, ...lines].join("\n");
-    super("workflow_input_invalid", `${reasons}\n${without}`);
+    super("workflow_input_invalid", mayGoWithout ? `${reasons}\n${without}` : reasons);
     this.reasons = reasons;
     this.grants = grantsFor(needs, options);
-    this.refusals = refusals;
+    this.refusals = mayGoWithout ? refusals : undefined;
   }
 }

@@ -108,7 +108,7 @@ export async function review(
   reviewer.onEvent?.(request);
   refuseIfDenied(script, options);
   if (options.permission === "ask") {
-    const noTerminal = "its review needs a terminal. Read it, then pass --permission allow or --permission deny";
+    const noTerminal = "approving this text with these grants needs a terminal. Read it, then pass --permission allow";
     if (!reviewer.ask) throw denied(script, noTerminal);
     if (!await reviewer.ask(request)) throw denied(script, "you declined");
   }

@@ -83,7 +83,7 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   if (evidence?.reason) throw new NothingToReview("workflow_input_invalid", evidence.reason);
   if (obstacles[0]) throw invalidInput(obstacles[0]);
   if (unmet.length) {
-    const error = new UnmetNeeds(script.meta.name, unmet, options);
+    const error = new UnmetNeeds(script.meta.name, unmet, options, !resolved.found.builtin);
     const answer = await planOptions.askToGrant?.(error);
     if (!answer) throw error;
     return planRun({ ...request, ...answer }, { ...planOptions, askToGrant: undefined });
@@ -92,7 +92,10 @@ export async function planRun(request: RunRequest, planOptions: PlanOptions = {}
   if (command || ((mayStartAgents(script) || script.commands.length) && !planOptions.hasOwnBackend)) findCodex(command);
   const plan = planOf(resolved, { ...request, command });
   const declined = [...plan.declined, ...needs.filter(({ status }) => status === "declined").map(({ need }) => need)];
-  const providers = needs.flatMap(({ need, status }) => status === "granted" && /^provider:(.*)/.exec(need)?.[1] || []);
+  const named = needs.flatMap(({ need, status }) => status === "granted" && /^provider:(.*)/.exec(need)?.[1] || []);
+  // One that this very launch grants is meant to be used, though the script may choose it only as it runs.
+  const isChosenLate = request.agentProviders && script.agentSites.some(({ mayChooseProvider }) => mayChooseProvider);
+  const providers = [...new Set([...named, ...isChosenLate ? options.agentProviders : []])];
   for (const reviewed of scripts) await review(reviewed, plan, request.permission !== undefined, planOptions);
   return { ...plan, rerun: [request.rerun ?? []].flat(), notices, declined, providers };
 }

@@ -37,7 +37,7 @@ export const AT_TERMINAL: PlanOptions = {
     await choiceAfter("Run it, and remember that for this script and these capabilities? [y/N] ") === "y",
   async askToGrant({ reasons, grants, refusals }: UnmetNeeds): Promise<Partial<Grants> | undefined> {
     printError(reasons);
-    const choice = await choiceAfter("Grant that (y), run without it (w), or stop (N)? ");
+    const choice = await choiceAfter(`Grant that (y), ${refusals ? "run without it (w), " : ""}or stop (N)? `);
     return choice === "y" ? grants : choice === "w" ? refusals : undefined;
   },
 };
