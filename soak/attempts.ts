@@ -54,21 +54,26 @@ export function startByAnswer(scene: Scene, words: string[]): Promise<Attempt> {
 async function startJob({ world, env, jobs }: Scene, command: string[]): Promise<Attempt> {
   const launch = await world.start(command, { env }).done;
   const { jobId, pid, progressPath, resultPath } = launch.json;
-  const job = { id: jobId, isCancelled: false };
+  const job = { id: jobId, needsNotice: true };
   jobs.push(job);
   return {
     name: "worker",
     pid,
     async cancel(): Promise<boolean> {
       await world.cli("cancel", jobId);
-      return job.isCancelled = (await world.cli("status", jobId)).json.reason === "workflow_aborted";
+      const isCancelled = (await world.cli("status", jobId)).json.reason === "workflow_aborted";
+      job.needsNotice &&= !isCancelled;
+      return isCancelled;
     },
     // Not `--result`: a job whose result has been read is not announced.
-    end: world.cli("wait", jobId, "--interval-ms", "100").then(({ json: { status, questions }, stdout }) => ({
-      questions,
-      events: jsonLines(readFileSync(progressPath, "utf8")),
-      answers: status === "completed" ? JSON.parse(readFileSync(resultPath, "utf8")) : undefined,
-      output: stdout,
-    })),
+    end: world.cli("wait", jobId, "--interval-ms", "100").then(({ json: { status, questions }, stdout }) => {
+      job.needsNotice &&= status !== "waiting";
+      return {
+        questions,
+        events: jsonLines(readFileSync(progressPath, "utf8")),
+        answers: status === "completed" ? JSON.parse(readFileSync(resultPath, "utf8")) : undefined,
+        output: stdout,
+      };
+    }),
   };
 }

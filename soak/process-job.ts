@@ -12,7 +12,7 @@ export async function soakProcessJob({ world, env, jobs, tally }: Scene, dice: D
   const blow = dice.pick(["none", "kill", "kill", "cancel"]);
   await sleep(dice.between(0, 1500));
   const { id } = (await world.start(["process", "start", "--json", "--posix-sh", "--", line], { env }).done).json.job;
-  const owned = { id, isCancelled: false };
+  const owned = { id, needsNotice: true };
   jobs.push(owned);
   tally.did("process jobs");
 
@@ -21,15 +21,15 @@ export async function soakProcessJob({ world, env, jobs, tally }: Scene, dice: D
   const isKilled = blow === "kill" && signal(world, worker.pid, "SIGKILL");
   if (isKilled) tally.did("kills of a process job's worker");
   if (blow === "cancel") {
-    owned.isCancelled = (await world.cli("process", "cancel", id, "--json")).json.cancellation.status === "cancelled";
-    if (owned.isCancelled) tally.did("cancels of a process job");
+    owned.needsNotice = (await world.cli("process", "cancel", id, "--json")).json.cancellation.status !== "cancelled";
+    if (!owned.needsNotice) tally.did("cancels of a process job");
   }
 
   await world.cli("process", "status", id, "--wait", "--poll-interval-ms", "100");
   const { job, stdout } = (await world.cli("process", "result", id, "--peek", "--json")).json;
   const isWhole = job.status === (exitCode ? "failed" : "completed") && job.exitCode === exitCode &&
     stdout === "begun\nended\n";
-  const ownsUp = owned.isCancelled
+  const ownsUp = !owned.needsNotice
     ? job.status === "cancelled"
     : isKilled && job.status === "failed" && /worker died/.test(job.errorMessage);
   if (!isWhole && !ownsUp) tally.fault("results lost", `${line} ended as ${JSON.stringify({ job, stdout })}`);

@@ -45,7 +45,7 @@ async function play(world: HostWorld, provider: Provider, tally: Tally, dice: Di
     await checkProcesses(scene, () => workersOf(world));
     const isUnheard = (): boolean => {
       const heard = JSON.stringify(world.context(thread.id));
-      return scene.jobs.some(({ id, isCancelled }) => !isCancelled && !heard.includes(id));
+      return scene.jobs.some(({ id, needsNotice }) => needsNotice && !heard.includes(id));
     };
     // The user comes back, which lets the hooks announce what a killed notifier did not.
     await speak();

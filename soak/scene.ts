@@ -5,8 +5,8 @@ import type { Tally } from "./tally.ts";
 /** A job that the owner thread launched, and what it must hear of it. */
 export interface OwnedJob {
   id: string;
-  /** A cancel stopped it, so its end needs no notice. */
-  isCancelled: boolean;
+  /** False if a cancel stopped it, or its question is answered without one. */
+  needsNotice: boolean;
 }
 
 /** What the parts of one round share. */
