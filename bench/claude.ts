@@ -1,22 +1,22 @@
 // Claude agents, against the same Claude Code processes driven bare.
 import { join } from "node:path";
 import { bundle } from "../npm/bundle.ts";
-import { bunExecutable } from "../npm/compile.ts";
 import { findClaude, launchOf } from "../src/backends/claude/launch.ts";
 import { checkClaude } from "../src/backends/claude/readiness.ts";
 import { TOOLS } from "../src/backends/claude/tools.ts";
 import { Scratch } from "../src/confinement/scratch.ts";
-import { addClaude, bundledDriver } from "../tests/backends/claude-world.ts";
-import { createWorld, REPOSITORY, ultracode } from "../tests/support/world.ts";
+import { addClaude } from "../tests/backends/claude-world.ts";
+import { ACCEPT, createWorld, ultracode } from "../tests/support/world.ts";
 import { PINNED_CODEX } from "../tools/pinned-codex.ts";
 import { execute, medians, ratio, type Row } from "./measure.ts";
-import { COMMANDS, measured, program } from "./programs.ts";
+import { measured, program } from "./programs.ts";
 
 const AGENTS = 48;
 const CONCURRENCY = 16;
 
 const FAN_OUT = ultracode(
-  `return (await parallel(Array.from({ length: ${AGENTS} }, (_, i) => () => agent("item " + i)))).filter(Boolean).length`,
+  `const ask = (_, i) => () => agent("item " + i, { provider: "claude" });
+  return (await parallel(Array.from({ length: ${AGENTS} }, ask))).filter(Boolean).length`,
 );
 
 /** See the top of the file. */
@@ -34,12 +34,11 @@ export async function* suite(): AsyncIterable<Row> {
   const place = { project: world.project, env: env as Record<string, string> };
   const bare = program(place, "node", bareClient, String(AGENTS), String(CONCURRENCY), JSON.stringify(TOOLS), ...argv);
 
-  const runtime = measured.command === COMMANDS.npm ? "node" : join(REPOSITORY, bunExecutable());
-  const request = { selector: { script: FAN_OUT }, model: "sonnet", agentConcurrency: CONCURRENCY };
-  const run = program(world, runtime, await bundledDriver(), "claude", JSON.stringify(request));
+  const flags = ["--execution", "attached", "--agent-providers", "claude", "--agent-concurrency", String(CONCURRENCY)];
+  const run = program(world, ...measured.command, "run", ACCEPT, "--script", FAN_OUT, ...flags);
   const ours = async (): Promise<void> => {
-    const { result } = JSON.parse(await execute(run));
-    if (result !== AGENTS) throw new Error(`Only ${result} of ${AGENTS} agents answered.`);
+    const answered = Number(await execute(run));
+    if (answered !== AGENTS) throw new Error(`Only ${answered} of ${AGENTS} agents answered.`);
   };
   const times = await medians(5, ours, () => execute(bare));
   yield ratio(`${AGENTS} Claude agents, against the same processes driven bare`, ...times, 1.2);

@@ -13,8 +13,14 @@ const START_UP_FILE = ".zshenv";
 /** Keeps a shell from the user's start-up files, which could export the secrets again. */
 export const NO_START_UP: Record<string, string> = { BASH_ENV: "", ZDOTDIR: "/var/empty" };
 
+let knownShell: string | undefined;
+
 /** The shell that Codex runs commands with. Only `sh` reads no start-up file. */
 export function agentShell(): string {
+  return knownShell ??= findShell();
+}
+
+function findShell(): string {
   try {
     const shell = userInfo().shell ?? "";
     if (/^(sh|zsh|bash)$/.test(basename(shell))) return shell;
