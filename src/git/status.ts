@@ -1,6 +1,7 @@
 // A submodule's `.git` lies in the working tree, where an agent or a sandboxed caller may have rewritten it. Git would
 // enter it to look for changes and run its filters, outside any sandbox. So every command of ours ignores dirty
 // submodules, and this file looks into them under the settings of the checkout that holds them.
+import { fstatSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { git, GitError, type GitPlace, splitRecords } from "./command.ts";
 import { holdsRepository } from "./project.ts";
@@ -75,8 +76,10 @@ export interface StatusEntry {
 export async function readGitStatus(place: GitPlace): Promise<StatusEntry[]> {
   const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
   const [status, submodules] = await Promise.all([git(place, ["status", ...options]), dirtySubmodules(place)]);
+  const isOutput = ownOutputIn(place);
   return [
-    ...splitRecords(status).map((record) => ({ code: record.slice(0, 2), path: record.slice(3) })),
+    ...splitRecords(status).map((record) => ({ code: record.slice(0, 2), path: record.slice(3) }))
+      .filter(({ code, path }) => code !== "??" || !isOutput(path)),
     ...submodules.flatMap(({ files }) => files.map((path) => ({ code: " M", path }))),
   ].sort(byPath);
 }
@@ -84,4 +87,13 @@ export async function readGitStatus(place: GitPlace): Promise<StatusEntry[]> {
 /** Orders by path, the same in every locale. */
 export function byPath(a: { path: string }, b: { path: string }): number {
   return a.path < b.path ? -1 : a.path > b.path ? 1 : 0;
+}
+
+/** Tells the files that this process prints to, as after `> review.sarif`. They are no part of the user's work. */
+export function ownOutputIn({ directory }: GitPlace): (path: string) => boolean {
+  const outputs = [1, 2].map((descriptor) => fstatSync(descriptor)).filter((stats) => stats.isFile());
+  return (path) => {
+    const stats = outputs.length ? lstatSync(join(directory, path), { throwIfNoEntry: false }) : undefined;
+    return outputs.some(({ dev, ino }) => dev === stats?.dev && ino === stats.ino);
+  };
 }

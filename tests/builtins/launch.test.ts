@@ -14,7 +14,7 @@ const BAD_ARGS: [name: string, args: unknown, message: RegExp][] = [
   ["code-review", { Level: "high" }, /Did you mean level\?/],
   ["code-review", { level: "max" }, /must be "high" or "xhigh"; got "max"/],
   ["code-review", { prompt: " " }, /prompt of code-review must be a string that is not blank/],
-  ["code-review", { diffBaseRef: "nowhere" }, /diffBaseRef "nowhere" names no commit/],
+  ["code-review", { diffBaseRef: "nowhere" }, /base "nowhere" .* names no commit/],
   ["task", { promt: "x" }, /Did you mean prompt\?/],
   ["task", "x", /args of task must be an object/],
   ["batch", { prompts: ["a", ""] }, /prompts of batch must be an array/],

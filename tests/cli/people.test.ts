@@ -45,6 +45,7 @@ Deno.test("review fails on a serious finding, before it does on being incomplete
   world.answers = { scope: () => lenses(2), find: (prompt) => prompt.includes("Lens 0") ? REFUSED : undefined };
   assert.deepEqual([(await review()).code, (await review("--fail-on", "none", "--allow-partial")).code], [4, 0]);
   world.answers.verify = () => verdict("CONFIRMED", "P2");
+  assert.deepEqual([(await review("--fail-on", "P2")).code, (await world.cli("resume")).code], [4, 4]);
   const incomplete = await review("--format", "json");
   assert.deepEqual([incomplete.code, incomplete.json.findings.length], [3, 1]);
   assert.match(
@@ -72,6 +73,10 @@ Deno.test("a review with nothing to read says why, and passes only if nothing wa
   const benign = await world.cli("review", "--base", "main");
   assert.equal(benign.code, 0);
   assert.match(benign.stdout, /Skipped: package-lock\.json \(lockfile\)/);
+  const toFile = `node ${CLI} review --base main > review.txt`;
+  await promisify(execFile)("sh", ["-c", toFile], { cwd: world.project, env: world.env });
+  assert.equal(readFileSync(join(world.project, "review.txt"), "utf8"), benign.stdout);
+  rmSync(join(world.project, "review.txt"));
   const { runs: [sarif] } = (await world.cli("review", "--format", "sarif")).json;
   assert.deepEqual([sarif.results, sarif.invocations[0].executionSuccessful], [[], true]);
   writeFiles(world.project, { ".env": "TOKEN=made-up" });

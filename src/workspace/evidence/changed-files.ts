@@ -1,6 +1,6 @@
 import type { GitPlace } from "../../git/command.ts";
 import { type RawChange, rawDiff, REGULAR, SUBMODULE } from "../../git/raw-diff.ts";
-import { byPath, dirtySubmodules } from "../../git/status.ts";
+import { byPath, dirtySubmodules, ownOutputIn } from "../../git/status.ts";
 import { listUntracked } from "../snapshot.ts";
 import type { DiffCommands } from "./diff-commands.ts";
 import type { DiffKind, DropRule } from "./drop-rules.ts";
@@ -35,9 +35,10 @@ export function isDeleted({ steps }: ChangedFile): boolean {
 
 /** Every file that may have changed, sorted. One whose time alone changed is among them: git has yet to read it. */
 export async function listChangedFiles(place: GitPlace, commands: DiffCommands): Promise<ChangedFile[]> {
+  const isOutput = ownOutputIn(place);
   const [submodules, untracked, ...listings] = await Promise.all([
     dirtySubmodules(place),
-    listUntracked(place, "utf8"),
+    listUntracked(place, "utf8").then((paths) => paths.filter((path) => !isOutput(path))),
     ...commands.map(([, command]) => rawDiff(place, command)),
   ]);
   const files = new Map<string, ChangedFile>();

@@ -9,7 +9,7 @@ export type DiffCommands = [kind: DiffKind, command: string[]][];
 
 /** The refusal of a `diffBaseRef`, for a `problem` that ends in what to do. */
 export function invalidBase(diffBaseRef: string, problem: string): Error {
-  return invalidInput(`diffBaseRef ${JSON.stringify(diffBaseRef)} ${problem}.`);
+  return invalidInput(`The base ${JSON.stringify(diffBaseRef)} (--base, or diffBaseRef) ${problem}.`);
 }
 
 async function resolveBase(repository: Repository, diffBaseRef: string): Promise<string | undefined> {
