@@ -19,7 +19,7 @@ export function code(text: string): string {
 
 /** `text` as words for the middle of a line. Its code spans stay code; nothing else in it is markup. */
 export function prose(text: string): string {
-  const tokens = oneLine(text).match(/`[^`]+`|[^` ]+|[` ]/g) ?? [];
+  const tokens = oneLine(text.replace(/```\w*\n([^`]+)```/g, "`$1`")).match(/`[^`]+`|[^` ]+|[` ]/g) ?? [];
   let followsCode = false;
   return tokens.map((token) => {
     const span = /^`(.+)`$/.exec(token)?.[1] ?? (LINKABLE.test(token) ? token : undefined);
@@ -75,7 +75,7 @@ export function reviewMarkdown(review: ReviewResult, pathOf: (file: string) => s
     ),
     ...list(
       "Not reviewed in full",
-      coverage.skipped.map(({ path, reason }) => `${code(pathOf(path))}: ${prose(reason)}`),
+      coverage.skipped.map(({ path, reason }) => `${code(pathOf(path))}: ${prose(reason.replaceAll("_", " "))}`),
     ),
     "---",
     `Level ${level}${base}, at ${code(provenance.sourceSnapshotId)}`,

@@ -39,12 +39,14 @@ async function regranted(start: Start, request: RunRequest): Promise<Partial<Run
 }
 
 /** `resume` */
-export function resumeCommand(input: PersonInput): Promise<number> {
-  const { flags, operands: [typed] } = input;
+export function resumeCommand({ flags, operands: [typed], argv }: PersonInput): Promise<number> {
   return recordingRefusal(flags.format === "json", async () => {
     const { newest } = lineageOf(typed ? await findAttempt(typed) : newestUnfinished(flags.cwd ?? "."));
     const start = readStart(newest);
     const { command, defaults } = earlierChoices(start);
+    // A gate must not move by itself. Its threshold is the command's, not the run's, so only this text holds it.
+    const threshold = flags.detach ? undefined : / --fail-on (P\d|none)$/.exec(start.resumeCommand)?.[1];
+    const input = { flags: { ...threshold && { "fail-on": threshold }, ...flags }, operands: [], argv } as PersonInput;
     const given = personsRequest(input);
     const cwd = flags.cwd ?? (existsSync(start.runtime.cwd) ? start.runtime.cwd : ".");
     const request = { ...given, cwd, command: given.command ?? command, defaults, resumeFromRunId: basename(newest) };

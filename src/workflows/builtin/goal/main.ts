@@ -39,7 +39,7 @@ list() {
 }
 {
   git ls-files --stage 2>/dev/null
-  list | tr '\\0' '\\n' | grep -vE '(^|/)(node_modules|target|__pycache__|\\.[a-z]+_cache|\\.coverage|coverage)(/|$)' | sort -u |
+  list | tr '\\0' '\\n' | grep -vE '(^|/)(node_modules|target|__pycache__|\\.[a-z]+_cache|\\.coverage|coverage)(/|$)|\\.log$' | sort -u |
     tr '\\n' '\\0' | xargs -0 cksum /dev/null 2>&1
 } | cksum`;
 
