@@ -9,7 +9,7 @@ import { type Greeting, OUTPUT_TOOL, SEARCH_TOOL, type TurnStart } from "./proto
 import { TOOL_NAMES } from "./tools.ts";
 
 /** The one that the tests run. An older one may ignore, in silence, what keeps it from reading files and from spending. */
-export const OLDEST_CLAUDE = "2.1.358";
+const OLDEST_CLAUDE = "2.1.358";
 
 const DEADLINE_MS = 60_000;
 
