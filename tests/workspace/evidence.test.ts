@@ -219,7 +219,7 @@ Deno.test("nothing to read is gated with a reason, and a bad base is refused", a
 
   const unrelated = repo.git("commit-tree", "-m", "root", "HEAD^{tree}").trim();
   for (const ref of ["nope", "", "--output=x", "main..main", "^main", "@{upstream}", "HEAD:README", "a\0", unrelated]) {
-    await assert.rejects(collect(repo.root, ref), { reason: "workflow_input_invalid", message: /^diffBaseRef / }, ref);
+    await assert.rejects(collect(repo.root, ref), { reason: "workflow_input_invalid", message: /^The base / }, ref);
   }
   await assert.rejects(collect(repo.outside, "main"), { reason: "workflow_input_invalid" });
 });
