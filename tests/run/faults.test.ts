@@ -29,6 +29,22 @@ Deno.test("a burst of 429s leaves no null", async () => {
   assert.equal(run.named("workflow.agent.retrying").length, 20);
 });
 
+for (const transport of ["websocket", "http"]) {
+  Deno.test(`a first request that gets Retry-After queues again, no sooner and unchanged (${transport})`, async () => {
+    const asked = [];
+    const refusal = { kind: "http", status: 429, headers: { "retry-after": "3" } };
+    await using world = await createWorld({
+      transport,
+      script: ({ body }) => asked.push({ at: Date.now(), length: body.input.length }) === 1 ? refusal : undefined,
+    });
+    const run = await world.run(...fanOut(1));
+    assertWhole(run, 1);
+    assert.deepEqual([asked.length, run.named("workflow.agent.retrying").length], [2, 1]);
+    assert.ok(asked[1].at - asked[0].at >= 2900);
+    assert.equal(asked[1].length, asked[0].length);
+  });
+}
+
 Deno.test("5xx answers and dropped streams are retried", async () => {
   const faults = [{ kind: "http", status: 500 }, { kind: "drop" }, { kind: "http", status: 503 }];
   await using world = await impatientWorld(({ attempt }) => faults[attempt - 1]);

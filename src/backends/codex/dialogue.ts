@@ -15,6 +15,9 @@ import { type Carryover, tryHeader } from "./transcript.ts";
 import { TurnFollower } from "./turn.ts";
 import { UsageMeter, windowsOf } from "./usage.ts";
 
+/** A retry that is nearer than this may be sent, and paid for, before an interrupt arrives. */
+const LEAST_NOTICE_MS = 500;
+
 /** Codex then runs the turn all the same, and every tool call of most models fails. */
 const NO_CODE_MODE = /Code mode will fail closed/i;
 
@@ -38,6 +41,7 @@ export class Dialogue {
   #sandboxCheck: Promise<void> | undefined;
   #follower: TurnFollower | undefined;
   #hasCalledTools = false;
+  #hasInherited = false;
   /** Scripts of the model's that have yielded and may run on. Only unloading the thread ends them. */
   readonly #cells = new Set<string>();
   #interrupting: Promise<void> | undefined;
@@ -55,7 +59,7 @@ export class Dialogue {
 
   /** Whether the thread can take no further turn. */
   get isLost(): boolean {
-    return this.#closed !== undefined || this.#thread.isLost;
+    return this.#spoiled.signal.aborted || this.#thread.isLost;
   }
 
   /** Resolves once a turn that we cut short has ended. */
@@ -67,6 +71,7 @@ export class Dialogue {
   async begin(inherits: Carryover, items: JsonObject[]): Promise<void> {
     const { projectInstructions } = this.agentThread;
     this.hasBegun = true;
+    this.#hasInherited = items.length > 0;
     this.#unsaved.push(tryHeader(inherits, this.options.provider));
     try {
       await this.#thread.inject([...projectInstructions ? [userMessage(projectInstructions)] : [], ...items]);
@@ -89,10 +94,16 @@ export class Dialogue {
     this.#unheard = text ? [text] : [];
     // Over HTTP, both tell of the same retry.
     const firstRetries = { told: 0, logged: 0 };
-    this.#thread.listenToLog((error) =>
-      this.#guarded(() =>
-        ++firstRetries.logged > firstRetries.told && observer.retrying(classifyTurnError(error, isRunModel))
-      )
+    this.#thread.listenToLog(({ error, retryAt }) =>
+      this.#guarded(() => {
+        const failure = classifyTurnError(error, isRunModel);
+        // Codex would retry a whole burst at one moment. An agent with nothing to lose queues again instead.
+        const mayQueue = !this.hasWorked && !this.#hasInherited && retryAt - Date.now() > LEAST_NOTICE_MS;
+        if (failure.kind === "rate_limit" && mayQueue) {
+          throw new AgentError("rate_limit", "The provider refused a request, and said when to try again.", retryAt);
+        }
+        if (++firstRetries.logged > firstRetries.told) observer.retrying(failure);
+      })
     );
     const follower = this.#follower = new TurnFollower({
       activity: (awaitsTools) => observer.activity(awaitsTools),

@@ -6,14 +6,24 @@ import type { TurnError } from "../../codex/protocol.ts";
 /** The variable that turns the lines on. A user's own value stays. */
 export const RETRY_LOGGING = { RUST_LOG: "error,codex_core::responses_retry=warn" };
 
-/** The turn and the fault of a line that logs the first retry of a request. */
-export function firstRetryIn(line: string): { turnId: string; error: TurnError } | undefined {
+/** The first retry of a request. */
+export interface LoggedRetry {
+  turnId: string;
+  error: TurnError;
+  /** When Codex will make it, in epoch milliseconds. `NaN` if the line does not say. */
+  retryAt: number;
+}
+
+/** The retry that a line logs, if it is a first one. */
+export function firstRetryIn(line: string): LoggedRetry | undefined {
   const text = stripVTControlCharacters(line);
   const [, turnId] = /retrying response stream.*\bturn_id="?([\w-]+).*\bretries=1\b/.exec(text) ?? [];
   if (!turnId) return undefined;
   const httpStatusCode = /http_status_code=429|error_kind="?rate_limit/.test(text) ? 429 : null;
   const codexErrorInfo = { responseStreamDisconnected: { httpStatusCode } };
-  return { turnId, error: { message: "Codex retries a request.", codexErrorInfo, additionalDetails: null } };
+  const [, delay, unit] = /\bdelay=([\d.]+)(m?s)\b/.exec(text) ?? [];
+  const retryAt = Date.parse(text.split(" ", 1)[0]!) + Number(delay) * (unit === "s" ? 1000 : 1);
+  return { turnId, retryAt, error: { message: "Codex retries a request.", codexErrorInfo, additionalDetails: null } };
 }
 
 /** Whether Codex's own notification is of a first retry. */

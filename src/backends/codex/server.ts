@@ -6,7 +6,7 @@ import { isObject } from "../../base/json.ts";
 import { LEAN_ARGUMENTS, spawnAppServer } from "../../codex/child.ts";
 import type { AppServerClient, Notification } from "../../codex/client.ts";
 import { serverEnvironment, variablesNamedBy } from "../../codex/environment.ts";
-import type { CodexConfig, ThreadNotification, TurnError } from "../../codex/protocol.ts";
+import type { CodexConfig, ThreadNotification } from "../../codex/protocol.ts";
 import { SANDBOX_SETTINGS, settingArguments } from "../../confinement/command.ts";
 import { networkProblem, networkTable } from "../../confinement/network.ts";
 import { PROFILE_NAME } from "../../confinement/profile.ts";
@@ -14,7 +14,7 @@ import { killStraySandboxes, newMark } from "../../confinement/stray-sandboxes.t
 import { holdsRepository } from "../../git/project.ts";
 import { BLOCKED_REPLY } from "../blocked.ts";
 import { type Identity, identityOf, refuseOldCodex } from "./checks.ts";
-import { firstRetryIn, RETRY_LOGGING } from "./retry-log.ts";
+import { firstRetryIn, type LoggedRetry, RETRY_LOGGING } from "./retry-log.ts";
 
 const UNWANTED_NOTIFICATIONS = [
   "thread/started",
@@ -60,7 +60,7 @@ export class CodexServer {
   readonly turnStarts: Slots = new Slots(availableParallelism() + 1);
   readonly mark: string = newMark();
   /** By the id of a turn, who hears of the retries that only the log tells of. */
-  readonly loggedRetries = new Map<string, (error: TurnError) => void>();
+  readonly loggedRetries = new Map<string, (retry: LoggedRetry) => void>();
   readonly #exited: Promise<void>;
   readonly #threads = new Map<unknown, (notification: ThreadNotification) => void>();
   readonly #setups = new Map<string, Promise<UserSetup>>();
@@ -85,7 +85,7 @@ export class CodexServer {
       onNotification,
       onLog: (line): void => {
         const retry = firstRetryIn(line);
-        if (retry) this.loggedRetries.get(retry.turnId)?.(retry.error);
+        if (retry) this.loggedRetries.get(retry.turnId)?.(retry);
       },
       onRequest: (method) =>
         method === "item/tool/call"

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { abortable, afterAwake } from "../../base/async.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { NoReplyError } from "../../codex/client.ts";
-import type { Requests, ThreadNotification, Turn, TurnError } from "../../codex/protocol.ts";
+import type { Requests, ThreadNotification, Turn } from "../../codex/protocol.ts";
+import type { LoggedRetry } from "./retry-log.ts";
 import type { CodexServer } from "./server.ts";
 
 const PAUSE_MS = 20;
@@ -17,7 +18,7 @@ export class Thread {
   /** The turn that runs, from the moment that it is asked for. */
   #active: { started: Promise<{ turn: Turn }>; complete(turn: Turn): void } | undefined;
   readonly #commands = new Set<string>();
-  #onLoggedRetry: (error: TurnError) => void = () => {};
+  #onLoggedRetry: (retry: LoggedRetry) => void = () => {};
   #onUnloaded = (): void => {};
   #listener: ((notification: ThreadNotification) => void) | undefined;
   readonly #unheard: ThreadNotification[] = [];
@@ -37,7 +38,7 @@ export class Thread {
   }
 
   /** Sends `listener` each retry that Codex logs for the running turn. */
-  listenToLog(listener: (error: TurnError) => void): void {
+  listenToLog(listener: (retry: LoggedRetry) => void): void {
     this.#onLoggedRetry = listener;
   }
 
@@ -120,7 +121,7 @@ export class Thread {
     if (method === "item/started" && params.item.type === "commandExecution") this.#commands.add(params.item.id);
     if (method === "item/completed") this.#commands.delete(params.item.id);
     if (method === "thread/closed") this.#onUnloaded();
-    if (method === "turn/started") this.server.loggedRetries.set(params.turn.id, (error) => this.#onLoggedRetry(error));
+    if (method === "turn/started") this.server.loggedRetries.set(params.turn.id, (retry) => this.#onLoggedRetry(retry));
     if (method !== "turn/completed") return;
     this.server.loggedRetries.delete(params.turn.id);
     this.#active?.complete(params.turn);
