@@ -83,7 +83,10 @@ export class Provider extends EventEmitter {
     const blocks = messages.flatMap(({ content }) => Array.isArray(content) ? content : []);
     const outputs = blocks.flatMap(({ type, content }) => type === "tool_result" ? JSON.stringify(content) : []);
     this.tally.did("requests to Claude");
-    return this.#replyAt({ prompt, outputs, hasSchema: false }, FAILURES) as ClaudeReply;
+    const reply = this.#replyAt({ prompt, outputs, hasSchema: false }, FAILURES);
+    // Claude reports the cost of a response that was cut off, which must be asked for again.
+    if (reply.kind === "drop") this.agents.get(prompt.split(" ")[1]!)!.points.add(crypto.randomUUID());
+    return reply as ClaudeReply;
   }
 
   /** Answers a prompt of `workflow.js.txt`, unless the dice say that it fails. */

@@ -59,7 +59,7 @@ export class Dialogue {
 
   /** Whether the thread can take no further turn. */
   get isLost(): boolean {
-    return this.#spoiled.signal.aborted || this.#thread.isLost;
+    return this.#closed !== undefined || this.#spoiled.signal.aborted || this.#thread.isLost;
   }
 
   /** Resolves once a turn that we cut short has ended. */
@@ -133,11 +133,11 @@ export class Dialogue {
     } catch (error) {
       failure = error;
     }
-    // After an interrupt, Codex makes up outputs for unfinished calls. They must not pass for results.
-    this.#follower = undefined;
+    // A response that arrives before the interrupt does is paid for, so it is still followed.
+    if (!this.#thread.isBusy || !signal.aborted) this.#follower = undefined;
     if (this.#thread.isBusy) {
       this.wasInterrupted = true;
-      this.#interrupting = this.#thread.interrupt();
+      this.#interrupting = this.#thread.interrupt().then(() => this.#follower = this.#interrupting = undefined);
     }
     await this.#sandboxCheck;
     this.#spoiled.signal.throwIfAborted();
@@ -165,6 +165,7 @@ export class Dialogue {
   }
 
   async #close(): Promise<void> {
+    if (this.#interrupting) await this.#interrupting;
     this.#spoiled.abort(new AgentError("transient", "The agent was closed during its turn."));
     this.#follower = undefined;
     if (!this.#thread.isBusy && !this.#hasCalledTools) return this.#thread.release();
@@ -183,7 +184,9 @@ export class Dialogue {
           `Agents could use no tool, so install Codex again. ${preview(params.message, 500)}`,
         );
       }
-      this.#follower?.hear(notification);
+      // After an interrupt, Codex makes up outputs for unfinished calls. They must not pass for results.
+      const isMadeUp = this.#interrupting && method === "rawResponseItem/completed" && isToolOutput(params.item);
+      if (!isMadeUp) this.#follower?.hear(notification);
     }
     // Last, since the cost can end the try, and what it paid for must be kept first.
     const usage = this.#meter.newUsage(notification);
