@@ -205,6 +205,20 @@ for (const provider of PROVIDERS) {
     assert.equal(rig.requests.length, 5);
   });
 
+  test("an answer that is paid for in full while its agent is being stopped is kept", async () => {
+    await using rig = await createRig(provider);
+    const { session, items, usage, observer, controller } = await rig.open();
+    // The first sign of the response, whose rest is already on its way.
+    observer.activity = () => rig.requests.length && controller.abort(new Error("stop"));
+    await session.turn("[[say:paid]]").catch(() => {});
+    await session.close();
+    assert.ok(controller.signal.aborted);
+    assert.equal(
+      /"answered"|"end_turn"/.test(JSON.stringify(items)),
+      usage.some(({ outputTokens }) => outputTokens === 10),
+    );
+  });
+
   test("a call that a kill cut off is told of, and not bought again", async () => {
     await using rig = await createRig(provider, {
       script: ({ body }) =>

@@ -163,17 +163,6 @@ Deno.test("an agent carries on after its last tool call, finished or cut off, ov
   );
 });
 
-Deno.test("an answer that is paid for while its agent is being stopped is kept", async () => {
-  await using rig = await createRig();
-  const { session, heard, observer, controller } = await rig.open();
-  // The first sign of the response, whose rest is already on its way.
-  observer.activity = () => rig.model.requests.length && controller.abort(new Error("stop"));
-  await session.turn("[[say:paid]]").catch(() => {});
-  await session.close();
-  assert.ok(controller.signal.aborted);
-  assert.equal(JSON.stringify(heard.items).includes('"answered"'), heard.usage.length > 0);
-});
-
 Deno.test("the stored sample of a transcript still continues", async () => {
   await using rig = await createRig();
   const sample = readFileSync(new URL("../fixtures/formats/codex-transcript-v1.json", import.meta.url), "utf8");

@@ -136,8 +136,12 @@ export class Dialogue {
     const [turn, { observer }] = [this.#turn, this.options];
     const isRequest = event.type === "system" && event.subtype === "status" && event.status === "requesting";
     // Whatever set it off, nobody waits for the answer.
-    if (!turn || turn.signal.aborted) isRequest && void this.#child.stop();
-    else {
+    if (!turn || turn.signal.aborted) {
+      if (isRequest) void this.#child.stop();
+      // What the provider streams before the interrupt arrives is paid for. Anything else, Claude Code may have made up.
+      const isStreamed = event.type === "stream_event" || (event.type === "assistant" && !event.message.stop_reason);
+      if (turn && isStreamed) this.#follow(event, turn);
+    } else {
       turn.hasRequested ||= isRequest;
       this.#follow(event, turn);
     }
